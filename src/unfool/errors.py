@@ -1,0 +1,23 @@
+"""The one error that means "fix your input", and helpers for wording it."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message says what was found, where, and what to do."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Quote a few items for a message.
+
+    >>> listing("abc", most=2)
+    "'a', 'b' and 1 more"
+    """
+    quoted = [repr(str(item)) for item in items]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun: `count(1, "row")` is "1 row"."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
