@@ -1,0 +1,1 @@
+"""Rows, their subjects and labels, and the ways to read, cut or simulate them."""

@@ -1,0 +1,209 @@
+"""Rows with their labels, recordings and subjects."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from unfool.data import beats
+from unfool.errors import InputError, listing
+
+VECTOR_KINDS = ("table", "spectra")
+SERIES_KINDS = ("signal", "rr")
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """Rows without labels: all that features and a saved model get to see.
+
+    `X` is held as (rows, columns) for a `table` or `spectra`. For a `signal` each `X[i]` is
+    (channels, samples), and for `rr` it is (intervals,) in ms; series of unequal length sit in an
+    object array. `columns` names the columns or channels, `rate` is in Hz, and `window` is the
+    length in seconds that recordings were cut to. `meta` has one line per row for whatever
+    describes it without being a feature, and `notes` lists each guess made while reading.
+    """
+
+    X: Any
+    _: KW_ONLY
+    kind: str = ""
+    rate: float | None = None
+    columns: Sequence[str] = ()
+    window: float | None = None
+    meta: Any = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.rate is not None and not 0 < self.rate < np.inf:
+            raise InputError(f"The sampling rate must be a positive number of Hz, not {self.rate}.")
+        kind = self.kind or _guess_kind(self.X)
+        X = _as_rows(self.X, kind)
+        width = 1 if kind == "rr" else len(X[0])
+        named = isinstance(self.X, pd.DataFrame) and kind in VECTOR_KINDS and not len(self.columns)
+        columns = self.X.columns if named else self.columns
+        stem = "channel" if kind in SERIES_KINDS else "x"
+        names = tuple(map(str, columns)) or tuple(f"{stem}{j + 1}" for j in range(width))
+        if len(names) != width:
+            raise InputError(f"There are {len(names)} column names for {width} columns. Give one for each.")
+        if len(set(names)) < width:
+            twice = pd.Index(names)[pd.Index(names).duplicated()]
+            raise InputError(f"Several columns are called {listing(twice)}. Give each its own name.")
+        meta = pd.DataFrame(index=range(len(X))) if self.meta is None else pd.DataFrame(self.meta)
+        if len(meta) != len(X):
+            raise InputError(f"`meta` has {len(meta)} lines for {len(X)} rows. Give one for each row.")
+        vars(self).update(X=X, kind=kind, columns=names, meta=meta.reset_index(drop=True))
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The chosen rows, by index or mask."""
+        return self.changed(X=self.X[rows], meta=self.meta.iloc[rows].reset_index(drop=True))
+
+    def select(self, columns: Sequence[str]) -> Self:
+        """The named columns or channels, in that order."""
+        position = {name: j for j, name in enumerate(self.columns)}
+        chosen = [position[name] for name in columns]
+        X = stack([series[chosen] for series in self.X]) if self.X.dtype == object else self.X[:, chosen]
+        return self.changed(X=X, columns=tuple(columns))
+
+    def changed(self, **fields: Any) -> Self:
+        """A copy with some fields replaced by values that need no further checking."""
+        other = copy.copy(self)
+        vars(other).update(fields)
+        return other
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset(Measurements):
+    """Labelled rows from subjects.
+
+    `subjects` says whose each row is; `subjects=None` states that every row has its own subject.
+    `recordings` says which rows were cut from one recording; by default each row is its own.
+    """
+
+    labels: Any
+    _: KW_ONLY
+    subjects: Any
+    recordings: Any = None
+    independent: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        rows = np.arange(1, len(self) + 1)
+        recordings = rows if self.recordings is None else _as_names(self.recordings, "recording", len(self))
+        vars(self).update(
+            labels=_as_names(self.labels, "label", len(self)),
+            recordings=recordings,
+            independent=self.independent or self.subjects is None,
+            # Rows cut from one recording are never independent of each other.
+            subjects=recordings if self.subjects is None else _as_names(self.subjects, "subject", len(self)),
+        )
+
+    def __repr__(self) -> str:
+        counts = (len(self), len(pd.unique(self.subjects)), len(pd.unique(self.labels)))
+        return "Dataset({}: {} rows, {} subjects, {} classes)".format(self.kind, *counts)
+
+    def take(self, rows: np.ndarray) -> Self:
+        levels = {name: getattr(self, name)[rows] for name in ("labels", "subjects", "recordings")}
+        return super().take(rows).changed(**levels)
+
+    def windows(self, seconds: float) -> Self:
+        """Cut each recording into rows of `seconds`, which keep its subject and label."""
+        from unfool.data.windows import cut
+
+        return cut(self, seconds)[0]
+
+    def average(self, per: str = "recording") -> Self:
+        """One mean row per `"recording"`, or per `"block"`: a subject's rows with one label."""
+        if per not in ("recording", "block"):
+            raise InputError(f"Rows are averaged per 'recording' or per 'block', not per {per!r}.")
+        if self.kind not in VECTOR_KINDS:
+            raise InputError("Raw recordings cannot be averaged. Use unfool.features.extract on them first.")
+        group = groups(self.subjects, self.labels, *([self.recordings] if per == "recording" else []))
+        means = pd.DataFrame(self.X).groupby(group).mean().to_numpy()
+        return self.take(np.unique(group, return_index=True)[1]).changed(X=means, window=None)
+
+
+def groups(*levels: np.ndarray) -> np.ndarray:
+    """Number the distinct combinations of the levels, in order of first appearance."""
+    combined = np.zeros(len(levels[0]), dtype=np.intp)
+    for level in levels:
+        codes, names = pd.factorize(level)
+        combined = pd.factorize(combined * len(names) + codes)[0]
+    return combined
+
+
+def stack(series: Sequence[np.ndarray]) -> np.ndarray:
+    """One array if the series agree in shape, else an object array that indexes the same way."""
+    if len({one.shape for one in series}) == 1:
+        return np.stack(series)
+    ragged = np.empty(len(series), dtype=object)
+    for row, one in enumerate(series):
+        ragged[row] = one
+    return ragged
+
+
+def _guess_kind(X: Any) -> str:
+    if getattr(X, "ndim", None) == 2:
+        return "table"
+    shapes = {np.shape(row) for row in X}
+    return "table" if len(shapes) <= 1 and all(len(shape) <= 1 for shape in shapes) else "signal"
+
+
+def _as_rows(X: Any, kind: str) -> np.ndarray:
+    if kind not in VECTOR_KINDS + SERIES_KINDS:
+        raise InputError(f"The kind {kind!r} is unknown. Use one of {listing(VECTOR_KINDS + SERIES_KINDS)}.")
+    if len(X) == 0:
+        raise InputError("There are no rows. Check the data that you passed.")
+    if isinstance(X, pd.DataFrame):
+        if text := [name for name, dtype in X.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]:
+            raise InputError(f"These columns are not numeric: {listing(text)}. Drop or encode them.")
+        X = X.to_numpy(dtype=float, na_value=np.nan)
+    if kind in VECTOR_KINDS:
+        table = _as_numbers(X, "X")
+        if table.ndim != 2 or table.size == 0:
+            raise InputError(f"X must be (rows, columns) for kind={kind!r}, but its shape is {table.shape}.")
+        return table
+    if kind == "signal" and getattr(X, "ndim", 1) in (2, 3) and X.size:
+        return _as_numbers(X, "X").reshape(len(X), -1, X.shape[-1])
+    series = [_as_numbers(one, f"Recording {row + 1}") for row, one in enumerate(X)]
+    for row, one in enumerate(series):
+        if one.size == 0 or not 1 <= one.ndim <= (1 if kind == "rr" else 2):
+            wanted = "(intervals,)" if kind == "rr" else "(samples,) or (channels, samples)"
+            raise InputError(f"Recording {row + 1} has shape {one.shape}. Give each one as {wanted}.")
+    if kind == "rr":
+        return stack([beats.in_ms(one) for one in series])
+    series = [np.atleast_2d(one) for one in series]
+    if len(channels := {len(one) for one in series}) > 1:
+        raise InputError(
+            f"The recordings differ in their number of channels ({listing(sorted(channels))}). "
+            "Give each as (channels, samples), with the same channels."
+        )
+    return stack(series)
+
+
+def _as_numbers(values: Any, what: str) -> np.ndarray:
+    try:
+        numbers = np.ascontiguousarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be an array of numbers ({error}).") from None
+    if np.isinf(numbers).any():
+        place = tuple(np.argwhere(np.isinf(numbers))[0].tolist())
+        raise InputError(f"{what} is infinite at index {place}. Correct it, or use NaN for a missing value.")
+    return numbers
+
+
+def _as_names(values: Any, what: str, n_rows: int) -> np.ndarray:
+    # A plain list goes through pandas, since numpy would turn a NaN among text into the text "nan".
+    flat = isinstance(values, list | tuple) and np.ndim(values) == 1
+    names = np.asarray(pd.Series(values) if flat else values)
+    if names.shape != (n_rows,):
+        raise InputError(f"There are {n_rows} rows, but the {what}s have shape {names.shape}. Give one each.")
+    if (missing := pd.isna(names)).any():
+        raise InputError(f"Row {missing.argmax() + 1} has no {what}. Fill it in, or drop the row.")
+    if names.dtype == object and pd.api.types.infer_dtype(names) != "string":
+        names = np.array(names.tolist())
+    return names

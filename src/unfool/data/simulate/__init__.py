@@ -1,0 +1,1 @@
+"""Seeded simulated studies and processes."""

@@ -1,0 +1,68 @@
+"""Cutting recordings into rows of equal duration."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from unfool.data import beats
+from unfool.data.dataset import SERIES_KINDS, Measurements, stack
+from unfool.errors import InputError, count
+
+M = TypeVar("M", bound=Measurements)
+_FEWEST_BEATS = 3
+
+
+def cut(data: M, seconds: float) -> tuple[M, np.ndarray]:
+    """Windows that do not overlap, and for each the row of `data` that it came from.
+
+    What remains after a recording's last whole window is dropped. A recording too short to give
+    any window is kept whole, so that none goes missing.
+    """
+    if data.kind not in SERIES_KINDS:
+        raise InputError(f"Only recordings can be cut into windows, and this is a {data.kind}. Drop --window.")
+    if not 0 < seconds < np.inf:
+        raise InputError(f"The window must be a positive number of seconds, not {seconds}.")
+    if data.kind == "rr":
+        pieces = [_cut_beats(rr_ms, seconds) for rr_ms in data.X]
+    else:
+        length = _samples(seconds, data.rate)
+        pieces = [_cut_signal(signal, length) for signal in data.X]
+    n_short = sum(not windows for windows in pieces)
+    if n_short == len(data) > 1:
+        raise InputError(f"No recording holds a usable window of {seconds:g} s. Choose another --window.")
+    pieces = [windows or {0: whole} for windows, whole in zip(pieces, data.X, strict=True)]
+    source = np.repeat(np.arange(len(data)), [len(windows) for windows in pieces])
+    note = f"Cut {count(len(data), 'recording')} into {count(len(source), 'window')} of {seconds:g} s."
+    if n_short:
+        note += f" {count(n_short, 'recording')} gave no whole window, and stayed uncut."
+    rows = data.changed(X=np.arange(len(data))).take(source)
+    return rows.changed(
+        X=stack([window for windows in pieces for window in windows.values()]),
+        meta=rows.meta.assign(window_start_s=[i * seconds for windows in pieces for i in windows]),
+        window=seconds,
+        notes=(*data.notes, note),
+    ), source
+
+
+def _samples(seconds: float, rate: float | None) -> int:
+    if rate is None:
+        raise InputError("A window in seconds needs the sampling rate. Give it with --rate HZ.")
+    if (length := round(seconds * rate)) < 2:
+        raise InputError(f"A window of {seconds:g} s holds under 2 samples at {rate:g} Hz. Lengthen --window.")
+    return length
+
+
+def _cut_signal(signal: np.ndarray, length: int) -> dict[int, np.ndarray]:
+    return {i: signal[:, i * length : (i + 1) * length] for i in range(signal.shape[1] // length)}
+
+
+def _cut_beats(rr_ms: np.ndarray, seconds: float) -> dict[int, np.ndarray]:
+    times = beats.end_times(rr_ms) / (1000 * seconds)
+    numbers, starts = np.unique(np.ceil(times - 1e-9).clip(1).astype(int) - 1, return_index=True)
+    # Beats never end on the second: the last window counts as whole if it is within a beat of that.
+    n_whole = int(times[-1] + beats.LONGEST_MS / (1000 * seconds))
+    return {
+        int(number): window
+        for number, window in zip(numbers, np.split(rr_ms, starts[1:]), strict=True)
+        if number < n_whole and np.sum(window > 0) >= _FEWEST_BEATS
+    }

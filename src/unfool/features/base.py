@@ -1,0 +1,79 @@
+"""What a feature set is, and the simplest ones: the values as they are."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from unfool.data import beats
+from unfool.data.dataset import SERIES_KINDS, VECTOR_KINDS, Measurements, stack
+from unfool.errors import InputError
+from unfool.stored import stored
+
+
+class FeatureSet:
+    """A frozen, `@stored` dataclass that turns each row, by itself, into numbers.
+
+    It has nothing to fit, so its output is computed once and shared between folds. NaN marks a
+    value that a row is too short or too broken to give; the engine fills those in inside the fold.
+    """
+
+    name: ClassVar[str]
+    kinds: ClassVar[tuple[str, ...]]
+
+    @property
+    def step(self) -> Any:
+        """What remains to be fitted inside each fold, ahead of the model: a `models.steps.Step`, or None."""
+        return None
+
+    @property
+    def autoscale(self) -> bool:
+        """Whether models should scale each feature to unit spread. If not, they only centre."""
+        return True
+
+    def __call__(self, data: Measurements) -> np.ndarray:
+        """(row, feature)."""
+        raise NotImplementedError
+
+    def names(self, data: Measurements) -> list[str]:
+        raise NotImplementedError
+
+
+@stored("raw")
+@dataclass(frozen=True)
+class Raw(FeatureSet):
+    """A table's columns, or the samples of equally long signals, one channel after another."""
+
+    name = "raw"
+    kinds = (*VECTOR_KINDS, "signal")
+
+    def __call__(self, data: Measurements) -> np.ndarray:
+        if data.X.dtype == object:
+            raise InputError(
+                "The recordings differ in length, so their raw samples do not line up as features. "
+                "Use other --features, or cut them to one length with --window."
+            )
+        return data.X.reshape(len(data), -1)
+
+    def names(self, data: Measurements) -> list[str]:
+        if data.kind in VECTOR_KINDS:
+            return list(data.columns)
+        return [f"{channel} {i}" for channel in data.columns for i in range(data.X.shape[2])]
+
+
+@stored("series")
+@dataclass(frozen=True)
+class Series(FeatureSet):
+    """Each row as (channels, samples), for the models that take series. Of RR data, the normal beats."""
+
+    name = "raw"
+    kinds = (*VECTOR_KINDS, *SERIES_KINDS)
+
+    def __call__(self, data: Measurements) -> np.ndarray:
+        if data.kind == "rr":
+            normal = [rr_ms[beats.judge(rr_ms).normal] for rr_ms in data.X]
+            return stack([(intervals if len(intervals) else np.zeros(1))[None] for intervals in normal])
+        return data.X if data.kind == "signal" else data.X[:, None]
+
+    def names(self, data: Measurements) -> list[str]:
+        return list(data.columns)

@@ -1,0 +1,62 @@
+"""Feature sets by name."""
+
+from dataclasses import fields
+from pkgutil import resolve_name
+from typing import TypeVar
+
+from unfool.data.dataset import Measurements
+from unfool.errors import InputError, listing
+from unfool.features.base import FeatureSet
+
+M = TypeVar("M", bound=Measurements)
+
+FEATURES = {
+    "raw": "base:Raw",
+    "spectrogram": "spectrogram:Spectrogram",
+    "hrv": "variability:HRV",
+    "summary": "summary:Summary",
+    "counts": "counts:Counts",
+    "complexity": "complexity:Complexity",
+    "centred": "preprocessing:Centred",
+    "snv": "preprocessing:SNV",
+    "msc": "preprocessing:MSC",
+    "detrend": "preprocessing:Detrend",
+    "savgol": "preprocessing:SavitzkyGolay",
+}
+
+
+def feature_set(spec: str | FeatureSet, kind: str) -> FeatureSet:
+    """A feature set from its name, with any options after it: `spectrogram:bins=64:overlap=32`."""
+    chosen = spec if isinstance(spec, FeatureSet) else _parse(spec)
+    if kind not in chosen.kinds:
+        raise InputError(
+            f"The features {chosen.name!r} are for {listing(chosen.kinds)} data, and these data are of kind "
+            f"{kind!r}. Choose other --features, or correct --kind."
+        )
+    return chosen
+
+
+def describe(chosen: FeatureSet) -> str:
+    """The text that `feature_set` would turn into `chosen`."""
+    options = ((field, getattr(chosen, field.name)) for field in fields(chosen))  # type: ignore[arg-type]
+    return chosen.name + "".join(f":{field.name}={value}" for field, value in options if value != field.default)
+
+
+def extract(data: M, features: str | FeatureSet) -> M:
+    """The same rows as a table of features."""
+    chosen = feature_set(features, data.kind)
+    return data.changed(X=chosen(data), kind="table", columns=tuple(chosen.names(data)))
+
+
+def _parse(spec: str) -> FeatureSet:
+    name, *options = spec.strip().split(":")
+    if name not in FEATURES:
+        raise InputError(f"There are no features called {name!r}. Choose from {listing(FEATURES, 20)}.")
+    cls = resolve_name(f"unfool.features.{FEATURES[name]}")
+    types: dict[str, type] = {field.name: type(field.default) for field in fields(cls)}
+    try:
+        values = {key: types[key](value) for key, value in (option.split("=") for option in options)}
+    except (KeyError, ValueError):
+        known = f"Write {name}:OPTION=VALUE with {listing(types)}." if types else f"{name} has no options."
+        raise InputError(f"The options in {spec!r} are not understood. {known}") from None
+    return cls(**values)
