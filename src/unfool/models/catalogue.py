@@ -1,0 +1,38 @@
+"""Models by name. Each is a function from a `Shape` to the `Search` that suits it."""
+
+from pkgutil import resolve_name
+
+from unfool.errors import InputError, listing
+from unfool.models.base import Search, Shape
+
+MODELS = {
+    "constant": "linear:constant_search",
+    "lda": "linear:lda_search",
+    "ridge": "linear:ridge_search",
+    "pcr-lda": "latent:pcr_search",
+    "pls-lda": "latent:pls_search",
+    "cppls-lda": "latent:cppls_search",
+    "pls-da": "plsda:plsda_search",
+    "simca": "simca:simca_search",
+    "qda": "quadratic:qda_search",
+    "polynomial": "polynomial:polynomial_search",
+    "kernel-ridge": "kernel_ridge:kernel_ridge_search",
+    "svm": "svm:svm_search",
+    "forest": "forest:forest_search",
+    "bayes-mlp": "network:network_search",
+    "mixture": "mixture:mixture_search",
+    "subset": "subsets:subset_search",
+    "knn": "neighbours:knn_search",
+    "dtw": "neighbours:dtw_search",
+    "erp": "neighbours:erp_search",
+    "tquest": "neighbours:tquest_search",
+    "minirocket": "rocket:minirocket_search",
+}
+# These take each row as a series, whatever features the others get.
+SERIES_MODELS = ("dtw", "erp", "tquest", "minirocket")
+
+
+def named_search(name: str, shape: Shape) -> Search:
+    if name not in MODELS:
+        raise InputError(f"There is no model called {name!r}. Choose from {listing(MODELS, 30)}.")
+    return resolve_name(f"unfool.models.{MODELS[name]}")(shape)

@@ -1,0 +1,95 @@
+"""Shrinkage LDA, ridge, and the constant classifier that any model should beat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from unfool.core.discriminant import log_priors, ridge, shrinkage_lda
+from unfool.errors import InputError
+from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.models.basis import principal_basis
+from unfool.models.path import LinearPath, Path
+from unfool.models.rows import Rows, Training
+from unfool.stored import stored
+
+
+class LDA(PathClassifier):
+    """Linear discriminant analysis with covariance (1 - shrinkage) W + shrinkage mean(diag W) I."""
+
+    def __init__(self, shrinkage: float = 0.1, scale: bool = True, priors: str = "uniform") -> None:
+        self.shrinkage = shrinkage
+        self.scale = scale
+        self.priors = priors
+
+    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> LinearPath:
+        shrinkages = np.array(self.values("shrinkage", settings), dtype=float)
+        if not np.all((shrinkages >= 0) & (shrinkages <= 1)):
+            raise InputError(f"shrinkage must lie between 0 and 1, not {shrinkages.tolist()}.")
+        basis, members = principal_basis(train, self.scale), train.membership(labellings)
+        sums, sizes = members @ basis.block_sums, members @ train.block_weights
+        priors = class_priors(sizes, self.priors)
+        return LinearPath(basis.frame, *shrinkage_lda(basis.energy, sums, sizes, priors, shrinkages, train.n_features))
+
+
+class Ridge(PathClassifier):
+    """Ridge regression on class indicators.
+
+    `penalty` has no unit: it is a multiple of a feature's mean sum of squares. `predict_proba` ranks
+    classes but is not calibrated; the model that `evaluate` hands over is.
+    """
+
+    def __init__(self, penalty: float = 0.1, scale: bool = True, priors: str = "uniform") -> None:
+        self.penalty = penalty
+        self.scale = scale
+        self.priors = priors
+
+    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> LinearPath:
+        penalties = np.array(self.values("penalty", settings), dtype=float)
+        if not np.all(penalties >= 0):
+            raise InputError(f"penalty must not be negative, but is {penalties.tolist()}.")
+        basis, members = principal_basis(train, self.scale), train.membership(labellings)
+        sums, sizes = members @ basis.block_sums, members @ train.block_weights
+        alphas = penalties * basis.energy.sum() / train.n_features
+        return LinearPath(basis.frame, *ridge(basis.energy, sums, sizes, class_priors(sizes, self.priors), alphas))
+
+
+@stored("constant")
+@dataclass(frozen=True, eq=False)
+class ConstantPath(Path):
+    log_priors: np.ndarray  # (labelling, setting, class)
+
+    def scores(self, test: Rows) -> np.ndarray:
+        return np.repeat(self.log_priors[:, :, None], len(test), axis=2)
+
+
+class Constant(PathClassifier):
+    """Ignores the features, and always gives the first class, or the largest with proportional priors."""
+
+    def __init__(self, priors: str = "uniform") -> None:
+        self.priors = priors
+
+    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> ConstantPath:
+        sizes = train.membership(labellings) @ train.block_weights
+        priors = [class_priors(sizes, priors) for priors in self.values("priors", settings)]
+        return ConstantPath(log_priors(np.stack(priors, axis=1)))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
+def constant_search(shape: Shape) -> Search:
+    return Search(Constant())
+
+
+def lda_search(shape: Shape) -> Search:
+    return Search(LDA(), {"shrinkage": [0.5, 0.9, 0.2, 0.05, 0.01, 1e-3, 1e-4, 1e-6]})
+
+
+def ridge_search(shape: Shape) -> Search:
+    # With more features than rows, each principal axis holds that many features' worth of variance.
+    wide = max(0, round(np.log10(shape.n_features / shape.n_rows)))
+    return Search(Ridge(), {"penalty": [10.0 ** (wide + power) for power in (0, 1, -1, -2, -3, -4, -5)]})
