@@ -1,0 +1,144 @@
+"""The model that is handed over: features, gap filling, classifiers and calibration in one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unfool.data.dataset import VECTOR_KINDS, Measurements
+from unfool.data.windows import cut
+from unfool.errors import InputError, listing
+from unfool.evaluation.choice import Calibration, Pick
+from unfool.evaluation.engine import Arena, checked, chunks
+from unfool.features.base import FeatureSet
+from unfool.models.path import Path
+from unfool.models.rows import Pool, Rows
+from unfool.stored import stored
+
+
+@stored("member")
+@dataclass(frozen=True, eq=False)
+class Member:
+    title: str
+    features: FeatureSet
+    fill: np.ndarray | None  # (feature,) training means; None for series
+    rule: Path
+    calibration: Calibration
+    weight: float
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        pool = Pool(X)
+        if self.fill is not None:
+            if X.shape[1] != len(self.fill):
+                raise InputError(
+                    f"The model was trained on {len(self.fill)} values a row, and these rows give {X.shape[1]}. "
+                    "Use recordings of the length that it was trained on."
+                )
+            pool = pool.filled(self.fill)
+        scores = [self.rule.scores(Rows(pool, rows))[0, 0] for rows in chunks(np.arange(len(X)), X[0].size)]
+        return self.calibration(checked(np.concatenate(scores), self.title))
+
+
+@stored("model")
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Predicts from data of the kind it was trained on: raw recordings, or columns matched by name."""
+
+    classes_: np.ndarray
+    kind: str
+    columns: tuple[str, ...]
+    rate: float | None
+    window: float | None
+    members: tuple[Member, ...]
+
+    def __repr__(self) -> str:
+        return f"Model({' + '.join(member.title for member in self.members)})"
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(row, class), in the order of `classes_`, as if all classes were equally common.
+
+        A model trained on windows cuts each recording likewise, and averages over its windows.
+        """
+        data = self._conformed(X)
+        if self.window is None or data.window == self.window:
+            return self._probabilities(data)
+        windows, source = cut(data, self.window)
+        return pd.DataFrame(self._probabilities(windows)).groupby(source).mean().to_numpy()
+
+    def table(self, X: Any) -> pd.DataFrame:
+        """A column `prediction`, and one of probabilities per class."""
+        return prediction_table(self.classes_, self.predict_proba(X))
+
+    def _probabilities(self, data: Measurements) -> np.ndarray:
+        values = {features: features(data) for features in {member.features for member in self.members}}
+        for X in values.values():
+            if X.ndim != 2 or not (empty := np.isnan(X).all(axis=1)).any():
+                break
+        else:
+            raise InputError(
+                f"Row {empty.argmax() + 1} has no usable values, so any prediction would be a guess. "
+                "Check its contents and units, or leave it out."
+            )
+        return np.sum([m.weight * m.probabilities(values[m.features]) for m in self.members], axis=0)
+
+    def _conformed(self, X: Any) -> Measurements:
+        by_name = isinstance(X, pd.DataFrame) and self.kind in VECTOR_KINDS
+        if by_name and not _numbered(self.columns):
+            X = X.rename(columns=str)
+            self._require(X.columns)
+            X = X[list(self.columns)]
+        data = X if isinstance(X, Measurements) else Measurements(X, kind=self.kind, rate=self.rate)
+        if data.kind != self.kind and not {data.kind, self.kind} <= set(VECTOR_KINDS):
+            raise InputError(f"The model takes {self.kind} data, and these are {data.kind}. Check --kind.")
+        if self.kind == "signal" and self.rate and data.rate and not np.isclose(data.rate, self.rate):
+            raise InputError(
+                f"The model was trained at {self.rate:g} Hz, and these recordings are at {data.rate:g} Hz. "
+                "Resample them first."
+            )
+        data = data.changed(kind=self.kind, rate=self.rate)
+        if self.kind == "rr" or data.columns == self.columns:
+            return data
+        if _numbered(data.columns) or _numbered(self.columns):
+            if len(data.columns) != len(self.columns):
+                raise InputError(
+                    f"The model needs {len(self.columns)} columns ({listing(self.columns, 4)}), and these data "
+                    f"have {len(data.columns)}. Give the same ones, in the same order."
+                )
+            return data.changed(columns=self.columns)
+        self._require(data.columns)
+        return data.select(self.columns)
+
+    def _require(self, columns: Sequence[str]) -> None:
+        present = set(columns)
+        if missing := [name for name in self.columns if name not in present]:
+            raise InputError(f"The model needs these columns, which are missing: {listing(missing)}. Add them.")
+
+
+def fit_model(arena: Arena, data: Measurements, picks: Sequence[Pick], subjects: np.ndarray) -> Model:
+    """Fit the picked candidates to the masked subjects."""
+    rows, members = arena.rows(subjects), []
+    picked = [(pick, arena.candidates.entries[pick.entry]) for pick in picks]
+    trainings = {features: arena.training(features, rows)[0] for features in {e.features for _, e in picked}}
+    for pick, entry in picked:
+        train, pool = trainings[entry.features], arena.candidates.pools[entry.features]
+        labelling = arena.design.block_label[None, train.blocks]
+        rule = entry.model.fit_path(train, labelling, [entry.settings[pick.setting]]).rule()
+        fill = pool.means(slice(None) if subjects.all() else rows) if pool.X.ndim == 2 else None
+        members.append(Member(entry.describe(pick.setting), entry.features, fill, rule, pick.calibration, pick.weight))
+    return Model(arena.design.classes, data.kind, tuple(data.columns), data.rate, data.window, tuple(members))
+
+
+def prediction_table(classes: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
+    table = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes])
+    table.insert(0, "prediction", classes[probabilities.argmax(axis=1)])
+    return table
+
+
+def _numbered(columns: Sequence[str]) -> bool:
+    """Whether these are the names that unnamed columns get, which say nothing but their position."""
+    return any(all(name == f"{stem}{j + 1}" for j, name in enumerate(columns)) for stem in ("x", "channel"))

@@ -1,0 +1,77 @@
+"""Nested cross-validation: choose without a fold, then test the choice on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from unfool.evaluation.candidates import Candidates
+from unfool.evaluation.choice import Ballot, Calibration, Pick, vote
+from unfool.evaluation.design import Design
+from unfool.evaluation.engine import Arena, Tally, Trial, run_trial
+from unfool.evaluation.folds import Split, nested_plan
+from unfool.evaluation.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Nested:
+    """Out-of-fold predictions, none of which had a say in the choice that made it."""
+
+    fold: np.ndarray  # (subject,)
+    probabilities: np.ndarray  # (row, class)
+    entry_predicted: np.ndarray  # (entry, row): each entry alone, its setting chosen inside the folds
+    inner: list[Ballot]  # per fold, from its training subjects
+    outer: Ballot  # from all folds: it chooses the final model, and its scores are too hopeful to report
+    train_scores: list[np.ndarray]  # per entry: (setting,), on the rows fitted, averaged over folds
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return self.probabilities.argmax(axis=1)
+
+
+def nested(candidates: Candidates, design: Design, fold: np.ndarray, seed: int, workers: Workers) -> Nested:
+    plan, numbers = nested_plan(design, fold, seed), range(len(candidates.entries))
+    arena = Arena.of(candidates, design, plan.part)
+    inner = run_splits("Choosing inside the folds", arena, plan.inner, workers)
+    ballots = []
+    for voters in plan.voters:
+        if voters:
+            subjects = np.any([plan.inner[split].tests[side] for split, side in voters], axis=0)
+            ballots.append(vote(design, [[inner[i][n][side] for i, side in voters] for n in numbers], subjects))
+        else:
+            untried = [np.zeros(len(entry.settings)) for entry in candidates.entries]
+            ballots.append(Ballot(untried, (Pick(0, 0, Calibration(1.0, 0.5)),)))
+    keep = [ballot.best_settings for ballot in ballots]
+    outer = run_splits("Testing on unseen subjects", arena, plan.outer, workers, keep)
+
+    probabilities = np.zeros((len(design.block), len(design.classes)))
+    entry_predicted = np.zeros((len(numbers), len(design.block)), dtype=np.int16)
+    for split, ballot, tallies in zip(plan.outer, ballots, outer, strict=True):
+        rows = arena.rows(split.tests[0])
+        scores = [np.asarray(tallies[number][0].kept_scores) for number in numbers]
+        entry_predicted[:, rows] = [entry_scores.argmax(axis=1) for entry_scores in scores]
+        probabilities[rows] = sum(pick.weight * pick.calibration(scores[pick.entry]) for pick in ballot.picks)
+    by_entry = [[tallies[number][0] for tallies in outer] for number in numbers]
+    train_scores = [
+        np.mean([tally.train_score for tally in tallies if tally.train_score is not None], axis=0)
+        for tallies in by_entry
+    ]
+    return Nested(fold, probabilities, entry_predicted, ballots, vote(design, by_entry, fold >= 0), train_scores)
+
+
+def run_splits(
+    stage: str,
+    arena: Arena,
+    splits: Sequence[Split],
+    workers: Workers,
+    keep: Sequence[Sequence[int]] | None = None,
+) -> list[dict[int, list[Tally]]]:
+    """Tallies indexed [split][entry][test set]."""
+    sets = list(arena.candidates.pools)
+    trials = [
+        Trial(features, split, None if keep is None else keep[i]) for i, split in enumerate(splits) for features in sets
+    ]
+    tallies: list[dict[int, list[Tally]]] = [{} for _ in splits]
+    for i, result in enumerate(workers.map(stage, run_trial, arena, trials)):
+        tallies[i // len(sets)] |= result
+    return tallies
