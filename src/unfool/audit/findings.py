@@ -1,0 +1,13 @@
+"""One thing that the audit noticed."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    severity: Literal["note", "warning"]
+    message: str  # what was seen, in plain words
+    remedy: str
+    evidence: dict[str, Any] = field(default_factory=dict)

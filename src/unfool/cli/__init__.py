@@ -1,0 +1,39 @@
+"""The `unfool` command: the only code that prints.
+
+Each module in `commands` holds one command, and imports numerical libraries only when it runs.
+"""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from unfool.errors import InputError
+from unfool.lazy import module_names
+from unfool.version import __version__
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return module_names("unfool.cli.commands")
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return getattr(import_module(f"unfool.cli.commands.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise _BadInput(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="unfool")
+def main() -> None:
+    """Compare classifiers on subjects they have never seen. Start with `unfool demo`."""

@@ -1,0 +1,3 @@
+from unfool.cli import main
+
+main(prog_name="unfool")

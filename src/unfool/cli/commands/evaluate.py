@@ -1,0 +1,56 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from unfool.cli.console import progress_bars, say
+from unfool.cli.options import reading_options
+
+
+def _folds(ctx: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
+    if text is None or text == "subject":
+        return text
+    if not text.isdecimal():
+        raise click.BadParameter("give a number of folds, or 'subject' to leave one subject out at a time.")
+    return int(text)
+
+
+@click.command()
+@click.argument("data", type=click.Path(path_type=Path))
+@reading_options
+@click.option("--features", metavar="A,B", default="auto", help="Feature sets to choose among.")
+@click.option("--models", metavar="A,B", default="auto", help="Models to choose among.")
+@click.option("--folds", metavar="N|subject", callback=_folds, help="Outer folds.  [default: up to 10]")
+@click.option("--permutations", type=click.IntRange(0), default=199, show_default=True, help="0 skips the test.")
+@click.option("--test", type=click.Path(path_type=Path), metavar="DATA", help="Other subjects, to score once.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option("--jobs", type=int, default=-1, metavar="N", help="Threads.  [default: one per core]")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="unfool-results", show_default=True)
+def evaluate(
+    data: Path,
+    features: str,
+    models: str,
+    folds: int | str | None,
+    permutations: int,
+    test: Path | None,
+    seed: int,
+    jobs: int,
+    out: Path,
+    **reading: Any,
+) -> None:
+    """Score classifiers on unseen subjects; write a report and a model.
+
+    DATA is a table, or a manifest (file,subject,label) of recordings.
+    """
+    import unfool
+
+    with progress_bars() as progress:
+        progress("Reading", 0, 1)
+        study, held_out = unfool.read(data, **reading), test and unfool.read(test, **reading)
+        progress("Reading", 1, 1)
+        result = unfool.evaluate(
+            study, models, features, permutations, seed, jobs, folds=folds, test=held_out, progress=progress
+        )
+        progress("Writing the report", 0, 1)
+        result.save(out)
+    say([*str(result).splitlines(), f"Report: {out / 'report.html'}"])

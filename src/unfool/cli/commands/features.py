@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from unfool.cli.console import say, write_table
+from unfool.cli.options import reading_options
+
+
+@click.command()
+@click.argument("data", type=click.Path(path_type=Path))
+@reading_options
+@click.option("--features", "names", metavar="A,B", default="auto", help="The feature sets to compute.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="CSV", required=True)
+def features(data: Path, names: str, out: Path, **reading: Any) -> None:
+    """Write each row's features as a table that `evaluate` reads."""
+    import pandas as pd
+
+    import unfool
+    from unfool.evaluation.candidates import feature_sets
+
+    study = unfool.read(data, **reading)
+    levels = pd.DataFrame({"subject": study.subjects, "recording": study.recordings, "label": study.labels})
+    tables = [pd.DataFrame(chosen(study), columns=chosen.names(study)) for chosen in feature_sets(study, names)]
+    table = pd.concat([levels, *tables], axis=1)
+    write_table(table.loc[:, ~table.columns.duplicated()], out, sources=(data,))
+    say(study.notes)

@@ -1,0 +1,48 @@
+"""Progress bars and plain lines."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from unfool.errors import InputError, count
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar per stage, on a terminal only, cleared at the end."""
+    from rich.console import Console
+    from rich.progress import Progress, TaskID
+
+    console = Console(stderr=True)
+    tasks: dict[str, TaskID] = {}
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage)
+            bars.update(tasks[stage], completed=done, total=total)
+
+        yield show
+
+
+def say(lines: Iterable[str]) -> None:
+    for line in lines:
+        # Users' labels are text: none may steer the terminal.
+        click.echo("".join(char if char.isprintable() else " " for char in line))
+
+
+def write_table(table: Any, out: Path | None, sources: Iterable[Path]) -> None:
+    """Write a data frame as CSV to `out`, or print it, but never over a file that it was made from."""
+    from unfool.storage.files import write_file
+    from unfool.storage.tables import to_csv
+
+    if out is None:
+        click.echo(to_csv(table), nl=False)
+        return
+    if out.exists() and any(out.samefile(source) for source in sources):
+        raise InputError(f"{out} is an input of this command, and would be lost. Choose another --out.")
+    write_file(out, to_csv(table))
+    say([f"Wrote {count(len(table), 'row')} to {out}"])

@@ -1,0 +1,1 @@
+"""One module per demo, holding `run(folder)`."""

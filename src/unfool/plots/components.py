@@ -1,0 +1,70 @@
+"""What the latent models look like."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from unfool.errors import InputError, listing
+from unfool.evaluation.curve import ErrorCurve
+from unfool.evaluation.latent_view import latent_entries, latent_view
+from unfool.evaluation.results import Evaluation
+from unfool.plots.style import HONEST, INK, WRONG, axes, class_colours, legend, plain
+
+_MOST_POINTS = 400
+
+
+def error_curve(result: Evaluation | ErrorCurve, ax: Axes | None = None, model: str | None = None) -> Axes:
+    """Training and validation error against the number of components, with each minimum marked."""
+    ax = axes(ax)
+    if isinstance(result, ErrorCurve):
+        curve, measure = result, "Share misclassified"
+    else:
+        entry = _entry(result, model)
+        chosen = result.candidates.entries[entry]
+        counts = np.array(chosen.model.values("n_components", chosen.settings))
+        curve = ErrorCurve(counts, 1 - result.nested.train_scores[entry], 1 - result.nested.outer.scores[entry])
+        measure = "Error (1 - score)"
+    for name, errors, colour in (
+        ("validation", curve.test_error, HONEST),
+        ("training", curve.train_error, WRONG),
+    ):
+        best = errors.round(10).argmin()
+        label = f"{name}: {errors[best]:.2f} at {curve.n_components[best]}"
+        ax.plot(curve.n_components, errors, "-o", color=colour, markevery=[best], label=label, clip_on=False)
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    top = max(0.05, curve.test_error.max(), curve.train_error.max())
+    ax.set(xlabel="Components", ylabel=measure, ylim=(0, 1.08 * top))
+    legend(ax, 1)
+    return ax
+
+
+def score_plot(
+    result: Evaluation, ax: Axes | None = None, model: str | None = None, components: tuple[int, int] = (1, 2)
+) -> Axes:
+    """Rows on two components, counted from 1. Those of subjects that the fit never saw are outlined."""
+    ax = axes(ax, (5, 4.4))
+    view = latent_view(result, _entry(result, model), max(components))
+    n_found = len(view.explained)
+    # With a single component, classes are spread over the other axis.
+    x, y = (view.scores[:, k - 1] if k <= n_found else view.labels for k in components)
+    shown = np.random.default_rng(0).random(len(x)) < _MOST_POINTS / len(x)
+    for code, colour in enumerate(class_colours(len(result.design.classes))):
+        seen, unseen = (shown & (view.labels == code) & (view.held_out == side) for side in (False, True))
+        name = plain(result.design.classes[code], 16)
+        ax.plot(x[seen], y[seen], "o", color=colour, markersize=4, alpha=0.55, markeredgewidth=0, label=name)
+        ax.plot(x[unseen], y[unseen], "D", color=colour, markersize=5, markeredgecolor=INK, zorder=3)
+    ax.plot([], [], "D", color="white", markersize=5, markeredgecolor=INK, label="held out")
+    titles = [f"Component {k} ({view.explained[k - 1]:.1%})" if k <= n_found else "Class" for k in components]
+    ax.set(xlabel=titles[0], ylabel=titles[1])
+    ax.locator_params(nbins=5)
+    legend(ax, 3 if len(result.design.classes) < 9 else 4, handlelength=0.8, columnspacing=0.8)
+    return ax
+
+
+def _entry(result: Evaluation, model: str | None) -> int:
+    entries = {result.candidates.entries[number].name: number for number in latent_entries(result)}
+    if not entries or (model is not None and model not in entries):
+        raise InputError(
+            f"This plot needs a latent model, such as pls-lda. The result has {listing(entries) or 'none'}."
+        )
+    return entries[model] if model else max(entries.values(), key=lambda number: result.by_model["score"][number])

@@ -1,0 +1,110 @@
+"""How well the held-out subjects were predicted."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+
+from unfool.errors import InputError
+from unfool.evaluation.results import Evaluation, Scored
+from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend, plains
+
+_MOST_NAMED = 40
+_MOST_DRAWN = 400
+
+
+def subject_scores(result: Scored, ax: Axes | None = None) -> Axes:
+    """Each subject's mean recall, worst first, against the score and its interval."""
+    ax = axes(ax)
+    scores = result.by_subject["score"].sort_values(kind="stable")
+    place = np.unique(np.linspace(0, len(scores) - 1, _MOST_DRAWN).astype(int))
+    ax.axhspan(*result.interval, color=HONEST, alpha=0.1, linewidth=0, label="95% interval")
+    ax.axhline(result.score, color=HONEST, linewidth=1.2, label="score")
+    chance_line(ax, result.chance)
+    ax.plot(place, scores.iloc[place], "o", color=INK, markersize=5 if len(scores) <= _MOST_NAMED else 2.5)
+    if len(scores) <= _MOST_NAMED:
+        ax.set_xticks(place, plains(scores.index, 14), rotation=90, fontsize=8)
+    else:
+        ax.set_xlabel("Subjects, from worst to best")
+    ax.set(ylim=(-0.04, 1.04), ylabel="Share predicted correctly")
+    legend(ax)
+    return ax
+
+
+def class_outcomes(result: Scored, ax: Axes | None = None) -> Axes:
+    """The right and wrong predictions of each class, as shares with the rows counted."""
+    ax = axes(ax)
+    confusion = result.confusion[lambda table: table.sum(axis=1) > 0]
+    total = confusion.sum(axis=1).to_numpy()
+    right = np.array([confusion.at[label, label] for label in confusion.index])
+    place = np.arange(len(total))
+    for name, counts, left, colour in (
+        ("right", right, 0, HONEST),
+        ("wrong", total - right, right / total, WRONG),
+    ):
+        bars = ax.barh(place, counts / total, left=left, height=0.7, color=colour, label=name)
+        shown = [f"{n:,}" if n > 0.012 * len(f"{n:,}") * 2 * of else "" for n, of in zip(counts, total, strict=True)]
+        ax.bar_label(bars, shown, label_type="center", color="white", fontsize=8)
+    ax.set_yticks(place, plains(confusion.index, 20))
+    ax.set(xlim=(0, 1), ylim=(len(place) - 0.4, -0.6), xlabel="Share of the class's rows")
+    legend(ax)
+    return ax
+
+
+def confusion_matrix(result: Scored, ax: Axes | None = None) -> Axes:
+    """Rows counted by true and predicted class, shaded by their share of the true class."""
+    ax = axes(ax, (4.8, 4.2))
+    counts = result.confusion.to_numpy()
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    shades = LinearSegmentedColormap.from_list("honest", ["#f6f8fa", HONEST])
+    ax.imshow(shares, cmap=shades, vmin=0, vmax=1, aspect="auto", interpolation="none")
+    size = 9 if len(counts) <= 8 else 7
+    for row, column in np.argwhere(counts >= (len(counts) > 8)) if len(counts) <= 20 else ():
+        colour = "white" if shares[row, column] > 0.55 else INK
+        ax.text(column, row, f"{counts[row, column]:,}", ha="center", va="center", color=colour, fontsize=size)
+    names = plains(result.design.classes, 16)
+    slant: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len("".join(names)) > 28 else {}
+    )
+    ax.set_xticks(range(len(names)), names, fontsize=size, **slant)
+    ax.set_yticks(range(len(names)), names, fontsize=size)
+    ax.set(xlabel="Predicted", ylabel="True")
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    return ax
+
+
+def model_comparison(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """Each model's own nested score and interval, under that of the whole procedure."""
+    ax = axes(ax)
+    table = result.by_model.assign(title=[entry.title for entry in result.candidates.entries])
+    table = table.sort_values("score", ascending=False, kind="stable")
+    place = np.arange(1, len(table) + 1)
+    ax.hlines(place, table["low"], table["high"], color=FAINT, linewidth=4)
+    ax.plot(table["score"], place, "o", color=MUTED, markersize=5)
+    ax.hlines(0, *result.interval, color=HONEST, alpha=0.35, linewidth=4)
+    ax.plot(result.score, 0, "o", color=HONEST, markersize=7)
+    for row, score in enumerate([result.score, *table["score"]]):
+        ax.text(1.02, row, f"{score:.2f}", va="center", fontsize=9, color=INK if row else HONEST)
+    chance_line(ax, result.chance, vertical=True)
+    ax.set_yticks([0, *place], ["Chosen inside the folds", *plains(table["title"], 44)])
+    ax.get_yticklabels()[0].set(color=HONEST, fontweight="bold")
+    ax.set(xlim=(0, 1), ylim=(len(table) + 0.6, -0.6), xlabel="Score on unseen subjects, with 95% interval")
+    legend(ax)
+    return ax
+
+
+def permutation_null(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """The best score under each shuffled labelling, against the best under the true one."""
+    if result.permutation is None:
+        raise InputError("This result has no permutation test. Evaluate with permutations above 0.")
+    ax = axes(ax)
+    test = result.permutation
+    counts, edges = np.histogram(test.null.clip(0, 1), np.linspace(0, 1, 61))
+    ax.stairs(counts, edges, fill=True, color="#aab4bf", label="shuffled labels")
+    ax.axvline(test.observed, color=HONEST, linewidth=2, label="true labels")
+    chance_line(ax, result.chance, vertical=True)
+    ax.set(xlim=(0, 1.01), xlabel="Best score of any tested candidate", ylabel="Shuffles")
+    legend(ax)
+    return ax

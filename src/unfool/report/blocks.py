@@ -1,0 +1,93 @@
+"""The parts that a page is built from. All text in them is escaped when the page is rendered."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+from matplotlib import style
+from matplotlib.figure import Figure
+
+_STYLE = {
+    "svg.fonttype": "none",
+    "font.size": 9.5,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Helvetica", "Arial"],
+    "axes.labelcolor": "#1c2733",
+}
+WIDE, HALF, THIRD = 9.6, 4.7, 3.1  # inches of the page's width
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """`draw(ax)` is called when the page is rendered."""
+
+    draw: Callable[[Any], Any]
+    caption: str = ""
+    width: float = WIDE
+    height: float = 3.2
+    title: str = ""
+
+    def svg(self, salt: str) -> Markup:
+        """`salt` keeps the ids of one chart apart from those of the others on the page."""
+        text = io.StringIO()
+        with style.context(["default", _STYLE | {"svg.hashsalt": salt}]), warnings.catch_warnings():
+            # The browser draws the text, with fonts that cover more scripts than matplotlib's.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            figure = Figure(figsize=(self.width, self.height), layout="tight")
+            self.draw(figure.add_subplot())
+            figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        svg = text.getvalue()
+        return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A data frame without its index. Floats get `digits` decimals."""
+
+    frame: pd.DataFrame
+    caption: str = ""
+    digits: int = 2
+    folded: bool = False  # shown only on a click, under the caption
+
+    def columns(self) -> list[tuple[str, bool]]:
+        """Each column's heading, and whether it holds numbers."""
+        return [(str(name), pd.api.types.is_numeric_dtype(dtype)) for name, dtype in self.frame.dtypes.items()]
+
+    def lines(self) -> list[list[str]]:
+        return [[self._cell(value) for value in line] for line in self.frame.itertuples(index=False)]
+
+    def _cell(self, value: Any) -> str:
+        if isinstance(value, float):
+            return "" if value != value else f"{value:.{self.digits}f}"
+        return str(value)
+
+
+@dataclass(frozen=True)
+class Items:
+    """A bulleted list."""
+
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Callout:
+    """A boxed remark. `tone` is "note" or "warning"."""
+
+    title: str
+    lines: Sequence[str]
+    tone: str = "note"
+
+
+Block = str | Chart | Table | Items | Callout
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading over paragraphs (plain strings) and the other blocks. Narrow charts share a row."""
+
+    title: str
+    blocks: Sequence[Block]

@@ -1,0 +1,49 @@
+"""One HTML file that needs no network and runs no script."""
+
+from collections.abc import Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from unfool.audit.run import Audited
+from unfool.lazy import import_all
+from unfool.report import verdict
+from unfool.report.blocks import WIDE, Section
+from unfool.version import __version__
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("unfool.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+)
+
+
+def page(
+    title: str,
+    headline: str,
+    lines: Sequence[str],
+    sections: Sequence[Section],
+    tiles: Sequence[tuple[str, str]] = (),
+) -> str:
+    """A page that opens with a headline, (value, caption) tiles and a few lines."""
+    return _TEMPLATES.get_template("page.html").render(
+        title=title,
+        headline=headline,
+        lines=lines,
+        sections=sections,
+        tiles=tiles,
+        wide=WIDE,
+        version=__version__,
+    )
+
+
+def render(result: Audited) -> str:
+    """An evaluation's report: the verdict, then what each module in `sections` has to say, by its `ORDER`."""
+    modules = sorted(import_all("unfool.report.sections"), key=lambda module: module.ORDER)
+    tiles = [
+        (f"{result.score:.2f}", f"score on {verdict.unseen(result)}"),
+        ("{:.2f} to {:.2f}".format(*result.interval), "95% interval"),
+        (f"{result.chance:.2f}", "chance"),
+    ]
+    if result.p_value is not None:
+        tiles.append((f"{result.p_value:.2g}", "permutation p"))
+    _, headline, *lines = verdict.verdict(result)
+    sections = [section for module in modules for section in module.sections(result)]
+    return page(f"Can the labels be predicted for {verdict.unseen(result)}?", headline, lines, sections, tiles)

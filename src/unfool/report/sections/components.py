@@ -1,0 +1,39 @@
+"""Error curves and score plots of the latent models."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from unfool.evaluation.latent_view import latent_entries
+from unfool.evaluation.results import Evaluation
+from unfool.plots.components import error_curve, score_plot
+from unfool.report.blocks import HALF, THIRD, Block, Chart, Section
+
+ORDER = 60
+
+
+def sections(result: Evaluation) -> Iterator[Section]:
+    entries = [result.candidates.entries[number] for number in latent_entries(result)]
+    if not entries:
+        return
+    width = THIRD if len(entries) % 3 == 0 else HALF
+    curves = [
+        Chart(partial(error_curve, result, model=entry.name), width=width, height=3, title=entry.title)
+        for entry in entries
+        if len(entry.settings) > 1
+    ]
+    height = 3.2 + 0.2 * min(len(result.design.classes) // 3, 10)
+    width = width if len(result.design.classes) < 9 else HALF
+    scores = [
+        Chart(partial(score_plot, result, model=entry.name), width=width, height=height, title=entry.title)
+        for entry in entries
+    ]
+    about_curves = (
+        "Training error keeps falling as components are added; error on held-out subjects does not. Dots mark the "
+        "minima. The validation minimum is picked in hindsight, so it is lower than a new study would find."
+    )
+    about_scores = (
+        "The first two components, with the share of variance that each explains. The projection was fitted without "
+        "the outlined subjects, so only they show how a new subject would land."
+    )
+    first: list[Block] = [about_curves, *curves] if curves else []
+    yield Section("Components", [*first, about_scores, *scores])

@@ -1,0 +1,23 @@
+"""What was read, and what was done to it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from unfool.evaluation.results import Evaluation
+from unfool.report.blocks import Items, Section, Table
+from unfool.report.verdict import extent
+
+ORDER = 90
+
+
+def sections(result: Evaluation) -> Iterator[Section]:
+    design = result.design
+    classes = {
+        "Class": design.classes.astype(str),
+        "Subjects": design.has_class.sum(axis=0),
+        "Rows": np.bincount(design.labels),
+    }
+    about = f"{extent(result)}, in {result.n_folds} folds."
+    yield Section("Data", [about, Table(pd.DataFrame(classes)), Items(result.notes)])

@@ -1,0 +1,33 @@
+"""Who and what was predicted well."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from unfool.evaluation.results import Evaluation, Scored
+from unfool.plots import performance as plots
+from unfool.report.blocks import HALF, WIDE, Chart, Section
+from unfool.report.verdict import extent, figure
+
+ORDER = 30
+
+
+def sections(result: Evaluation) -> Iterator[Section]:
+    if not result.data.independent:
+        about = (
+            "Each subject was predicted by a model that was chosen and fitted without them. The score gives "
+            "every class the same weight, and within a class every subject."
+        )
+        yield Section("Subjects", [about, Chart(partial(plots.subject_scores, result), height=3.4)])
+    yield Section("Classes", _class_charts(result))
+    if result.test is not None:
+        about = f"The final model was applied once to {extent(result.test)}. It scored {figure(result.test)}."
+        yield Section("Separate test set", [about, *_class_charts(result.test)])
+
+
+def _class_charts(result: Scored) -> list[Chart]:
+    n = len(result.design.classes)
+    width, height = (HALF if n <= 12 else WIDE), max(2.8, 1.9 + 0.22 * min(n, 60))
+    return [
+        Chart(partial(plots.class_outcomes, result), "Right and wrong predictions per class.", width, height),
+        Chart(partial(plots.confusion_matrix, result), "What each class was taken for.", width, height),
+    ]

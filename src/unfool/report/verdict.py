@@ -1,0 +1,54 @@
+"""The result in a few plain lines."""
+
+from unfool.audit.run import Audited
+from unfool.errors import count
+from unfool.evaluation.results import Evaluation, Scored
+
+
+def verdict(result: Audited) -> list[str]:
+    lines = [
+        f"Score on {unseen(result)}: {figure(result)}; chance is {result.chance:.2f}.",
+        against_chance(result),
+        f"Data: {extent(result)}.",
+        f"Model: {chosen(result)}.",
+    ]
+    if result.test is not None:
+        lines.append(
+            f"Separate test set: {figure(result.test)}; accuracy {result.test.accuracy:.3f}; {extent(result.test)}."
+        )
+    warnings = [finding for finding in result.findings if finding.severity == "warning"]
+    return lines + [f"Warning ({finding.id}): {finding.message}" for finding in warnings]
+
+
+def unseen(result: Scored) -> str:
+    if not result.data.independent:
+        return "new subjects"
+    return "new rows" if result.data.kind == "table" else "new recordings"
+
+
+def figure(result: Scored) -> str:
+    return "{:.2f} (95% interval {:.2f} to {:.2f})".format(result.score, *result.interval)
+
+
+def extent(result: Scored) -> str:
+    classes = count(int(result.design.has_class.any(axis=0).sum()), "class", "classes")
+    source = "taken as independent" if result.data.independent else f"from {count(result.n_subjects, 'subject')}"
+    return f"{count(result.n_rows, 'row')} {source}, {classes}"
+
+
+def chosen(result: Evaluation) -> str:
+    titles = [member.title for member in result.model.members]
+    return titles[0] if len(titles) == 1 else f"an average of {len(titles)} models, led by {titles[0]}"
+
+
+def against_chance(result: Evaluation) -> str:
+    if (test := result.permutation) is None:
+        return "Not tested against chance."
+    p = f"p = {test.p_value:.2g}, {count(len(test.null), 'permutation')}"
+    if test.floor > 0.05:
+        return f"Too few subjects to tell from chance: no result could give p below {test.floor:.2g}."
+    if test.p_value > 0.05:
+        return f"Cannot be told from chance ({p})."
+    if result.interval[0] <= result.chance:
+        return f"The labels carry signal ({p}), but the interval still includes chance."
+    return f"Better than chance ({p})."
