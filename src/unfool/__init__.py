@@ -17,6 +17,7 @@ _HOMES = {
     "features": "features",
     "models": "models",
     "plots": "plots",
+    "simulate": "data.simulate",
 }
 __all__ = list(_HOMES)
 __getattr__ = exports(__name__, _HOMES)

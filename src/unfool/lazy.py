@@ -14,7 +14,7 @@ def exports(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         module = import_module(f"{package}.{homes[name]}")
-        return module if name == homes[name] else getattr(module, name)
+        return module if name == homes[name].rpartition(".")[2] and not hasattr(module, name) else getattr(module, name)
 
     return fetch
 

@@ -42,9 +42,10 @@ class Entry:
 class Candidates:
     entries: list[Entry]
     pools: dict[FeatureSet, Pool]
+    blend: bool = False  # average the best few entries instead of picking one
 
     def subset(self, entries: Sequence[Entry]) -> "Candidates":
-        return Candidates(list(entries), {entry.features: self.pools[entry.features] for entry in entries})
+        return Candidates(list(entries), {entry.features: self.pools[entry.features] for entry in entries}, self.blend)
 
 
 def assemble(data: Dataset, design: Design, models: Any, features: Any, seed: int) -> Candidates:
@@ -72,7 +73,7 @@ def assemble(data: Dataset, design: Design, models: Any, features: Any, seed: in
             if not chosen.autoscale and "scale" in model.get_params(deep=False):
                 model.set_params(scale=False)
             entries.append(Entry(name, chosen, Piped(chosen.step, model) if chosen.step else model, search.settings))
-    return Candidates(entries, pools)
+    return Candidates(entries, pools, blend=_is_auto(models))
 
 
 def feature_sets(data: Any, features: Any) -> list[FeatureSet]:

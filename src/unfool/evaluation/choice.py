@@ -45,7 +45,7 @@ class Ballot:
         return [first_best(scores) for scores in self.scores]
 
 
-def vote(design: Design, tallies: Sequence[Sequence[Tally]], subjects: np.ndarray) -> Ballot:
+def vote(design: Design, tallies: Sequence[Sequence[Tally]], subjects: np.ndarray, blend: bool = False) -> Ballot:
     """`tallies[entry]` together cover the masked `subjects`.
 
     Classes with under two of those subjects have no say. If that leaves under two classes, or on a
@@ -55,9 +55,20 @@ def vote(design: Design, tallies: Sequence[Sequence[Tally]], subjects: np.ndarra
     counted = n_blocks >= 2
     share = np.where(counted, 1 / np.maximum(n_blocks, 1), 0) / counted.sum() if counted.sum() >= 2 else 0 * n_blocks
     scores = [sum(tally.recall_sums for tally in entry) @ share for entry in tallies]
-    entry = first_best(np.array([entry_scores.max() for entry_scores in scores]))
-    setting = first_best(scores[entry])
-    return Ballot(scores, (Pick(entry, setting, calibrate(design, tallies[entry], setting)),))
+    best = np.array([entry_scores.max() for entry_scores in scores])
+    weights = _blend_weights(best, subjects.sum()) if blend else {first_best(best): 1.0}
+    picks = []
+    for entry, weight in weights.items():
+        setting = first_best(scores[entry])
+        picks.append(Pick(entry, setting, calibrate(design, tallies[entry], setting), weight))
+    return Ballot(scores, tuple(picks))
+
+
+def _blend_weights(scores: np.ndarray, n_subjects: int) -> dict[int, float]:
+    noise = np.sqrt(max(scores.max() * (1 - scores.max()), 0.01) / n_subjects) / 2
+    weights = np.exp((scores.round(10) - scores.max()) / noise)
+    leaders = [entry for entry in np.argsort(-weights, kind="stable")[:8].tolist() if weights[entry] > 0.05]
+    return {entry: float(weights[entry] / weights[leaders].sum()) for entry in leaders}
 
 
 def first_best(scores: np.ndarray) -> int:

@@ -1,7 +1,8 @@
 """Who has which labels: subjects, classes and blocks, as integer codes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,10 @@ class Design:
         if together is not None:
             unit[subject] = groups(together)
         return cls(classes, names[order], block, subject[first], label[first], groups(unit))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, so that equal designs hash and travel alike."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def labels(self) -> np.ndarray:

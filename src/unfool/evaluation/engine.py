@@ -11,6 +11,7 @@ from unfool.evaluation.folds import Split
 from unfool.features.base import FeatureSet
 from unfool.models.path import Path
 from unfool.models.rows import Layout, Pool, Rows, Training
+from unfool.stored import stored
 
 _CHUNK_VALUES = 1 << 21
 _PROBE_VALUES = 20_000
@@ -36,6 +37,7 @@ class Arena:
         return training(self.candidates.pools[features], self.layout, rows)
 
 
+@stored("tally")
 @dataclass(frozen=True, eq=False)
 class Tally:
     """How one entry's settings did on one set of subjects."""

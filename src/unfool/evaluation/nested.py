@@ -12,6 +12,8 @@ from unfool.evaluation.engine import Arena, Tally, Trial, run_trial
 from unfool.evaluation.folds import Split, nested_plan
 from unfool.evaluation.workers import Workers
 
+INNER_STAGE, OUTER_STAGE = "Choosing inside the folds", "Testing on unseen subjects"
+
 
 @dataclass(frozen=True, eq=False)
 class Nested:
@@ -32,17 +34,19 @@ class Nested:
 def nested(candidates: Candidates, design: Design, fold: np.ndarray, seed: int, workers: Workers) -> Nested:
     plan, numbers = nested_plan(design, fold, seed), range(len(candidates.entries))
     arena = Arena.of(candidates, design, plan.part)
-    inner = run_splits("Choosing inside the folds", arena, plan.inner, workers)
+    inner = run_splits(INNER_STAGE, arena, plan.inner, workers)
     ballots = []
     for voters in plan.voters:
         if voters:
             subjects = np.any([plan.inner[split].tests[side] for split, side in voters], axis=0)
-            ballots.append(vote(design, [[inner[i][n][side] for i, side in voters] for n in numbers], subjects))
+            ballots.append(
+                vote(design, [[inner[i][n][side] for i, side in voters] for n in numbers], subjects, candidates.blend)
+            )
         else:
             untried = [np.zeros(len(entry.settings)) for entry in candidates.entries]
             ballots.append(Ballot(untried, (Pick(0, 0, Calibration(1.0, 0.5)),)))
     keep = [ballot.best_settings for ballot in ballots]
-    outer = run_splits("Testing on unseen subjects", arena, plan.outer, workers, keep)
+    outer = run_splits(OUTER_STAGE, arena, plan.outer, workers, keep)
 
     probabilities = np.zeros((len(design.block), len(design.classes)))
     entry_predicted = np.zeros((len(numbers), len(design.block)), dtype=np.int16)
@@ -56,7 +60,9 @@ def nested(candidates: Candidates, design: Design, fold: np.ndarray, seed: int, 
         np.mean([tally.train_score for tally in tallies if tally.train_score is not None], axis=0)
         for tallies in by_entry
     ]
-    return Nested(fold, probabilities, entry_predicted, ballots, vote(design, by_entry, fold >= 0), train_scores)
+    return Nested(
+        fold, probabilities, entry_predicted, ballots, vote(design, by_entry, fold >= 0, candidates.blend), train_scores
+    )
 
 
 def run_splits(

@@ -51,7 +51,7 @@ def run(
     estimate = nested(candidates, design, fold, seed, workers)
     permutation = permutation_test(candidates, design, permutations, seed, workers) if permutations else None
     final = (Arena.of(candidates, design), data, estimate.outer.picks, fold >= 0)
-    [model] = workers.map("Fitting the final model", _fit_final, final, [None])
+    [model] = workers.here().map("Fitting the final model", _fit_final, final, [None])
     return Evaluation(
         data=data,
         design=design,

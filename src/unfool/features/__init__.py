@@ -17,6 +17,8 @@ _HOMES = {
     "change_points": "segmentation",
     "segment": "segmentation",
     "MiniRocket": "minirocket",
+    "Convolutions": "convolutions",
+    "Quantiles": "quantiles",
     "Centred": "preprocessing",
     "SNV": "preprocessing",
     "MSC": "preprocessing",

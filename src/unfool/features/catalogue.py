@@ -17,6 +17,8 @@ FEATURES = {
     "summary": "summary:Summary",
     "counts": "counts:Counts",
     "complexity": "complexity:Complexity",
+    "convolutions": "convolutions:Convolutions",
+    "quantiles": "quantiles:Quantiles",
     "centred": "preprocessing:Centred",
     "snv": "preprocessing:SNV",
     "msc": "preprocessing:MSC",

@@ -27,9 +27,10 @@ MODELS = {
     "erp": "neighbours:erp_search",
     "tquest": "neighbours:tquest_search",
     "minirocket": "rocket:minirocket_search",
+    "rocket": "rocket:rocket_search",
 }
 # These take each row as a series, whatever features the others get.
-SERIES_MODELS = ("dtw", "erp", "tquest", "minirocket")
+SERIES_MODELS = ("dtw", "erp", "tquest", "minirocket", "rocket")
 
 
 def named_search(name: str, shape: Shape) -> Search:

@@ -1,0 +1,110 @@
+"""A cluster and a resumed run give the answer of a plain local one."""
+
+import json
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+from support import study
+
+import unfool
+from unfool.evaluation import checkpoints, cluster, nested
+
+OPTIONS = {"models": ["lda", "pls-lda"], "folds": 5, "permutations": 19}
+
+
+def assert_same(one, other):
+    assert np.array_equal(one.probabilities, other.probabilities)
+    assert np.array_equal(one.permutation.null, other.permutation.null)
+    assert one.findings == other.findings
+
+
+@pytest.fixture
+def dask_cluster(tmp_path):
+    """A real scheduler and two worker processes on the loopback address."""
+    distributed = pytest.importorskip("distributed")
+    file = tmp_path / "scheduler.json"
+    common = ["--host", "127.0.0.1", "--scheduler-file", file, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = [["scheduler", "--port", "0"], *[["worker", "--nthreads", "1", "--no-nanny"]] * 2]
+    with ExitStack() as stack:
+        processes = []
+        for words in commands:
+            process = subprocess.Popen([sys.executable, "-m", "dask", *words, *common], stderr=subprocess.DEVNULL)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            processes.append(process)
+        with distributed.Client(scheduler_file=str(file), timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield json.loads(file.read_text())["address"], processes[1:]
+
+
+def test_a_cluster_gives_the_local_answer_even_if_a_worker_is_killed(dask_cluster, monkeypatch):
+    address, workers = dask_cluster
+    data, sent = study(effect=0.5), []
+    broadcast = cluster.Cluster._broadcast
+    monkeypatch.setattr(cluster.Cluster, "_broadcast", lambda self, value: sent.append(value) or broadcast(self, value))
+    local = unfool.evaluate(data, **OPTIONS)
+
+    assert_same(unfool.evaluate(data, scheduler=address, **OPTIONS), local)
+    assert sum(getattr(value, "X", None) is not None and np.shares_memory(value.X, data.X) for value in sent) == 1
+
+    def kill_one(stage, done, total):
+        if done == 1 and workers[0].poll() is None:
+            workers[0].kill()
+            workers[0].wait()
+
+    assert_same(unfool.evaluate(data, scheduler=address, progress=kill_one, **OPTIONS), local)
+    assert workers[0].returncode is not None
+
+
+def test_a_malformed_scheduler_address_is_bad_input():
+    pytest.importorskip("distributed")
+    with pytest.raises(unfool.InputError, match="No Dask scheduler answers"):
+        unfool.evaluate(study(), scheduler="nonsense://127.0.0.1:1", **OPTIONS)
+
+
+@pytest.fixture
+def interrupted(tmp_path, monkeypatch):
+    """A folder of checkpoints from a run that stopped after the inner splits and two outer ones."""
+    monkeypatch.setattr(checkpoints, "PATIENCE_S", 0)
+
+    def interrupt(stage, done, total):
+        if stage.startswith("Testing") and done == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        unfool.evaluate(study(), checkpoints=tmp_path / "kept", progress=interrupt, **OPTIONS)
+    return tmp_path / "kept"
+
+
+def first_counts(data, folder):
+    """The result, and how many pieces each stage had done when it began."""
+    counts = {}
+    result = unfool.evaluate(
+        data, checkpoints=folder, progress=lambda stage, done, _: counts.setdefault(stage, done), **OPTIONS
+    )
+    return result, [counts[nested.INNER_STAGE], counts[nested.OUTER_STAGE]]
+
+
+def test_an_interrupted_run_resumes_without_redoing_finished_work(interrupted):
+    result, counts = first_counts(study(), interrupted)
+    assert counts == [10, 2]
+    assert_same(result, unfool.evaluate(study(), **OPTIONS))
+    assert not interrupted.exists()
+
+
+def test_checkpoints_of_other_data_are_neither_used_nor_removed(interrupted):
+    data = study()
+    data.X[3, 3] += 1e-9
+    assert first_counts(data, interrupted)[1] == [0, 0]
+    assert len(list(interrupted.glob("*/*.zip"))) == 12
+
+
+def test_a_damaged_checkpoint_is_redone(interrupted):
+    for path in interrupted.glob("*/0.zip"):
+        path.write_bytes(path.read_bytes()[:-40])
+    result, counts = first_counts(study(), interrupted)
+    assert counts == [9, 1]
+    assert_same(result, unfool.evaluate(study(), **OPTIONS))
