@@ -33,14 +33,21 @@ def between_subjects(design: Design, recalls: np.ndarray) -> tuple[float, float,
 
 
 def interval(design: Design, recalls: np.ndarray) -> tuple[float, float]:
-    """The 95% interval for the score on new subjects.
+    """The 95% interval for the score on new subjects."""
+    return limits(score(design, recalls), chance(design), *between_subjects(design, recalls))
+
+
+def chance(design: Design) -> float:
+    return 1 / max(2, int(design.has_class.any(axis=0).sum()))
+
+
+def limits(p: float, chance: float, variance: float, m: float, a: float) -> tuple[float, float]:
+    """The 95% interval around a cross-validated share `p`, from what `between_subjects` gives.
 
     Folds share training data, which can double the variance; an imaginary subject who gets
     everything wrong, or right, keeps a width at a perfect score. The constants are empirical.
     """
-    p, chance = score(design, recalls), 1 / max(2, int(design.has_class.any(axis=0).sum()))
-    variance, m, a = between_subjects(design, recalls)
-    inflation = 1 + min(1, (1 - p) / (1 - chance))
+    inflation = 2 if p <= chance else 1 + (1 - p) / (1 - chance)
 
     def reach(gap: float) -> float:
         return float(a * gap + 1.96 * np.sqrt(inflation * variance + a * gap**2))

@@ -1,0 +1,114 @@
+"""What a paper needs beyond the score: paired comparisons of models, and a record of all the rest."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from unfool.audit.learning import learning_curve, subject_plan
+from unfool.audit.probabilities import present_classes, reliability, two_class
+from unfool.audit.wording import methods_paragraph, reforms_items
+from unfool.errors import InputError, listing
+from unfool.evaluation import metrics
+from unfool.evaluation.design import Design
+from unfool.evaluation.results import Evaluation, Scored
+
+CHOSEN = "chosen inside the folds"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The score of `first` minus that of `second`, on the same subjects, with its 95% interval."""
+
+    first: str
+    second: str
+    difference: float
+    interval: tuple[float, float]
+
+    @property
+    def better(self) -> str | None:
+        """None if the interval includes 0. That does not make the two equal."""
+        low, high = self.interval
+        return self.first if low > 0 else self.second if high < 0 else None
+
+    @property
+    def verdict(self) -> str:
+        return "cannot tell" if self.better is None else f"{self.better} is better"
+
+    def __str__(self) -> str:
+        figures = "{:+.2f} (95% interval {:+.2f} to {:+.2f})".format(self.difference, *self.interval)
+        return f"{self.first} minus {self.second}: {figures}; {self.verdict}."
+
+
+def compare_models(result: Scored, first: str | Scored, second: str | None = None) -> Comparison:
+    """Compare two models subject by subject. Name the pair before looking at the scores.
+
+    `compare_models(result, "lda", "forest")` compares two models of one evaluation, and
+    `compare_models(result, "lda")` one of them with the whole procedure. `compare_models(one, other)`
+    compares two results for the same rows, such as an evaluation and `score_predictions` of a network.
+    """
+    if isinstance(first, Scored):
+        return _paired("the first", "the second", result.design, result.recalls - _aligned(first, result))
+    if not isinstance(result, Evaluation):
+        raise InputError("Only an evaluation has models to name. To compare two results, pass both.")
+    ours = result.entry_recalls(_entry(result, first))
+    theirs = result.recalls if second is None else result.entry_recalls(_entry(result, second))
+    return _paired(first, second or CHOSEN, result.design, ours - theirs)
+
+
+def against_chosen(result: Evaluation) -> list[Comparison]:
+    """Each model against the whole procedure, which unlike the best model is known in advance."""
+    entries = result.candidates.entries
+    return [
+        _paired(entry.title, CHOSEN, result.design, result.entry_recalls(number) - result.recalls)
+        for number, entry in enumerate(entries if len(entries) > 1 else [])
+    ]
+
+
+def paper_record(result: Evaluation) -> dict[str, Any]:
+    """The part of `results.json` that this module and its neighbours supply."""
+    return {
+        "two_class": asdict(two_class(result)) if len(present_classes(result)) == 2 else None,
+        "calibration": asdict(reliability(result)),
+        "comparisons": [asdict(one) | {"verdict": one.verdict} for one in against_chosen(result)],
+        "learning_curve": learning_curve(result).table.to_dict("records"),
+        "subjects_needed": subject_plan(result).to_dict("records"),
+        "methods": methods_paragraph(result),
+        "reforms": reforms_items(result).to_dict("records"),
+    }
+
+
+def _paired(first: str, second: str, design: Design, gaps: np.ndarray) -> Comparison:
+    variance, m, a = metrics.between_subjects(design, gaps)
+    one_label = design.has_class.sum(axis=1).max() == 1
+    freedom = max(1, m - (design.has_class.any(axis=0).sum() if one_label else 1))
+    reach = float(stdtrit(freedom, 0.975) * np.sqrt(2 * variance + 0.5 * a / (m + 1) ** 2))
+    gap = metrics.score(design, gaps)
+    return Comparison(first, second, gap, (max(-1.0, gap - reach), min(1.0, gap + reach)))
+
+
+def _entry(result: Evaluation, name: str) -> int:
+    entries = result.candidates.entries
+    found = [number for number, entry in enumerate(entries) if name in (entry.name, entry.title)]
+    if len(found) != 1:
+        titles = listing([entries[number].title for number in found or range(len(entries))], 30)
+        raise InputError(f"{name!r} names {len(found)} of this result's models. Choose one of {titles}.")
+    return found[0]
+
+
+def _aligned(other: Scored, result: Scored) -> np.ndarray:
+    """The recalls of `other`, in the order of the blocks of `result`."""
+    ours, theirs = _blocks(result.design), _blocks(other.design)
+    if odd := sorted({subject for subject, _, _ in ours.keys() ^ theirs.keys()}):
+        raise InputError(
+            f"The two results differ in the labels or the number of rows of these subjects: {listing(odd)}. "
+            "A paired comparison needs predictions for the same rows."
+        )
+    return other.recalls[[theirs[block] for block in ours]]
+
+
+def _blocks(design: Design) -> dict[tuple[str, str, int], int]:
+    subjects, labels = design.subjects[design.block_subject], design.classes[design.block_label]
+    keys = zip(map(str, subjects), map(str, labels), design.block_sizes.tolist(), strict=True)
+    return {key: number for number, key in enumerate(keys)}

@@ -1,0 +1,143 @@
+"""What the held-out probabilities say: AUC, sensitivity and specificity, and whether they can be believed.
+
+Rows are weighted as in the score: every class counts the same, and within a class every subject.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from unfool.errors import InputError, listing
+from unfool.evaluation import metrics
+from unfool.evaluation.design import Design
+from unfool.evaluation.results import Scored
+
+_NEGATIVE = ("absent", "baseline", "benign", "control", "false", "hc", "healthy", "negative", "no", "normal", "rest")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    interval: tuple[float, float]
+
+    def __str__(self) -> str:
+        return "{:.2f} (95% interval {:.2f} to {:.2f})".format(self.value, *self.interval)
+
+
+@dataclass(frozen=True)
+class TwoClass:
+    positive: str
+    negative: str
+    auc: Estimate | None  # None for predictions without probabilities
+    sensitivity: Estimate
+    specificity: Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Reliability:
+    """Rows in bins of stated probability: of the `positive` class, or of the predicted one if that is None."""
+
+    positive: str | None
+    stated: np.ndarray  # (bin,)
+    observed: np.ndarray  # (bin,): how often it came true
+    share: np.ndarray  # (bin,) of the weight
+    confidence: float  # the mean probability of the predicted class; it should be near the score
+    brier: float  # the squared error, summed over the classes
+
+
+def present_classes(result: Scored) -> np.ndarray:
+    return np.flatnonzero(result.design.has_class.any(axis=0))
+
+
+def has_probabilities(result: Scored) -> bool:
+    return not np.isnan(result.probabilities).any()
+
+
+def two_class(result: Scored, positive: Any = None) -> TwoClass:
+    """`positive` defaults to the class that sorts last, unless that has a name such as "control" or "healthy"."""
+    design, (no, yes) = result.design, _sides(result, positive)
+    specificity, sensitivity = (_recall(result, code) for code in (no, yes))
+    auc = _auc(design, result.probabilities[:, yes], yes) if has_probabilities(result) else None
+    return TwoClass(str(design.classes[yes]), str(design.classes[no]), auc, sensitivity, specificity)
+
+
+def roc_points(result: Scored, positive: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    """The false and the true positive rate at each threshold, from (0, 0) to (1, 1)."""
+    yes = _sides(result, positive)[1]
+    _, masses = _masses(result.design, _probabilities(result)[:, yes], yes)
+    false_rate, true_rate = np.pad(masses[:, ::-1].cumsum(axis=1), ((0, 0), (1, 0)))
+    return false_rate, true_rate
+
+
+def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliability:
+    """Stated probabilities against what came true, in bins of about equal weight."""
+    design, probabilities, rows = result.design, _probabilities(result), np.arange(result.n_rows)
+    weights = _class_weights(design) / len(present_classes(result))
+    yes = _sides(result, positive)[1] if len(present_classes(result)) == 2 else None
+    about = result.predicted if yes is None else yes
+    stated, came_true = probabilities[rows, about], design.labels == about
+    level = np.unique(stated, return_inverse=True)[1]
+    mass = np.bincount(level, weights)
+    bins = np.unique(((mass.cumsum() - mass / 2) * n_bins).astype(int), return_inverse=True)[1][level]
+    share = np.bincount(bins, weights)
+    errors = np.sum(probabilities**2, axis=1) - 2 * probabilities[rows, design.labels] + 1
+    return Reliability(
+        positive=None if yes is None else str(design.classes[yes]),
+        stated=np.bincount(bins, weights * stated) / share,
+        observed=np.bincount(bins, weights * came_true) / share,
+        share=share,
+        confidence=float(weights @ probabilities[rows, result.predicted]),
+        brier=float(weights @ errors),
+    )
+
+
+def _probabilities(result: Scored) -> np.ndarray:
+    if not has_probabilities(result):
+        raise InputError("These predictions have no probabilities. Add a column p_LABEL for each label.")
+    return result.probabilities
+
+
+def _sides(result: Scored, positive: Any) -> tuple[int, int]:
+    """The codes of the negative and the positive class."""
+    codes = present_classes(result).tolist()
+    names = [str(result.design.classes[code]) for code in codes]
+    if len(codes) != 2:
+        raise InputError(f"AUC, sensitivity and specificity need two classes, and there are {len(codes)}.")
+    if positive is not None and str(positive) not in names:
+        raise InputError(f"There is no class {str(positive)!r}. Choose the positive one from {listing(names)}.")
+    swap = names[1].casefold() in _NEGATIVE if positive is None else str(positive) == names[0]
+    return (codes[1], codes[0]) if swap else (codes[0], codes[1])
+
+
+def _class_weights(design: Design) -> np.ndarray:
+    """Per row; each class's add up to 1."""
+    return design.weights / design.has_class.sum(axis=0)[design.labels]
+
+
+def _masses(design: Design, values: np.ndarray, yes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's rank among the distinct values, and the (negative and positive, rank) weights."""
+    rank, weights = np.unique(values, return_inverse=True)[1], _class_weights(design)
+    return rank, np.array([np.bincount(rank, weights * ((design.labels == yes) == side)) for side in (False, True)])
+
+
+def _auc(design: Design, values: np.ndarray, yes: int) -> Estimate:
+    """From the share of the other class that each row is ranked rightly against, as in DeLong's method."""
+    rank, masses = _masses(design, values, yes)
+    below = masses.cumsum(axis=1) - masses / 2
+    placed = np.where(design.labels == yes, below[0, rank], 1 - below[1, rank])
+    blocks = np.bincount(design.block, placed * design.weights)
+    variance, m, a = metrics.between_subjects(design, blocks)
+    auc = float(np.clip(metrics.score(design, blocks), 0, 1))
+    # Each class's mean is the whole AUC, where the score takes half of each.
+    return Estimate(auc, metrics.limits(auc, 0.5, 4 * variance, m, a))
+
+
+def _recall(result: Scored, code: int) -> Estimate:
+    design, chosen = result.design, result.design.block_label == code
+    alone = replace(design, block_subject=design.block_subject[chosen], block_label=design.block_label[chosen])
+    recalls = result.recalls[chosen]
+    variance, m, _ = metrics.between_subjects(alone, recalls)
+    recall = float(recalls.mean())
+    # A model can favour one class, so no recall is safely above chance: take each to be at it.
+    return Estimate(recall, metrics.limits(recall, recall, variance, m, 1))

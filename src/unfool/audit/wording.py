@@ -1,0 +1,216 @@
+"""The run in a paper's words: a methods paragraph, and the REFORMS items that it can answer.
+
+Every sentence is made from the result, so none claims a step that was not taken.
+"""
+
+import platform
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from unfool.audit.probabilities import Estimate, present_classes, two_class
+from unfool.errors import count, listing
+from unfool.evaluation.folds import INNER_FOLDS, OUTER_FOLDS
+from unfool.evaluation.results import Evaluation
+from unfool.features.catalogue import describe
+from unfool.version import __version__
+
+LEFT_TO_AUTHORS = "1a-1c, 2d, 2e, 3a-3c, 3g, 4b, 5b, 6c and 8b"
+
+
+def methods_paragraph(result: Evaluation) -> str:
+    """What was done and found, to paste into a paper."""
+    parts = (_data, _exclusions, _candidates, _folds, _choice, _fitting, _metric, _interval, _test)
+    rest = (_outcome, _final, _separate, _software)
+    return " ".join(filter(None, (part(result) for part in (*parts, *rest))))
+
+
+def reforms_items(result: Evaluation) -> pd.DataFrame:
+    """Answers to items of the REFORMS checklist (Kapoor et al., Science Advances 10:eadk3452, 2024)."""
+    external = "A test on another site, device or population is not part of this run."
+    items = [
+        ("2a", "Data set", "results.json holds the data's fingerprint. Add a link or DOI."),
+        ("2b", "Code", _software(result)),
+        ("2c", "Computer", f"{platform.system()} on {platform.machine()}, Python {platform.python_version()}."),
+        ("3d", "Outcome", f"The classes {listing(result.design.classes, 40)}. Add how they were defined."),
+        ("3e", "Sample size", f"{_data(result)} {_frequencies(result)}"),
+        ("3f", "Missing data", _missing(result)),
+        ("4a", "Exclusions", _exclusions(result) or "The evaluation left out no class. Add any earlier exclusions."),
+        ("4c", "Transformations", " ".join([f"Features: {_features(result)}.", *result.notes])),
+        ("5a", "Models", _candidates(result)),
+        ("5c", "Evaluation", _folds(result)),
+        ("5d", "Selection", f"{_choice(result)} {_final(result)}".strip()),
+        ("5e", "Tuning", _tuning(result)),
+        ("5f", "Baselines", f"Chance is {result.chance:.2f}. All models were scored on the same folds."),
+        ("6a", "Separation", f"{_fitting(result)} Steps taken before the data were read cannot be checked."),
+        ("6b", "Dependencies", _dependencies(result)),
+        ("7a", "Metric", _metric(result)),
+        ("7b", "Uncertainty", f"{_interval(result)} {_outcome(result)}"),
+        ("7c", "Tests", _test(result) or "No test against chance was run."),
+        ("8a", "External validity", _separate(result) or external),
+    ]
+    return pd.DataFrame(items, columns=["item", "topic", "answer"])
+
+
+def _unit(result: Evaluation) -> str:
+    if not result.data.independent:
+        return "subject"
+    return "row" if result.n_subjects == result.n_rows else "recording"
+
+
+def _joined(words: Iterable[str]) -> str:
+    *most, last = dict.fromkeys(words)
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def _data(result: Evaluation) -> str:
+    data = result.data
+    noun = {"table": ("row",), "spectra": ("spectrum", "spectra")}.get(data.kind, ("recording",))
+    rows = f"{count(len(data), 'window')} of {data.window:g} s" if data.window else count(len(data), *noun)
+    source = "" if _unit(result) == "row" else f" from {count(result.n_subjects, _unit(result))}"
+    assumed = ", taken as independent," if data.independent else ""
+    return f"We analysed {rows}{source}{assumed} in {len(result.design.classes)} classes."
+
+
+def _frequencies(result: Evaluation) -> str:
+    design = result.design
+    counts = zip(design.classes, np.bincount(design.labels), design.has_class.sum(axis=0), strict=True)
+    source = "" if _unit(result) == "row" else " from {1:,}"
+    return "Rows per class: " + "; ".join(f"{name} " + f"{{0:,}}{source}".format(*n) for name, *n in counts) + "."
+
+
+def _missing(result: Evaluation) -> str:
+    gappy = {features: pool for features, pool in result.candidates.pools.items() if pool.has_missing}
+    design, sentences = result.design, []
+    for features, pool in gappy.items():
+        shares = np.bincount(design.labels, np.isnan(pool.X).mean(axis=1)) / np.bincount(design.labels)
+        by_class = "; ".join(f"{name} {100 * share:.2g}%" for name, share in zip(design.classes, shares, strict=True))
+        sentences.append(f"Missing among the {describe(features)} features: {by_class}.")
+    return " ".join(sentences) or "No feature value was missing. See 4c for gaps and artefacts in raw recordings."
+
+
+def _exclusions(result: Evaluation) -> str:
+    if not result.dropped:
+        return ""
+    return f"Classes seen in only one {_unit(result)} ({listing(result.dropped, 40)}) were left out."
+
+
+def _features(result: Evaluation) -> str:
+    return _joined(describe(entry.features) for entry in result.candidates.entries)
+
+
+def _n_candidates(result: Evaluation) -> int:
+    return sum(len(entry.settings) for entry in result.candidates.entries)
+
+
+def _candidates(result: Evaluation) -> str:
+    entries, n = result.candidates.entries, _n_candidates(result)
+    if n == 1:
+        return f"One model was evaluated: {entries[0].describe(0)} features."
+    names = _joined(entry.name for entry in entries)
+    return f"We considered {n:,} candidates: settings of {names} on {_features(result)} features."
+
+
+def _tuning(result: Evaluation) -> str:
+    grids = [
+        f"{entry.title}, {len(entry.settings)} settings of {_joined(name for s in entry.settings for name in s)}"
+        for entry in result.candidates.entries
+        if len(entry.settings) > 1 and any(entry.settings)
+    ]
+    return f"Grid search inside the folds: {'; '.join(grids)}." if grids else "No setting was tuned."
+
+
+def _folds(result: Evaluation) -> str:
+    nested = "nested " if _n_candidates(result) > 1 else ""
+    unit = _unit(result)
+    scheme = f"leave-one-{unit}-out" if result.n_folds == result.n_subjects else f"{result.n_folds}-fold"
+    whole = "" if unit == "row" else f", with all of a {unit}'s data in one fold"
+    return f"Performance was estimated by {nested}{scheme} cross-validation{whole}."
+
+
+def _choice(result: Evaluation) -> str:
+    if _n_candidates(result) == 1:
+        return ""
+    if result.n_folds < INNER_FOLDS:
+        inner = f"up to {INNER_FOLDS} inner folds of its training {_unit(result)}s"
+    else:
+        inner = "the remaining folds" + (f", merged into {OUTER_FOLDS - 1}" if result.n_folds > OUTER_FOLDS else "")
+    most = max(len(ballot.picks) for ballot in result.nested.inner)
+    what = "the best candidate was chosen"
+    if most > 1:
+        what = f"up to {most} leading models, each at its best setting, were chosen and weighted for averaging"
+    return f"For each test fold, {what} by cross-validation over {inner}."
+
+
+def _fitting(result: Evaluation) -> str:
+    gaps = any(pool.has_missing for pool in result.candidates.pools.values())
+    filling = "the filling of missing values with means, " if gaps else ""
+    return f"Models, {filling}any scaling and the calibration of probabilities were fitted without the test fold."
+
+
+def _dependencies(result: Evaluation) -> str:
+    design, unit = result.design, _unit(result)
+    stated = "Rows were declared independent." if unit == "row" else f"No {unit} was on both sides of any split."
+    tied = int(np.sum(np.bincount(design.unit)[design.unit] > 1))
+    return stated + (f" {count(tied, unit)} that share copied data were kept together." if tied else "")
+
+
+def _metric(result: Evaluation) -> str:
+    unit = _unit(result)
+    weighted = "" if unit == "row" else f", with every {unit} weighted equally within each class"
+    return f"The score is the balanced accuracy of the pooled held-out predictions{weighted}."
+
+
+def _interval(result: Evaluation) -> str:
+    return (
+        f"Its 95% interval is based on the variance between {_unit(result)}s, widened for the overlap of "
+        "training sets and for small samples."
+    )
+
+
+def _test(result: Evaluation) -> str:
+    if (test := result.permutation) is None:
+        return ""
+    n_labels = result.design.has_class.sum(axis=1)
+    moves = [f"between {_unit(result)}s"] * bool(n_labels.min() == 1)
+    moves += [f"among each {_unit(result)}'s whole classes"] * bool(n_labels.max() > 1)
+    n_entries = len(result.candidates.entries)
+    among = "all candidates"
+    if len(test.tested) < n_entries:
+        among = f"the candidates of {len(test.tested)} of the {n_entries} models"
+    return (
+        f"Chance was tested by permuting labels {' or '.join(moves)} and refitting, with the best cross-validated "
+        f"score of {among} as the statistic ({count(len(test.null), 'permutation')}, sequential stopping rule)."
+    )
+
+
+def _outcome(result: Evaluation) -> str:
+    p = "" if result.p_value is None else f", permutation p = {result.p_value:.2g}"
+    text = f"The score was {Estimate(result.score, result.interval)}; chance is {result.chance:.2f}{p}."
+    if len(present_classes(result)) != 2:
+        return text
+    two = two_class(result)
+    return (
+        f"{text} With {two.positive!r} as the positive class, the AUC was {two.auc}, sensitivity {two.sensitivity} "
+        f"and specificity {two.specificity}."
+    )
+
+
+def _final(result: Evaluation) -> str:
+    members = result.model.members
+    titles = [f"{member.title} with weight {member.weight:.2f}" for member in members]
+    what = f"is {members[0].title}" if len(members) == 1 else f"averages {_joined(titles)}"
+    how = "chosen on all folds and " if _n_candidates(result) > 1 else ""
+    return f"The final model, {how}fitted to all {_unit(result)}s, {what}."
+
+
+def _separate(result: Evaluation) -> str:
+    if (test := result.test) is None:
+        return ""
+    size = count(test.n_subjects, _unit(result))
+    return f"On a separate test set of {size} it scored {Estimate(test.score, test.interval)}."
+
+
+def _software(result: Evaluation) -> str:
+    return f"The analysis used unfool {__version__} with seed {result.seed}."
