@@ -1,0 +1,196 @@
+"""Nearest neighbours under any of unfool's distances."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from types import SimpleNamespace
+from typing import Any, Self
+
+import numpy as np
+
+from unfool.distances.catalogue import SERIES_METRICS, named_metric
+from unfool.distances.vectors import covariance_of, weight_factors, whitening
+from unfool.errors import InputError
+from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.models.basis import standard_frame
+from unfool.models.rows import Training
+from unfool.models.votes import Electorate, NeighbourPath, Poll, Space
+
+_METRIC_OPTIONS = ("p", "radius", "percent", "gap", "threshold", "interpolate", "normalise")
+_EDITORS = 3
+# Learned weights need a search for every permutation, which costs about rows^2 x (features + 20).
+_MOST_LEARNING = 5e7
+
+
+class KNN(PathClassifier):
+    """The `n_neighbors` nearest training rows vote. Of classes that tie, the one with the nearest row wins.
+
+    `metric` and its options, from `p` to `shrinkage`, are those of `unfool.distances.pairwise`. With `within`,
+    Mahalanobis distance uses the covariance within classes. `scale` divides each feature or channel by its
+    spread in the training rows. `feature_weights` has a weight for each, or is `"learned"`: the share of a
+    feature's variance that lies between the classes. `edit` drops the training rows that their three nearest
+    from other subjects outvote (Wilson 1972).
+
+    With `priors="uniform"` every class has the same total vote, and with `"proportional"` every row has one.
+    `"auto"` is uniform inside `evaluate`, whose score is balanced, and proportional in a plain `fit`.
+    """
+
+    # Votes are weighted, but a large block is still more likely to hold the nearest row.
+    weighted = False
+
+    def __init__(
+        self,
+        n_neighbors: int = 1,
+        metric: str = "euclidean",
+        *,
+        p: float = 2.0,
+        radius: int | None = None,
+        percent: float | None = None,
+        gap: float = 0.0,
+        threshold: float = 0.0,
+        interpolate: bool = False,
+        normalise: bool = False,
+        shrinkage: float = 0.0,
+        within: bool = False,
+        scale: bool = False,
+        feature_weights: Any = None,
+        edit: bool = False,
+        priors: str = "auto",
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.p = p
+        self.radius = radius
+        self.percent = percent
+        self.gap = gap
+        self.threshold = threshold
+        self.interpolate = interpolate
+        self.normalise = normalise
+        self.shrinkage = shrinkage
+        self.within = within
+        self.scale = scale
+        self.feature_weights = feature_weights
+        self.edit = edit
+        self.priors = priors
+
+    @property
+    def takes(self) -> str:  # type: ignore[override]
+        return "series" if self.metric in SERIES_METRICS else "table"
+
+    @property
+    def batched(self) -> bool:  # type: ignore[override]
+        return not _shaped_by_labels(self)
+
+    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> NeighbourPath:
+        ks = self.values("n_neighbors", settings)
+        if not all(isinstance(k, Integral) and int(k) >= 1 for k in ks):
+            raise InputError(f"n_neighbors must be a whole number, 1 or more, but is {ks}.")
+        alike: dict[tuple[Any, ...], list[int]] = {}
+        for number, setting in enumerate(settings):
+            key = tuple((name, _hashable(value)) for name, value in setting.items() if name != "n_neighbors")
+            alike.setdefault(key, []).append(number)
+        polls, electorates = [], {}
+        for numbers in alike.values():
+            options = SimpleNamespace(**vars(self) | dict(settings[numbers[0]]))
+            if options.priors not in electorates:
+                electorates[options.priors] = _electorate(train, labellings, options.priors)
+            voters = electorates[options.priors]
+            polls.append(Poll(numbers, np.array([ks[i] for i in numbers]), _spaces(train, voters, options), voters))
+        return NeighbourPath(polls)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        train, labellings = self._training(X, y, sample_weight)
+        priors = "proportional" if self.priors == "auto" else self.priors
+        self.rule_ = self.fit_path(train, labellings, [{"priors": priors}]).rule()
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's share of the vote."""
+        shares = np.maximum(self._scores(X), 0)
+        return shares / shares.sum(axis=1, keepdims=True)
+
+
+def _hashable(value: Any) -> Any:
+    return tuple(value) if np.ndim(value) else value
+
+
+def _shaped_by_labels(options: Any) -> bool:
+    return bool(options.edit or options.within or isinstance(options.feature_weights, str))
+
+
+def _electorate(train: Training, labellings: np.ndarray, priors: str) -> Electorate:
+    sizes = train.membership(labellings) @ train.block_weights
+    wanted = class_priors(sizes, "uniform" if priors == "auto" else priors)
+    worth = np.divide(wanted, sizes, out=np.zeros_like(sizes), where=sizes > 0)
+    labels = np.ascontiguousarray(train.labels(labellings), dtype=np.intp)
+    return Electorate(labels, np.take_along_axis(worth, labels, axis=1) * train.weights, sizes > 0)
+
+
+def _spaces(train: Training, voters: Electorate, options: Any) -> list[Space]:
+    """One space for all labellings, or one for each."""
+    X, everyone = train.X, np.arange(len(train))
+    if (options.metric in SERIES_METRICS) == (X.ndim == 2):
+        raise InputError("One search cannot mix distances for series with those for tables. Give each its own KNN.")
+    longest = X.shape[-1] if X.dtype != object else max(series.shape[1] for series in X)
+    metric = named_metric(options.metric, longest, **{name: getattr(options, name) for name in _METRIC_OPTIONS})
+    if not _shaped_by_labels(options):
+        key = (metric, options.metric, options.scale, options.shrinkage, _hashable(options.feature_weights))
+        return [train.once(key, lambda: Space(train, metric, _factor(train, None, metric, options), everyone))]
+    spaces = [Space(train, metric, _factor(train, labels, metric, options), everyone) for labels in voters.labels]
+    return [_edited(space, voters, i) for i, space in enumerate(spaces)] if options.edit else spaces
+
+
+def _factor(train: Training, labels: Any, metric: Any, options: Any) -> np.ndarray | None:
+    """What rows are multiplied by before distances are taken."""
+    weights = options.feature_weights
+    if weights is not None and options.metric in ("mahalanobis", "tquest"):
+        raise InputError(f"The metric {options.metric!r} cannot weight features. Leave out feature_weights.")
+    if options.metric == "mahalanobis":
+        return whitening(covariance_of(train.X, labels if options.within else None, train.weights), options.shrinkage)
+    if options.within:
+        raise InputError("within=True belongs to metric='mahalanobis'. Use that metric, or leave it out.")
+    if options.normalise and (options.scale or weights is not None):
+        raise InputError("normalise=True would undo scale and feature_weights. Use one or the other.")
+    factor = _inverse_spread(train) if options.scale else None
+    if weights is None:
+        return factor
+    if isinstance(weights, str):
+        if weights != "learned" or train.X.ndim != 2:
+            raise InputError(f"feature_weights must be numbers, or 'learned' for a table, not {weights!r}.")
+        weights = _relevance(train, labels)
+    return weight_factors(weights, len(train.X[0]), metric.p) * (1 if factor is None else factor)
+
+
+def _inverse_spread(train: Training) -> np.ndarray:
+    if train.X.ndim == 2:
+        return standard_frame(train).inverse_scale
+    samples = np.hstack(list(train.X))
+    spread = (samples - samples[:, :1]).std(axis=1)
+    return np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+
+
+def _relevance(train: Training, labels: np.ndarray) -> np.ndarray:
+    """Per feature, the share of its variance that lies between the classes."""
+    standard = train.once("standard", lambda: standard_frame(train).standardise(train.X))
+    members = (labels == np.unique(labels)[:, None]) * train.weights
+    sizes = members.sum(axis=1)
+    return (1 / sizes) @ np.square(members @ standard) / sizes.sum()
+
+
+def _edited(space: Space, voters: Electorate, labelling: int) -> Space:
+    """Without the rows that their neighbours outvote. A class that would vanish keeps all its rows."""
+    train, labels = space.train, voters.labels[labelling]
+    neighbours = space.nearest(train, _EDITORS, apart=(train.subjects, train.subjects))
+    verdict = voters.shares(neighbours, np.array([_EDITORS]), slice(labelling, labelling + 1))[0, 0].argmax(axis=1)
+    agreed = (verdict == labels) | (neighbours[:, 0] < 0)
+    return replace(space, kept=np.flatnonzero(agreed | ~np.isin(labels, labels[agreed])))
+
+
+def _counts(shape: Shape, counts: Sequence[int]) -> list[int]:
+    return [k for k in counts if k == 1 or k <= shape.n_rows // (2 * shape.n_classes)]
+
+
+def knn_search(shape: Shape) -> Search:
+    learn = shape.n_features > 1 and shape.n_rows**2 * (shape.n_features + 20) <= _MOST_LEARNING
+    weights = {"feature_weights": [None, "learned"]} if learn else {}
+    return Search(KNN(scale=True), weights | {"n_neighbors": _counts(shape, (5, 9, 3, 15, 1, 25, 45))})
