@@ -4,16 +4,20 @@ A kernel has nine taps, `dilation` samples apart: three weigh 2 and the others -
 beyond their ends. A filter is one kernel at one dilation, on the sum of some channels.
 """
 
-from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
-from numba import njit, uint64
+from llvmlite import ir
+from numba import njit, types, uint64
+from numba.extending import intrinsic
 
 HEAVY_TAPS = np.array(list(combinations(range(9), 3)))
 N_KERNELS = len(HEAVY_TAPS)
 WEIGHTS = 3 * np.eye(9, dtype=np.float32)[HEAVY_TAPS].sum(axis=1) - 1  # (kernel, tap)
-_LANES = 32
+_LANES = 16
+_BLOCK = 512  # samples at a time, so that a channel's nine taps stay in the fastest cache
+_STRIDE = _BLOCK + _LANES
 # Outputs that equal a bias but for rounding must not count, or a change of units would change the features.
 _ROUNDING = 2e-5
 
@@ -45,71 +49,134 @@ def output_quantiles(examples: np.ndarray, lengths: np.ndarray, dilation: int, l
 
 
 def positive_shares(
-    series: Sequence[np.ndarray], dilations: np.ndarray, n_biases: np.ndarray, channels: np.ndarray, biases: np.ndarray
+    samples: np.ndarray,
+    lengths: np.ndarray,
+    dilations: np.ndarray,
+    n_biases: np.ndarray,
+    channels: np.ndarray,
+    biases: np.ndarray,
 ) -> np.ndarray:
-    """The share of each filter's outputs above each of its biases: (row, bias).
+    """The share of each filter's outputs above each of its biases: (row, bias), in float32.
 
-    `series` are (channel, sample) and `channels` is a (dilation, kernel, channel) mask. Every other filter
-    skips the outputs that reach beyond the ends, unless the series is too short to have any others.
+    `samples` is (channel, sample), one series after another, and `channels` a (dilation, kernel, channel)
+    mask. Every other filter skips the outputs that reach beyond the ends, unless a series has no others.
     """
-    shares = np.empty((len(series), len(biases)))
-    margin, longest = 4 * int(dilations.max()), max(one.shape[1] for one in series)
-    padded = np.zeros((channels.shape[2], longest + 2 * margin + _LANES), dtype=np.float32)
-    totals, outputs = np.empty_like(padded), np.empty_like(padded[0])
-    filters, members = np.nonzero(channels.reshape(-1, len(padded)))
-    starts, members = np.searchsorted(filters, np.arange(len(dilations) * N_KERNELS + 1)), members.copy()
-    for one, out in zip(series, shares, strict=True):
-        n = one.shape[1]
-        padded[:, margin : margin + n], padded[:, margin + n :] = one, 0
-        _count(padded, margin, n, dilations, n_biases, starts, members, HEAVY_TAPS, biases, totals, outputs, out)
+    filters, members = np.nonzero(channels.reshape(-1, len(samples)))
+    starts = np.searchsorted(filters, np.arange(len(dilations) * N_KERNELS + 1))
+    heavy = (9 * members[:, None] + HEAVY_TAPS[filters % N_KERNELS]).astype(np.uint64)
+    padded = np.zeros((len(samples), lengths.max() + 8 * dilations.max() + _LANES), dtype=np.float32)
+    # Loads that straddle two cache lines take twice as long.
+    room = np.zeros((9 * len(samples) + 2) * _STRIDE + _LANES, dtype=np.float32)
+    taps = room[-room.ctypes.data // 4 % _LANES :][: len(room) - _LANES].reshape(-1, _STRIDE)
+    shares = np.zeros((len(lengths), len(biases)), dtype=np.float32)
+    _transform(samples, lengths, dilations, n_biases, starts, heavy, biases, padded, taps, shares)
     return shares
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _count(
-    padded: np.ndarray,
-    margin: int,
-    n: int,
+def _transform(
+    samples: np.ndarray,
+    lengths: np.ndarray,
     dilations: np.ndarray,
     n_biases: np.ndarray,
     starts: np.ndarray,
-    members: np.ndarray,
     heavy: np.ndarray,
     biases: np.ndarray,
-    totals: np.ndarray,
-    outputs: np.ndarray,
+    padded: np.ndarray,
+    taps: np.ndarray,
     shares: np.ndarray,
 ) -> None:
-    # Unsigned indices and loops of whole vectors let the compiler vectorise without a scalar tail.
-    feature = 0
-    for level in range(len(dilations)):
-        d = dilations[level]
-        first = margin - 4 * d
-        for channel in range(len(padded)):
-            for t in range(uint64(n + _LANES)):
-                total = np.float32(0)
-                for tap in range(9):
-                    total += padded[channel, uint64(first + tap * d) + t]
-                totals[channel, t] = total
-        for kernel in range(N_KERNELS):
-            skip = 4 * d if (level + kernel) % 2 and n > 8 * d else 0
-            size = n - 2 * skip
-            whole = uint64((size + _LANES - 1) // _LANES * _LANES)
-            a = uint64(first + skip + heavy[kernel, 0] * d)
-            b = uint64(first + skip + heavy[kernel, 1] * d)
-            c = uint64(first + skip + heavy[kernel, 2] * d)
+    """Filter f sums the rows `heavy[starts[f] : starts[f + 1]]` of `taps`. Unsigned indices need no check for sign."""
+    margin, offset = (padded.shape[1] - _LANES - lengths.max()) // 2, 0
+    for row, n in enumerate(lengths):
+        for channel in range(len(samples)):
+            for t in range(n + margin):
+                padded[channel, margin + t] = samples[channel, offset + t] if t < n else 0
+        offset += n
+        out, first = shares[row], 0
+        for level, dilation in enumerate(dilations):
+            width = n_biases[level]
+            for parity in range(2):
+                skip = 4 * dilation if (level + parity) % 2 and n > 8 * dilation else 0
+                for begin in range(skip, n - skip, _BLOCK):
+                    size = _lay_out(padded, margin + begin, min(_BLOCK, n - skip - begin), dilation, taps)
+                    for kernel in range(parity, N_KERNELS, 2):
+                        f = level * N_KERNELS + kernel
+                        a, b, c = _three_rows(taps, size, heavy, starts[f], starts[f + 1])
+                        _count(taps, size, a, b, c, biases, first + kernel * width, width, out)
+                for start in range(first + parity * width, first + N_KERNELS * width, 2 * width):
+                    for j in range(uint64(start), uint64(start + width)):
+                        out[j] /= np.float32(n - 2 * skip)
+            first += N_KERNELS * width
+
+
+@njit(inline="always")
+def _lay_out(padded: np.ndarray, begin: int, size: int, dilation: int, taps: np.ndarray) -> int:
+    """Fill `taps` so that a kernel's output is the sum of its heavy taps' rows; -inf rounds them up to whole vectors."""
+    whole, spare = uint64((size + _LANES - 1) // _LANES * _LANES), len(taps) - 1
+    for channel in range(len(padded)):
+        for t in range(whole):
+            total = np.float32(0)
+            for tap in range(9):
+                total += padded[channel, uint64(begin + (tap - 4) * dilation) + t]
+            taps[spare, t] = total / np.float32(3) if t < uint64(size) else np.float32(np.inf)
+        for tap in range(9):
+            shift = uint64(begin + (tap - 4) * dilation)
             for t in range(whole):
-                outputs[t] = 0
-            for member in range(starts[level * N_KERNELS + kernel], starts[level * N_KERNELS + kernel + 1]):
-                channel = members[member]
-                for t in range(whole):
-                    three = padded[channel, a + t] + padded[channel, b + t] + padded[channel, c + t]
-                    outputs[t] += np.float32(3) * three - totals[channel, uint64(skip) + t]
-            for t in range(uint64(size), whole):
-                outputs[t] = -np.inf
-            for _ in range(n_biases[level]):
-                bias, above = biases[feature], np.int32(0)
-                for t in range(whole):
-                    above = np.int32(above + (outputs[t] > bias))
-                shares[feature] = above / size
-                feature += 1
+                taps[9 * channel + tap, t] = np.float32(3) * padded[channel, shift + t] - taps[spare, t]
+    return whole
+
+
+@njit(inline="always")
+def _three_rows(taps: np.ndarray, size: int, heavy: np.ndarray, start: int, stop: int) -> tuple[int, int, int]:
+    """Three rows whose sum is a filter's output. Its further channels are added up in the two spare rows."""
+    a = heavy[start, 0]
+    for member in range(start + 1, stop):
+        spare, b, c, d = uint64(len(taps) - 1 - member % 2), heavy[member, 0], heavy[member, 1], heavy[member, 2]
+        for t in range(size):
+            taps[spare, t] = taps[a, t] + taps[b, t] + taps[c, t] + taps[d, t]
+        a = spare
+    return a, heavy[start, 1], heavy[start, 2]
+
+
+@njit(inline="always")
+def _count(
+    taps: np.ndarray, size: int, a: int, b: int, c: int, biases: np.ndarray, first: int, width: int, out: np.ndarray
+) -> None:
+    """Add to `out` how often the sum of three rows exceeds each bias, four biases to a pass."""
+    last = uint64(first + width - 1)
+    for i in range(uint64(first), last + uint64(1), uint64(4)):
+        j, k, m = min(i + uint64(1), last), min(i + uint64(2), last), min(i + uint64(3), last)
+        above_i = above_j = above_k = above_m = 0
+        for t in range(uint64(0), size, uint64(_LANES)):
+            above_i += _above(taps, a, b, c, t, biases[i])
+            above_j += _above(taps, a, b, c, t, biases[j])
+            above_k += _above(taps, a, b, c, t, biases[k])
+            above_m += _above(taps, a, b, c, t, biases[m])
+        out[i], out[j], out[k], out[m] = (
+            out[i] + np.float32(above_i),
+            out[j] + np.float32(above_j),
+            out[k] + np.float32(above_k),
+            out[m] + np.float32(above_m),
+        )
+
+
+@intrinsic
+def _above(typing: Any, taps: Any, a: Any, b: Any, c: Any, t: Any, bias: Any) -> Any:
+    """`sum(taps[[a, b, c], t : t + _LANES].sum(axis=0) > bias)`, as one comparison and a count of its bits.
+
+    Left to itself, the compiler keeps a counter per lane, and adding those up costs as much as the rest.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, *rows, start, level = arguments
+        vector = ir.VectorType(ir.FloatType(), _LANES)
+        data = context.make_array(signature.args[0])(context, builder, array).data
+        places = [builder.gep(data, [builder.add(builder.mul(row, row.type(_STRIDE)), start)]) for row in rows]
+        x, y, z = (builder.load(builder.bitcast(place, vector.as_pointer()), align=4) for place in places)
+        lane = builder.insert_element(vector(None), level, ir.IntType(32)(0))
+        levels = builder.shuffle_vector(lane, lane, ir.VectorType(ir.IntType(32), _LANES)(None))
+        mask = builder.fcmp_ordered(">", builder.fadd(builder.fadd(x, y), z), levels)
+        return builder.ctpop(builder.zext(builder.bitcast(mask, ir.IntType(_LANES)), ir.IntType(64)))
+
+    return types.int64(taps, uint64, uint64, uint64, uint64, types.float32), generate

@@ -33,7 +33,7 @@ class Filters:
         # The compiled loop checks no bounds, and these may come from a damaged file.
         fits = self.channels.shape == (len(self.dilations), N_KERNELS, len(self.centre))
         fits &= self.n_biases.shape == self.dilations.shape and len(self.biases) == N_KERNELS * self.n_biases.sum()
-        if not fits or min(self.dilations.min(), self.n_biases.min()) < 1:
+        if not fits or not self.channels.any(axis=2).all() or min(self.dilations.min(), self.n_biases.min()) < 1:
             raise ValueError("MiniRocket's filters do not fit together")
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
@@ -42,8 +42,9 @@ class Filters:
                 f"These series have {count(len(X[0]), 'channel')}, but MiniRocket was fitted to {len(self.centre)}. "
                 "Give each as (channels, samples), with the same channels."
             )
-        series = _standardised(_complete(X), self.centre, self.spread)
-        return positive_shares(series, self.dilations, self.n_biases, self.channels, self.biases)
+        samples, lengths = _joined(X)
+        samples = _standardised(samples, self.centre, self.spread)
+        return positive_shares(samples, lengths, self.dilations, self.n_biases, self.channels, self.biases)
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,14 @@ class FilterRecipe:
 
     def fit(self, X: np.ndarray) -> Filters:
         rng = check_random_state(self.random_state)
-        samples = np.concatenate(_complete(X), axis=1)
+        samples, lengths = _joined(X)
         centre, spread = samples.mean(axis=1), samples.std(axis=1)
         spread[spread <= 1e-13 * np.abs(centre)] = np.inf
-        lengths = np.array([series.shape[1] for series in X])
         dilations, n_biases = spread_dilations(lengths.max(), self.n_features // N_KERNELS, self.max_dilations)
         channels = _channel_subsets(rng, (len(dilations), N_KERNELS), len(centre))
         levels = np.split(evenly_spread(N_KERNELS * n_biases.sum()), N_KERNELS * n_biases.cumsum()[:-1])
-        series, biases = _standardised(X, centre, spread), []
+        series = np.split(_standardised(samples, centre, spread), lengths.cumsum()[:-1], axis=1)
+        biases = []
         for dilation, masks, its_levels in zip(dilations, channels, levels, strict=True):
             rows = rng.randint(len(X), size=N_KERNELS)
             examples = np.zeros((N_KERNELS, lengths[rows].max()), dtype=np.float32)
@@ -105,6 +106,7 @@ class MiniRocket(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
 
@@ -116,17 +118,20 @@ def validated_series(estimator: Any, X: Any, reset: bool) -> np.ndarray:
     return Measurements(X, kind="signal").X
 
 
-def _complete(X: np.ndarray) -> np.ndarray:
-    if any(np.isnan(series).any() for series in (X if X.dtype == object else [X])):
+def _joined(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The series end to end, as (channel, sample), and their lengths."""
+    samples, lengths = np.concatenate(X, axis=1), np.array([series.shape[1] for series in X])
+    if (missing := np.isnan(samples).any(axis=0)).any():
+        row = np.searchsorted(lengths.cumsum(), missing.argmax(), side="right")
         raise InputError(
-            "MiniRocket cannot use series with missing values (NaN). Fill the gaps, or use the features "
-            "'convolutions', which bridge them."
+            f"MiniRocket cannot use missing values, and a series has NaN at sample "
+            f"{missing.argmax() - lengths[:row].sum() + 1}. Fill the gaps, or use the model 'rocket', which bridges them."
         )
-    return X
+    return samples, lengths
 
 
-def _standardised(X: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> list[np.ndarray]:
-    return [((series - centre[:, None]) / spread[:, None]).astype(np.float32) for series in X]
+def _standardised(samples: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    return ((samples - centre[:, None]) / spread[:, None]).astype(np.float32, order="C")
 
 
 def _channel_subsets(rng: np.random.RandomState, shape: tuple[int, int], n_channels: int) -> np.ndarray:
