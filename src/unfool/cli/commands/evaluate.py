@@ -25,6 +25,7 @@ def _folds(ctx: click.Context, option: click.Parameter, text: str | None) -> int
 @click.option("--test", type=click.Path(path_type=Path), metavar="DATA", help="Other subjects, to score once.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--jobs", type=int, default=-1, metavar="N", help="Threads.  [default: one per core]")
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to run on, such as tcp://host:8786.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="unfool-results", show_default=True)
 def evaluate(
     data: Path,
@@ -35,6 +36,7 @@ def evaluate(
     test: Path | None,
     seed: int,
     jobs: int,
+    scheduler: str | None,
     out: Path,
     **reading: Any,
 ) -> None:
@@ -49,7 +51,17 @@ def evaluate(
         study, held_out = unfool.read(data, **reading), test and unfool.read(test, **reading)
         progress("Reading", 1, 1)
         result = unfool.evaluate(
-            study, models, features, permutations, seed, jobs, folds=folds, test=held_out, progress=progress
+            study,
+            models,
+            features,
+            permutations,
+            seed,
+            jobs,
+            folds=folds,
+            test=held_out,
+            scheduler=scheduler,
+            checkpoints=out / ".checkpoints",
+            progress=progress,
         )
         progress("Writing the report", 0, 1)
         result.save(out)
