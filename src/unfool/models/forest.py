@@ -1,0 +1,115 @@
+"""Forests of extremely randomised trees, or of Breiman's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from unfool.core import trees
+from unfool.core.discriminant import ABSENT
+from unfool.models.base import Search, Setting, Shape
+from unfool.models.looped import LoopedClassifier, prior_weights
+from unfool.models.parameters import one_of, whole
+from unfool.models.path import Path
+from unfool.models.pieces import piecewise
+from unfool.models.rows import Rows, Training
+from unfool.stored import stored
+
+
+@stored("forest")
+@dataclass(frozen=True, eq=False)
+class ForestRule(Path):
+    """Nodes as `core.trees` lays them out."""
+
+    n_trees: int
+    feature: np.ndarray
+    threshold: np.ndarray
+    child: np.ndarray
+    shares: np.ndarray
+    present: np.ndarray  # (class,)
+
+    def votes(self, X: np.ndarray, asked: np.ndarray) -> np.ndarray:
+        """(row, class), from the trees that `asked`, (tree, row), marks."""
+        # Trees differ minutely in their say, so that ties are not settled by the classes' names.
+        say = asked * (1 + 1e-7 / np.sqrt(np.arange(self.n_trees) + 1))[:, None]
+        return trees.votes(X, self.feature, self.threshold, self.child, self.shares, say)
+
+    def scores(self, test: Rows) -> np.ndarray:
+        votes = piecewise(lambda rows: self.votes(rows.X, np.ones((self.n_trees, len(rows)))), test, self.n_trees)
+        return np.where(self.present, np.log(votes + 0.5), ABSENT)[None, None]
+
+
+class Forest(LoopedClassifier):
+    """Extremely randomised trees. `Forest(cuts="best", bootstrap=True)` is Breiman's random forest.
+
+    Each split tries `n_tried` features, by default the root of their number. A node with fewer than
+    `min_split` rows is a leaf. A tree sees at most about `max_rows` rows. With `bootstrap`, `fit` sets
+    `oob_error_`: the share of rows that the trees grown without them get wrong. That takes rows to be
+    independent, and is too low if several come from one subject.
+    """
+
+    def __init__(
+        self,
+        n_trees: int = 100,
+        cuts: str = "random",
+        bootstrap: bool = False,
+        n_tried: int | None = None,
+        min_split: int = 2,
+        max_rows: int | None = None,
+        priors: str = "uniform",
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_trees = n_trees
+        self.cuts = cuts
+        self.bootstrap = bootstrap
+        self.n_tried = n_tried
+        self.min_split = min_split
+        self.max_rows = max_rows
+        self.priors = priors
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        train, (labelling,) = self._training(X, y, sample_weight)
+        self.rule_, weights = _grown(train, labelling, self.get_params())
+        if self.bootstrap:
+            votes = self.rule_.votes(train.X, weights == 0)
+            judged = train.weights * votes.any(axis=1)
+            wrong = votes.argmax(axis=1) != train.labels(labelling)
+            self.oob_error_ = float(judged @ wrong / judged.sum()) if judged.any() else np.nan
+        return self
+
+    def fit_rules(self, train: Training, labelling: np.ndarray, settings: Sequence[Setting]) -> list[ForestRule]:
+        return [_grown(train, labelling, setting)[0] for setting in settings]
+
+
+def _grown(train: Training, labelling: np.ndarray, setting: Setting) -> tuple[Any, np.ndarray]:
+    """The forest, and its (tree, row) weights."""
+    rng, n_classes = np.random.default_rng(setting["random_state"]), len(train.classes)
+    weights = _tree_weights(prior_weights(train, labelling, setting["priors"]), setting, rng)
+    nodes = trees.grow(
+        train.once("columns", lambda: np.array(train.X.T, dtype=float, order="C")),
+        train.labels(labelling),
+        weights,
+        n_classes,
+        round(train.n_features**0.5) if setting["n_tried"] is None else whole(setting, "n_tried"),
+        whole(setting, "min_split", 2),
+        one_of(setting, "cuts", "random", "best") == "best",
+        int(rng.integers(1 << 62)),
+    )
+    return ForestRule(len(weights), *nodes, np.bincount(labelling, minlength=n_classes) > 0), weights
+
+
+def _tree_weights(weights: np.ndarray, setting: Setting, rng: np.random.Generator) -> np.ndarray:
+    """A pure leaf votes alike whatever its weight, so light rows are left out of some trees instead."""
+    shape = (whole(setting, "n_trees"), len(weights))
+    chance = np.minimum(1, weights / np.average(weights, weights=weights))
+    if setting["max_rows"] is not None:
+        chance *= min(1, whole(setting, "max_rows") / chance.sum())
+    counts = rng.poisson(chance, shape) if setting["bootstrap"] else rng.random(shape) < chance
+    counts[~counts.any(axis=1)] = 1
+    return counts * (weights / chance)
+
+
+def forest_search(shape: Shape) -> Search:
+    return Search(Forest(max_rows=10_000))

@@ -1,0 +1,144 @@
+"""Ridge regression on class indicators with a Gaussian kernel, for many labellings at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from unfool.core.discriminant import ABSENT, best_classes
+from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.models.kernels import Support, support
+from unfool.models.looped import sampled
+from unfool.models.parameters import completed, positive, whole
+from unfool.models.path import Path
+from unfool.models.pieces import piecewise
+from unfool.models.rows import Rows, Training
+from unfool.stored import stored
+
+
+@stored("kernel-ridge")
+@dataclass(frozen=True, eq=False)
+class KernelPath(Path):
+    support: Support
+    gammas: tuple[float, ...]  # per setting
+    coef: np.ndarray  # (setting, labelling, class, point)
+    intercept: np.ndarray  # (labelling, setting, class)
+
+    def scores(self, test: Rows) -> np.ndarray:
+        return self._sums(test).mT + self.intercept[:, :, None]
+
+    def predict(self, test: Rows) -> np.ndarray:
+        return best_classes(self._sums(test), np.ones_like(self.intercept), self.intercept, running=False)
+
+    def _sums(self, test: Rows) -> np.ndarray:
+        """(labelling, setting, class, row)."""
+        return piecewise(lambda rows: self._piece(rows).T, test, len(self.support.points)).T
+
+    def _piece(self, test: Rows) -> np.ndarray:
+        kernels = {gamma: self.support.kernel(test, gamma).T for gamma in set(self.gammas)}
+        sums = [
+            (coef.reshape(-1, coef.shape[-1]) @ kernels[gamma]).reshape(*coef.shape[:2], -1)
+            for coef, gamma in zip(self.coef, self.gammas, strict=True)
+        ]
+        return np.stack(sums, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class _System:
+    """One kernel's label-free part: (gram + alpha metric) coef = the classes' sums of `sides`."""
+
+    gram: np.ndarray  # (point, point)
+    metric: np.ndarray  # (point, point)
+    sides: np.ndarray | None  # (block, point); None where each row is a point, and has its own target
+    sums: np.ndarray  # (block, point): weighted sums of the rows' kernel values
+    energy: float  # the weighted sum of squares about the mean, in the kernel's space
+
+
+class KernelRidge(PathClassifier):
+    """Ridge regression on class indicators, with the kernel exp(-gamma distance² / total variance).
+
+    `penalty` has no unit: it is a multiple of a row's mean square in the kernel's space. Beyond
+    `max_points` rows, all are fitted but only that many carry a kernel (Nyström's method).
+    `predict_proba` ranks classes but is not calibrated.
+    """
+
+    def __init__(
+        self,
+        penalty: float = 1.0,
+        gamma: float = 0.5,
+        scale: bool = True,
+        max_points: int = 2000,
+        priors: str = "uniform",
+    ) -> None:
+        self.penalty = penalty
+        self.gamma = gamma
+        self.scale = scale
+        self.max_points = max_points
+        self.priors = priors
+
+    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> KernelPath:
+        settings, most = completed(self, settings, ("penalty", "gamma")), whole(vars(self), "max_points")
+        points = train.once(("points", self.scale, most), partial(_points, train, self.scale, most))
+        members = train.membership(labellings)
+        sizes = members @ train.block_weights
+        priors = class_priors(sizes, self.priors)
+        # As in `core.discriminant.ridge`, the priors take the place of the class shares.
+        shares = members * (priors / np.where(sizes > 0, sizes, 1))[..., None]
+        centre = shares.sum(axis=1)
+        targets = ((shares - priors[..., None] * centre[:, None]) * train.weights.sum()).reshape(-1, len(train.blocks))
+        gammas = tuple(positive(setting, "gamma") for setting in settings)
+        coef = np.empty((len(settings), *sizes.shape, len(points[1])))
+        intercept = np.empty((len(labellings), len(settings), len(train.classes)))
+        for number, (setting, gamma) in enumerate(zip(settings, gammas, strict=True)):
+            system = train.once((points[0], gamma), partial(_system, train, *points, gamma))
+            alpha = positive(setting, "penalty") * system.energy / train.weights.sum()
+            coef[number] = _solve(system, alpha, targets, train.block).reshape(coef.shape[1:])
+            at_centre = (coef[number] @ (centre @ system.sums)[..., None])[..., 0]
+            intercept[:, number] = np.where(sizes > 0, priors - at_centre, ABSENT)
+        return KernelPath(points[0], gammas, coef, intercept)
+
+
+def _points(train: Training, scale: bool, most: int) -> tuple[Support, np.ndarray]:
+    rows, _ = sampled(train.weights, most)
+    every = support(train, scale)
+    return (every if len(rows) == len(train) else every.only(rows)), rows
+
+
+def _system(train: Training, points: Support, rows: np.ndarray, gamma: float) -> _System:
+    kernel, weights = points.kernel(train, gamma), train.weights
+    sums = train.block_sums(kernel)
+    mean = sums.sum(axis=0) / weights.sum()
+    overall = np.average(mean, weights=weights[rows])
+    energy = weights.sum() * max(1 - overall, 1e-6)
+    if len(rows) == len(train):
+        kernel -= mean
+        kernel -= (mean - overall)[:, None]
+        return _System(kernel, np.diag(1 / weights), None, sums, energy)
+    metric = kernel[rows] + 1e-8 * np.eye(len(rows))
+    kernel -= mean
+    kernel *= np.sqrt(weights)[:, None]
+    gram = kernel.T @ kernel
+    gram[np.diag_indices(len(rows))] += 1e-13 * gram.trace()
+    return _System(gram, metric, sums, sums, energy)
+
+
+def _solve(system: _System, alpha: float, targets: np.ndarray, block: np.ndarray) -> np.ndarray:
+    """(target, point) coefficients, for (target, block) values whose weighted sums are 0."""
+    matrix = alpha * system.metric
+    matrix += system.gram
+    factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    by_block = len(targets) > targets.shape[1]
+    wanted = np.eye(targets.shape[1]) if by_block else targets
+    solved = cho_solve(
+        factor, (wanted[:, block] if system.sides is None else wanted @ system.sides).T, check_finite=False
+    )
+    return targets @ solved.T if by_block else solved.T
+
+
+def kernel_ridge_search(shape: Shape) -> Search:
+    pairs = [(1.0, 0.5), (0.1, 0.5), (10.0, 0.5), (1.0, 0.1), (0.1, 0.1), (0.003, 0.1), (1.0, 2.0), (0.1, 2.0)]
+    # Each fold holds (row, point) matrices.
+    model = KernelRidge(max_points=int(np.clip(1e7 / shape.n_rows, 100, 600)))
+    return Search(model, [{"penalty": penalty, "gamma": gamma} for penalty, gamma in pairs])

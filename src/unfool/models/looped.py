@@ -1,0 +1,70 @@
+"""What the models share that are fitted one labelling at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from unfool.models.base import PathClassifier, Setting, class_priors, plain_training
+from unfool.models.parameters import completed
+from unfool.models.path import Path
+from unfool.models.rows import Rows, Training
+
+
+@dataclass(frozen=True, eq=False)
+class Rules(Path):
+    rules: Sequence[Sequence[Path]]  # [labelling][setting]
+
+    def scores(self, test: Rows) -> np.ndarray:
+        return np.array([[rule.scores(test)[0, 0] for rule in line] for line in self.rules])
+
+    def rule(self) -> Path:
+        return self.rules[0][0].rule()
+
+
+class LoopedClassifier(PathClassifier):
+    """Fits one rule per labelling and setting."""
+
+    batched = False
+
+    def fit_rules(self, train: Training, labelling: np.ndarray, settings: Sequence[Setting]) -> Sequence[Path]:
+        """A rule for each setting. Each setting here names every parameter."""
+        raise NotImplementedError
+
+    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> Rules:
+        settings = completed(self, settings)
+        return Rules([self.fit_rules(train, labelling, settings) for labelling in labellings])
+
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, np.ndarray]:
+        """Rows are sorted and copies merged, so that random draws treat a weight of 2 as two copies, in any order."""
+        train, _ = super()._training(X, y, sample_weight)
+        rows, position = np.unique(np.column_stack([train.X, train.blocks[train.block]]), axis=0, return_inverse=True)
+        weights = np.bincount(position.ravel(), train.weights)
+        train = plain_training(np.ascontiguousarray(rows[:, :-1]), rows[:, -1].astype(int), self.classes_, weights)
+        return train, train.blocks[None]
+
+
+def priors_of(train: Training, labelling: np.ndarray, priors: str) -> np.ndarray:
+    """(class,), with 0 for those that have no rows here."""
+    return class_priors(np.bincount(labelling, train.block_weights, len(train.classes)), priors)
+
+
+def prior_weights(train: Training, labelling: np.ndarray, priors: str) -> np.ndarray:
+    """Row weights with the same total, under which each class weighs as its prior."""
+    labels = train.labels(labelling)
+    shares = np.bincount(labels, train.weights) / train.weights.sum()
+    return train.weights * (priors_of(train, labelling, priors)[labels] / shares[labels])
+
+
+def sampled(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `most` rows, heavy ones more likely, with weights that stand in for the rest.
+
+    Priority sampling (Duffield, Lund & Thorup 2007), always from the same random numbers.
+    """
+    if len(weights) <= most:
+        return np.arange(len(weights)), weights
+    priority = weights / (1 - np.random.default_rng(0).random(len(weights)))
+    order = np.argsort(-priority)
+    rows = np.sort(order[:most])
+    return rows, np.maximum(weights[rows], priority[order[most]])
