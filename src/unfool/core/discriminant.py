@@ -9,7 +9,7 @@ from numba import njit
 
 ABSENT = -1e30
 _SINGULAR = 1e-9
-_BLOCK = 256
+_BLOCK = 1024
 
 
 def nested_lda(sums: np.ndarray, sizes: np.ndarray, priors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -88,25 +88,25 @@ def best_classes(z: np.ndarray, slopes: np.ndarray, offsets: np.ndarray, running
 def _best_classes(z: np.ndarray, slopes: np.ndarray, offsets: np.ndarray, keep: float, out: np.ndarray) -> None:
     n_labellings, n_settings, n_classes = slopes.shape
     totals = np.zeros((n_classes, _BLOCK))
-    top, winner = np.empty(_BLOCK), np.empty(_BLOCK)
+    top, winner = np.empty(_BLOCK), np.empty(_BLOCK, dtype=np.int64)
     for labelling in range(n_labellings):
         for start in range(0, z.shape[3], _BLOCK):
             n = min(_BLOCK, z.shape[3] - start)
             for k in range(n_settings):
                 carry = keep if k else 0.0
                 for i in range(n):
-                    top[i], winner[i] = 2 * ABSENT, 0.0
+                    top[i], winner[i] = 2 * ABSENT, 0
                 for c in range(n_classes):
-                    term, total = z[labelling, k, c % z.shape[2], start:], totals[c]
+                    term = c % z.shape[2]
                     slope, offset = slopes[labelling, k, c], offsets[labelling, k, c]
+                    # Unsigned indices spare the check for negative ones, which would stop vectorisation.
                     for i in range(n):
-                        total[i] = carry * total[i] + slope * term[i]
-                        score = total[i] + offset
-                        winner[i] = c if score > top[i] else winner[i]
-                        top[i] = max(score, top[i])
-                chosen = out[labelling, k, start:]
+                        total = carry * totals[c, i] + slope * z[labelling, k, term, np.uint64(start + i)]
+                        totals[c, i] = total
+                        winner[i] = c if total + offset > top[i] else winner[i]
+                        top[i] = max(total + offset, top[i])
                 for i in range(n):
-                    chosen[i] = winner[i]
+                    out[labelling, k, np.uint64(start + i)] = winner[i]
 
 
 def _degrees_of_freedom(sizes: np.ndarray) -> np.ndarray:

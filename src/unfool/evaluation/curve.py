@@ -66,9 +66,10 @@ def _count_errors(shared: tuple[Any, ...], k: int) -> np.ndarray:
     train, pool = training(pool, layout, sides[0])
     labelling = np.empty((1, len(train.blocks)), dtype=int)
     labelling[0, train.block] = labels[sides[0]]
-    path = model.fit_path(train, labelling, [{"n_components": count} for count in counts])
+    path = model.fit_path(train, labelling, [{"n_components": count} for count in counts.tolist()])
     errors = np.zeros((2, len(counts)), dtype=int)
     for side, rows in enumerate(sides):
-        for chunk in chunks(rows, 16 * len(counts)):
-            errors[side] += (path.predict(Rows(pool, chunk))[0] != labels[chunk].astype(np.int16)).sum(axis=1)
+        for chunk in chunks(rows, 6 * len(counts)):
+            wrong = path.predict(Rows(pool, chunk))[0] != labels[chunk].astype(np.int16)
+            errors[side] += wrong.sum(axis=1, dtype=np.int32)
     return errors

@@ -24,14 +24,15 @@ class Frame:
 
     def along(self, directions: np.ndarray, rows: Rows) -> np.ndarray:
         """The rows' positions along (..., axis) directions: (..., row)."""
-
-        def encode() -> np.ndarray:
-            standard = self.standardise(rows.X).T
-            return standard if self.support is None else self.support @ standard
-
-        rotation = [] if self.rotation is None else [self.rotation.T]
         flat = directions.reshape(-1, directions.shape[-1])
-        positions = np.linalg.multi_dot([flat, *rotation, rows.once(self, encode)])
+        rotation = [] if self.rotation is None else [self.rotation.T]
+        if self.support is None:
+            # Scaling the small matrix saves a pass over the rows.
+            *first, last = flat, *rotation
+            factors = [*first, last * self.inverse_scale, rows.once(self, lambda: rows.X - self.mean).T]
+        else:
+            factors = [flat, *rotation, rows.once(self, lambda: self.support @ self.standardise(rows.X).T)]
+        positions = np.linalg.multi_dot(factors)
         return positions.reshape(*directions.shape[:-1], len(rows))
 
     def in_features(self, directions: np.ndarray) -> np.ndarray:

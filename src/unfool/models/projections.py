@@ -1,7 +1,6 @@
 """PCR, PLS and CPPLS projections, as scikit-learn transformers."""
 
 import warnings
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -62,7 +61,7 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def _most(self, train: Training, counts: list[int] | None = None) -> int:
         """The largest component count asked for, capped by what the rows can give."""
         counts = counts or [self.n_components]
-        if not all(isinstance(count, Integral) and count > 0 for count in counts):
+        if not all(isinstance(count, int | np.integer) and count > 0 for count in counts):
             raise InputError(f"n_components must be a whole number above 0, not {min(counts)!r}.")
         return min(max(counts), train.n_features, len(train))
 

@@ -87,7 +87,7 @@ class Rows(Memo):
     @property
     def X(self) -> np.ndarray:
         """The values. Other models share them, so they must not be changed in place."""
-        return self._pool.X if self._whole else self.once("X", lambda: self._pool.X[self._index])
+        return self._pool.X if self._whole else self.once("X", lambda: self._pool.X.take(self._index, axis=0))
 
     @property
     def n_features(self) -> int:
