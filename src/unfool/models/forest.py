@@ -1,6 +1,5 @@
 """Forests of extremely randomised trees, or of Breiman's."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -79,8 +78,8 @@ class Forest(LoopedClassifier):
             self.oob_error_ = float(judged @ wrong / judged.sum()) if judged.any() else np.nan
         return self
 
-    def fit_rules(self, train: Training, labelling: np.ndarray, settings: Sequence[Setting]) -> list[ForestRule]:
-        return [_grown(train, labelling, setting)[0] for setting in settings]
+    def fit_rule(self, train: Training, labelling: np.ndarray, setting: Setting) -> ForestRule:
+        return _grown(train, labelling, setting)[0]
 
 
 def _grown(train: Training, labelling: np.ndarray, setting: Setting) -> tuple[Any, np.ndarray]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from unfool.core.discriminant import ABSENT
 from unfool.models.base import PathClassifier, Setting, class_priors, plain_training
 from unfool.models.parameters import completed
 from unfool.models.path import Path
@@ -28,9 +29,12 @@ class LoopedClassifier(PathClassifier):
 
     batched = False
 
-    def fit_rules(self, train: Training, labelling: np.ndarray, settings: Sequence[Setting]) -> Sequence[Path]:
-        """A rule for each setting. Each setting here names every parameter."""
+    def fit_rule(self, train: Training, labelling: np.ndarray, setting: Setting) -> Path:
+        """The setting names every parameter."""
         raise NotImplementedError
+
+    def fit_rules(self, train: Training, labelling: np.ndarray, settings: Sequence[Setting]) -> Sequence[Path]:
+        return [self.fit_rule(train, labelling, setting) for setting in settings]
 
     def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> Rules:
         settings = completed(self, settings)
@@ -57,8 +61,25 @@ def prior_weights(train: Training, labelling: np.ndarray, priors: str) -> np.nda
     return train.weights * (priors_of(train, labelling, priors)[labels] / shares[labels])
 
 
+def weighted_targets(
+    train: Training, labelling: np.ndarray, priors: str, most: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Up to `most` rows, a mask of their classes, and (masked class, row) targets: each row's weight at its class."""
+    rows, weights = sampled(prior_weights(train, labelling, priors), most)
+    targets = (train.labels(labelling)[rows] == np.arange(len(train.classes))[:, None]) * weights
+    present = np.count_nonzero(targets, axis=1) > 0
+    return rows, present, targets[present]
+
+
+def among_all(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """(row, class) scores of the `present` classes, as those of a whole path."""
+    every = np.full((1, 1, len(scores), len(present)), ABSENT)
+    every[..., present] = np.maximum(scores, ABSENT / 10)
+    return every
+
+
 def sampled(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `most` rows, heavy ones more likely, with weights that stand in for the rest.
+    """Up to `most` rows, heavy ones more likely, and their weights: in a sample, these average 1 and make up for the draw.
 
     Priority sampling (Duffield, Lund & Thorup 2007), always from the same random numbers.
     """
@@ -67,4 +88,5 @@ def sampled(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     priority = weights / (1 - np.random.default_rng(0).random(len(weights)))
     order = np.argsort(-priority)
     rows = np.sort(order[:most])
-    return rows, np.maximum(weights[rows], priority[order[most]])
+    weights = np.maximum(weights[rows], priority[order[most]])
+    return rows, weights / weights.mean()

@@ -73,7 +73,7 @@ class SVM(LoopedClassifier):
             points, labels = support(train, scale), train.labels(labelling)[chosen]
             if len(chosen) == len(train):
                 return points, train, labels, weights
-            return points.only(chosen), Rows(Pool(train.X[chosen])), labels, weights / weights.mean()
+            return points.only(chosen), Rows(Pool(train.X[chosen])), labels, weights
 
         problems: dict[tuple[tuple[bool, int, str], float], list[int]] = {}
         for number, setting in enumerate(settings):

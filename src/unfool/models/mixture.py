@@ -1,0 +1,118 @@
+"""One variational Gaussian mixture per class, compared by Student-t predictive density."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unfool.core import mixtures
+from unfool.core.gaussians import class_moments, mahalanobis, regularised, whitening
+from unfool.models.base import Search, Setting, Shape
+from unfool.models.looped import LoopedClassifier, among_all, priors_of, sampled
+from unfool.models.parameters import one_of, positive, share, whole
+from unfool.models.path import Path
+from unfool.models.pieces import piecewise
+from unfool.models.reduction import Reduction, reduced
+from unfool.models.rows import Rows, Training
+from unfool.models.steps import PipedPath
+from unfool.stored import stored
+
+
+@stored("mixture")
+@dataclass(frozen=True, eq=False)
+class MixtureRule(Path):
+    """A class's prior times its density is the sum of exp(offset) (1 + |whiten (x - mean)|²)^-power."""
+
+    present: np.ndarray  # (class,); the other arrays hold only these classes
+    means: np.ndarray  # (class, component, axis)
+    whiten: np.ndarray  # (class, component, axis, axis)
+    power: np.ndarray  # (class, component)
+    offset: np.ndarray  # (class, component)
+
+    def scores(self, test: Rows) -> np.ndarray:
+        distances = piecewise(lambda rows: mahalanobis(rows.X, self.means, self.whiten), test, self.means.size)
+        return among_all(np.logaddexp.reduce(self.offset - self.power * np.log1p(distances), axis=-1), self.present)
+
+
+class MixtureClassifier(LoopedClassifier):
+    """Each class is a mixture of up to `n_components` Gaussians; those not needed return to the prior.
+
+    `mixing` is "finite" (Dirichlet weights) or "stick-breaking" (a truncated Dirichlet process), with
+    `concentration` 1 / n_components unless given. A component's covariance is expected to be the pooled
+    within-class one, moved by `shrinkage` towards a sphere, and that belief counts as `prior_rows` rows.
+    It is what keeps a class with about as many rows as features from collapsing.
+
+    More than `max_axes` features are reduced to that many, and a class with more than `max_rows` rows is
+    sampled. Of `n_starts` runs from k-means, the one with the highest lower bound is kept.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 3,
+        mixing: str = "finite",
+        concentration: float | None = None,
+        prior_rows: float = 5.0,
+        shrinkage: float = 0.1,
+        n_starts: int = 2,
+        scale: bool = True,
+        max_axes: int = 40,
+        max_rows: int = 5000,
+        priors: str = "uniform",
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.mixing = mixing
+        self.concentration = concentration
+        self.prior_rows = prior_rows
+        self.shrinkage = shrinkage
+        self.n_starts = n_starts
+        self.scale = scale
+        self.max_axes = max_axes
+        self.max_rows = max_rows
+        self.priors = priors
+        self.random_state = random_state
+
+    def fit_rule(self, train: Training, labelling: np.ndarray, setting: Setting) -> PipedPath:
+        reduction, X = reduced(train, labelling, setting["scale"], whole(setting, "max_axes"))
+        labels = train.labels(labelling)
+        sizes, centres, covariances = class_moments(X, labels, train.weights)
+        sphering = whitening(regularised(sizes, covariances, 1, share(setting, "shrinkage"))[0])[0].T
+        sets, weights = [], []
+        for label, centre in zip(np.unique(labels), centres, strict=True):
+            rows = np.flatnonzero(labels == label)
+            chosen, chosen_weights = sampled(train.weights[rows], whole(setting, "max_rows"))
+            sets.append((X[rows[chosen]] - centre) @ sphering)
+            weights.append(chosen_weights)
+        posterior = _best_posterior(sets, weights, setting)
+        whiten, power, offset = posterior.predictive()
+        priors = priors_of(train, labelling, setting["priors"])
+        means, offset = posterior.means + (centres @ sphering)[:, None], offset + np.log(priors[priors > 0, None])
+        rule = MixtureRule(priors > 0, means, whiten, power, offset)
+        return PipedPath(Reduction(reduction.mean, reduction.matrix @ sphering), rule)
+
+
+def _best_posterior(sets: list[np.ndarray], weights: list[np.ndarray], setting: Setting) -> mixtures.Posterior:
+    n_components, n_starts = whole(setting, "n_components"), whole(setting, "n_starts")
+    prior = mixtures.Prior(
+        positive(setting, "prior_rows"),
+        1 / n_components if setting["concentration"] is None else positive(setting, "concentration"),
+        one_of(setting, "mixing", "finite", "stick-breaking") == "stick-breaking",
+    )
+    runs = []
+    # Every class gets the same draws, so that their names and order play no part.
+    for draws in np.random.default_rng(setting["random_state"]).random((n_starts, n_components)):
+        starts = [mixtures.clustered(X, w, draws) for X, w in zip(sets, weights, strict=True)]
+        runs.append(mixtures.fit(sets, weights, starts, prior))
+    products, bounds = map(np.array, zip(*runs, strict=True))
+    return mixtures.Posterior.of(products[bounds.argmax(axis=0), np.arange(len(sets))], prior)
+
+
+def mixture_search(shape: Shape) -> Search:
+    shapes = [(1, "finite"), (3, "finite"), (6, "stick-breaking")]
+    beliefs = [(100.0, 0.2), (10.0, 0.2), (10.0, 0.002), (1.0, 0.2)]
+    settings = [
+        {"n_components": n, "mixing": mixing, "prior_rows": rows, "shrinkage": shrinkage}
+        for n, mixing in shapes
+        for rows, shrinkage in beliefs
+    ]
+    model = MixtureClassifier(n_starts=1, max_axes=24, max_rows=max(200, 3000 // shape.n_classes))
+    return Search(model, settings)
