@@ -29,13 +29,15 @@ class Minkowski:
         if not self.p >= 1:
             raise InputError(f"p must be at least 1, not {self.p}. Use 1 for Manhattan or 2 for Euclidean distance.")
 
-    def __call__(self, A: np.ndarray, B: np.ndarray | None = None, n_jobs: int | None = None) -> np.ndarray:
+    def __call__(self, A: np.ndarray, B: np.ndarray | None = None) -> np.ndarray:
         B = A if B is None else B
         if self.p in (1, 2, np.inf):
             return cdist(A, B, {1: "cityblock", 2: "euclidean", np.inf: "chebyshev"}[self.p])
-        # High powers overflow or vanish in unlucky units. Scaling by a power of two rounds nothing.
-        unit = 2.0 ** np.frexp(np.ptp(B, axis=0).max())[1]
-        return unit * cdist(A / unit, B / unit, "minkowski", p=self.p)
+        # High powers would overflow or vanish, so each pair is measured in units of its largest difference.
+        distances = cdist(A, B, "chebyshev")
+        for a, largest in zip(A, distances, strict=True):
+            largest *= np.linalg.norm((B - a) / np.where(largest > 0, largest, 1)[:, None], self.p, axis=1)
+        return distances
 
     def finder(self, references: np.ndarray) -> Finder:
         return _VectorFinder(self, references)

@@ -7,8 +7,11 @@ from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.validation import check_consistent_length, validate_data
 
-from unfool.distances.catalogue import SERIES_METRICS, named_metric
+from unfool.distances.catalogue import DEFAULTS, SERIES_METRICS, named_metric
+from unfool.distances.elastic import radius_of
+from unfool.distances.series import as_series, as_table, longest
 from unfool.distances.vectors import covariance_of, weight_factors, whitening
 from unfool.errors import InputError
 from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
@@ -16,7 +19,7 @@ from unfool.models.basis import standard_frame
 from unfool.models.rows import Training
 from unfool.models.votes import Electorate, NeighbourPath, Poll, Space
 
-_METRIC_OPTIONS = ("p", "radius", "percent", "gap", "threshold", "interpolate", "normalise")
+_METRIC_OPTIONS = ("p", "radius", "percent", "gap", "threshold", "interpolate", "normalise", "shrinkage")
 _EDITORS = 3
 # Learned weights need a search for every permutation, which costs about rows^2 x (features + 20).
 _MOST_LEARNING = 5e7
@@ -109,6 +112,19 @@ class KNN(PathClassifier):
         shares = np.maximum(self._scores(X), 0)
         return shares / shares.sum(axis=1, keepdims=True)
 
+    def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
+        if self.takes == "series":
+            X = as_series(X)
+        else:
+            X = as_table(as_series(X)) if getattr(X, "ndim", 0) == 3 else X
+            X = validate_data(self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False)
+            as_series(X)  # it names the place of a missing value
+        if isinstance(y, str):
+            return X
+        y = validate_data(KNN(), y=y)  # on this estimator, a call without X would forget the columns' names
+        check_consistent_length(X, y)
+        return X, y
+
 
 def _hashable(value: Any) -> Any:
     return tuple(value) if np.ndim(value) else value
@@ -131,8 +147,8 @@ def _spaces(train: Training, voters: Electorate, options: Any) -> list[Space]:
     X, everyone = train.X, np.arange(len(train))
     if (options.metric in SERIES_METRICS) == (X.ndim == 2):
         raise InputError("One search cannot mix distances for series with those for tables. Give each its own KNN.")
-    longest = X.shape[-1] if X.dtype != object else max(series.shape[1] for series in X)
-    metric = named_metric(options.metric, longest, **{name: getattr(options, name) for name in _METRIC_OPTIONS})
+    given = {name: value for name in _METRIC_OPTIONS if (value := getattr(options, name)) != DEFAULTS[name]}
+    metric = named_metric(options.metric, longest(X), given)
     if not _shaped_by_labels(options):
         key = (metric, options.metric, options.scale, options.shrinkage, _hashable(options.feature_weights))
         return [train.once(key, lambda: Space(train, metric, _factor(train, None, metric, options), everyone))]
@@ -194,3 +210,30 @@ def knn_search(shape: Shape) -> Search:
     learn = shape.n_features > 1 and shape.n_rows**2 * (shape.n_features + 20) <= _MOST_LEARNING
     weights = {"feature_weights": [None, "learned"]} if learn else {}
     return Search(KNN(scale=True), weights | {"n_neighbors": _counts(shape, (5, 9, 3, 15, 1, 25, 45))})
+
+
+def _series_search(shape: Shape, metric: str, variants: list[dict[str, Any]]) -> Search:
+    return Search(KNN(metric=metric), [v | {"n_neighbors": k} for v in variants for k in _counts(shape, (1, 3, 7))])
+
+
+def _bands(shape: Shape, percents: Sequence[int]) -> list[dict[str, Any]]:
+    radii = dict.fromkeys(radius_of(percent, shape.length) for percent in percents)
+    # Several channels as they are would be weighted by their units.
+    forms = (False, True) if shape.n_features == 1 else (True,)
+    return [{"normalise": normalise, "radius": radius} for normalise in forms for radius in radii]
+
+
+def dtw_search(shape: Shape) -> Search:
+    return _series_search(shape, "dtw", _bands(shape, (0, 2, 5, 10, 20, 100)))
+
+
+def erp_search(shape: Shape) -> Search:
+    bands = _bands(shape, (5, 20))
+    # A gap other than 0 has a meaning only in units of a series' own spread.
+    gaps = [band | {"gap": gap} for gap in (0.0, -1.0, 1.0) for band in bands if band["normalise"] or not gap]
+    return _series_search(shape, "erp", gaps)
+
+
+def tquest_search(shape: Shape) -> Search:
+    thresholds = [{"normalise": True, "interpolate": True, "threshold": t} for t in (0.0, 0.5, -0.5, 1.0, -1.0)]
+    return _series_search(shape, "tquest", thresholds)

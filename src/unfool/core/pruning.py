@@ -1,0 +1,83 @@
+"""Exact nearest neighbours under DTW and ERP, without computing most of the distances."""
+
+import numpy as np
+from numba import njit
+
+from unfool.core.elastic import CEILING, LENGTH, NO_CEILING, TOTAL, cost, interleave, sample_line, warp, workspace
+from unfool.core.lanes import WIDTH, load, most, spread, store, where_within
+from unfool.core.neighbours import admit
+
+
+@njit(cache=True, nogil=True)
+def keogh_bounds(
+    lower: np.ndarray, upper: np.ndarray, Y: np.ndarray, y_lengths: np.ndarray, gap: float | None, bounds: np.ndarray
+) -> None:
+    """Fill (query, series) `bounds` with the cost of each sample's distance from the query's envelope.
+
+    That never exceeds the total (Keogh & Ratanamahatana 2005), even by rounding: terms are added in its order.
+    """
+    work, chosen, zero = workspace(Y), np.empty(WIDTH, np.intp), spread(0.0)
+    for start in range(0, len(Y), WIDTH):
+        n_chosen = min(WIDTH, len(Y) - start)
+        for lane in range(n_chosen):
+            chosen[lane] = start + lane
+        interleave(work, Y, y_lengths, chosen[:n_chosen])
+        lengths = load(work, LENGTH)
+        for x in range(len(lower)):
+            total = zero
+            for j in range(Y.shape[2]):
+                outside = zero
+                for channel in range(Y.shape[1]):
+                    y = load(work, sample_line(Y, j + 1) + channel)
+                    beyond = most(y - spread(upper[x, channel, j]), spread(lower[x, channel, j]) - y)
+                    outside = outside + cost(most(beyond, zero), gap)
+                total = total + where_within(spread(j + 1), lengths, outside, zero)
+            store(work, TOTAL, total)
+            for lane in range(n_chosen):
+                bounds[x, start + lane] = work[TOTAL, lane]
+
+
+@njit(cache=True, nogil=True)
+def settle(
+    X: np.ndarray,
+    x_lengths: np.ndarray,
+    rows: np.ndarray,
+    Y: np.ndarray,
+    y_lengths: np.ndarray,
+    radius: int,
+    gap: float | None,
+    bounds: np.ndarray,
+    seeds: np.ndarray,
+    ceilings: np.ndarray,
+    abandon: bool,
+    index: np.ndarray,
+    least: np.ndarray,
+) -> None:
+    """Fill the `rows` of (query, k) `index` and `least` with the nearest series and their totals.
+
+    `bounds` are lower bounds, and NaN where a series is not allowed. Each query's `seeds` are tried first, then
+    every series whose bound does not rule it out. Totals replace the bounds of those tried, as infinity if they
+    are above the query's ceiling or, with `abandon`, above the k-th nearest so far.
+    """
+    work, chosen, tried_by = workspace(Y), np.empty(WIDTH, np.intp), np.empty(len(Y), np.intp)
+    for y in range(len(Y)):
+        tried_by[y] = -1
+    for x in rows:
+        found, totals = index[x], least[x]
+        position, worst = -seeds.shape[1], ceilings[x]
+        while position < len(Y):
+            n_chosen = 0
+            while position < len(Y) and n_chosen < WIDTH:
+                y = position if position >= 0 else seeds[x, seeds.shape[1] + position]
+                position += 1
+                if y >= 0 and bounds[x, y] <= worst and tried_by[y] != x:
+                    chosen[n_chosen], tried_by[y] = y, x
+                    n_chosen += 1
+            if n_chosen:
+                interleave(work, Y, y_lengths, chosen[:n_chosen])
+                store(work, CEILING, spread(min(worst if abandon else ceilings[x], NO_CEILING)))
+                warp(work, X, x, x_lengths[x], Y, radius, gap)
+                for lane in range(n_chosen):
+                    bounds[x, chosen[lane]] = work[TOTAL, lane]
+                    admit(found, totals, chosen[lane], work[TOTAL, lane])
+                worst = min(worst, totals[-1])

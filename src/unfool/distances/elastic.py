@@ -1,0 +1,192 @@
+"""Dynamic time warping and the edit distance with real penalty."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from math import ceil, inf, sqrt
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from unfool.core.alignment import alignment
+from unfool.core.elastic import fill_matrix, pair_total
+from unfool.core.lanes import WIDTH
+from unfool.core.neighbours import no_neighbours, smallest
+from unfool.core.pruning import keogh_bounds, settle
+from unfool.distances.finder import Apart, Finder, barred
+from unfool.distances.series import Packed, finite_number, pack
+from unfool.distances.threads import share_rows
+from unfool.errors import InputError
+from unfool.stored import stored
+
+NO_BAND = 1 << 40
+
+
+def band(radius: Any) -> int:
+    """A radius as the kernels take it."""
+    if radius is None or radius == inf:
+        return NO_BAND
+    if not (radius >= 0 and radius == int(radius)):
+        raise InputError(
+            f"radius counts samples, so it must be a whole number, 0 or more, not {radius}. "
+            "For a share of the length use percent, and for no band None."
+        )
+    return int(radius) if radius < NO_BAND else NO_BAND
+
+
+def radius_of(percent: float, length: int) -> int:
+    """Rounded up, as in the UCR archive's tables, and in exact arithmetic: as floats, 0.07 x 100 exceeds 7."""
+    if not 0 <= percent <= 100:
+        raise InputError(f"percent must lie between 0 and 100, not {percent}.")
+    return ceil(Fraction(str(percent)) * length / 100)
+
+
+class Elastic:
+    """What DTW and ERP share. The band widens to the difference in length where that is more than `radius`."""
+
+    radius: int | None
+    gap: float | None
+    normalise: bool
+
+    def __call__(self, A: Any, B: Any = None, n_jobs: int | None = None) -> np.ndarray:
+        X = pack(A, self.normalise)
+        Y = None if B is None else pack(B, self.normalise, "Y", X)
+        distances = totals(X, Y, band(self.radius), self.gap, n_jobs)
+        return np.sqrt(distances, out=distances) if self.gap is None else distances
+
+    def finder(self, references: np.ndarray) -> Finder:
+        return _PruningFinder(self, references)
+
+
+@stored("dtw")
+@dataclass(frozen=True)
+class DTW(Elastic):
+    """The root of the least sum of squared differences along a warping path (Sakoe & Chiba 1978)."""
+
+    radius: int | None = None
+    normalise: bool = False
+    gap: ClassVar[None] = None  # type: ignore[misc]
+    p: ClassVar[float] = 2.0
+
+
+@stored("erp")
+@dataclass(frozen=True)
+class ERP(Elastic):
+    """The least sum of absolute differences, where a skipped sample is compared with `gap` (Chen & Ng 2004)."""
+
+    radius: int | None = None
+    gap: float = 0.0
+    normalise: bool = False
+    p: ClassVar[float] = 1.0
+
+
+def totals(X: Packed, Y: Packed | None, radius: int, gap: float | None, n_jobs: int | None) -> np.ndarray:
+    """The unrooted matrix, of X against itself if Y is None."""
+    if Y is not None and len(Y.values) < min(len(X.values), 4 * WIDTH):
+        return np.ascontiguousarray(totals(Y, X, radius, gap, n_jobs).T)  # the longer list fills the lanes
+    mirror, Y = Y is None, Y or X
+    matrix, columns = np.zeros((len(X.values), len(Y.values))), Y.lengths.argsort()
+
+    def fill(rows: np.ndarray) -> None:
+        fill_matrix(*X, rows, *Y, columns, radius, gap, mirror, matrix)
+
+    share_rows(fill, len(matrix), _cells(X, Y, radius), n_jobs)
+    return matrix
+
+
+def nearest(
+    X: Packed,
+    Y: Packed,
+    radius: int,
+    gap: float | None,
+    bounds: np.ndarray,
+    k: int,
+    ceilings: np.ndarray | None = None,
+    n_jobs: int | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The indices and totals of each query's `k` nearest, given lower `bounds` on the totals.
+
+    With `ceilings`, which the k-th total cannot exceed, each bound that is tried is raised to the exact total.
+    """
+    index, least = no_neighbours(len(bounds), k)
+    seeds = smallest(bounds, -(-k // WIDTH) * WIDTH)[0]
+    limits = np.full(len(bounds), inf) if ceilings is None else ceilings
+
+    def search(rows: np.ndarray) -> None:
+        settle(*X, rows, *Y, radius, gap, bounds, seeds, limits, ceilings is None, index, least)
+
+    # Most pairs are never tried.
+    share_rows(search, len(bounds), _cells(X, Y, radius) / 8, n_jobs)
+    return index, least
+
+
+def _cells(X: Packed, Y: Packed, radius: int) -> float:
+    return X.values.size * len(Y.values) * min(2 * radius + 5, Y.values.shape[2])
+
+
+class _PruningFinder(Finder):
+    def __init__(self, metric: Elastic, references: np.ndarray) -> None:
+        super().__init__(metric, references)
+        self.packed = pack(references, metric.normalise)
+
+    def among(self, queries: np.ndarray, k: int, apart: Apart) -> np.ndarray:
+        Y, radius, gap = self.packed, band(self.metric.radius), self.metric.gap
+        X = pack(queries, self.metric.normalise, against=Y)
+        return nearest(X, Y, radius, gap, barred(lower_bounds(X, Y, radius, gap), apart), k)[0]
+
+
+def lower_bounds(X: Packed, Y: Packed, radius: int, gap: float | None) -> np.ndarray:
+    """Each sample of Y meets one of the query's within the band or, under ERP, the gap."""
+    length = max(X.values.shape[2], Y.values.shape[2])
+    reach = min(length, max(radius, X.lengths.max() - Y.lengths.min(), Y.lengths.max() - X.lengths.min()))
+    padded = X.values.take(np.arange(length), axis=2, mode="clip")
+    lower, upper = (extreme(padded, 2 * reach + 1, mode="nearest") for extreme in (minimum_filter1d, maximum_filter1d))
+    if gap is not None:
+        lower, upper = np.minimum(lower, gap), np.maximum(upper, gap)
+    bounds = np.empty((len(X.values), len(Y.values)))
+    keogh_bounds(lower, upper, *Y, gap, bounds)
+    return bounds
+
+
+def dtw(x: Any, y: Any, radius: int | None = None) -> float:
+    """The DTW distance between two series, each (samples,) or (channels, samples).
+
+    >>> dtw([0, 1, 1, 3], [0, 1, 1, 1, 3, 5])
+    2.0
+    """
+    return sqrt(_total(x, y, radius, None))
+
+
+def erp(x: Any, y: Any, radius: int | None = None, gap: float = 0.0) -> float:
+    """The ERP distance between two series, each (samples,) or (channels, samples).
+
+    >>> erp([1, 5], [5])
+    1.0
+    """
+    return _total(x, y, radius, finite_number(gap, "gap"))
+
+
+def _total(x: Any, y: Any, radius: int | None, gap: float | None) -> float:
+    x, y, radius = np.ascontiguousarray(x, float), np.ascontiguousarray(y, float), band(radius)
+    # For short series the general route's checks would take longer than the distance.
+    if x.ndim == y.ndim == 1 and (total := pair_total(x, y, radius, gap)) < inf:
+        return total
+    X = pack([x], name="x")
+    return totals(X, pack([y], name="y", against=X), radius, gap, 1).item()
+
+
+@dataclass(frozen=True, eq=False)
+class WarpingPath:
+    x: np.ndarray  # (channel, sample)
+    y: np.ndarray
+    steps: np.ndarray  # (step, 2): the sample of x and the sample of y that are matched, counted from 0
+    distance: float
+
+
+def warping_path(x: Any, y: Any, radius: int | None = None) -> WarpingPath:
+    """Which samples DTW matches. Of equally good paths it gives the one that moves diagonally last."""
+    X = pack([x], name="x")
+    x, y = X.values[0], pack([y], name="y", against=X).values[0]
+    reach = max(band(radius), abs(x.shape[1] - y.shape[1]))
+    steps, total = alignment(x.T.copy(), y.T.copy(), reach)
+    return WarpingPath(x, y, steps, sqrt(total))

@@ -1,0 +1,32 @@
+"""Sharing rows of work between threads. Each row is computed by itself, so the answer never depends on them."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numba import config
+
+from unfool.errors import InputError
+
+# In table cells. Less is not worth starting threads for; more in one piece would keep Ctrl-C waiting.
+_FEWEST_CELLS, _MOST_CELLS = 1e7, 2e9
+
+
+def share_rows(work: Callable[[np.ndarray], object], n_rows: int, cells: float, n_jobs: int | None) -> None:
+    """Call `work` on sets of row numbers that cover them all. `n_jobs` of None or -1 means every core."""
+    if n_jobs == 0:
+        raise InputError("n_jobs cannot be 0. Give a number of threads, or -1 for every core.")
+    if cells < _FEWEST_CELLS:
+        work(np.arange(n_rows))
+        return
+    n_cores = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    n_threads = n_cores if n_jobs is None else n_jobs if n_jobs > 0 else max(1, n_cores + 1 + n_jobs)
+    n_pieces = min(n_rows, n_threads * (1 + int(cells / n_threads / _MOST_CELLS)))
+    # Rows are dealt in turn, so the pieces of a triangle are as large as each other.
+    pieces = [np.arange(first, n_rows, n_pieces) for first in range(n_pieces)]
+    if n_threads == 1:
+        for rows in pieces:
+            work(rows)
+        return
+    with ThreadPoolExecutor(n_threads) as pool:
+        list(pool.map(work, pieces))
