@@ -112,7 +112,7 @@ def _transform(
 
 @njit(inline="always")
 def _lay_out(padded: np.ndarray, begin: int, size: int, dilation: int, taps: np.ndarray) -> int:
-    """Fill `taps` so that a kernel's output is the sum of its heavy taps' rows; -inf rounds them up to whole vectors."""
+    """Fill `taps` so that a kernel's output is the sum of its heavy taps' rows. -inf completes the last vector."""
     whole, spare = uint64((size + _LANES - 1) // _LANES * _LANES), len(taps) - 1
     for channel in range(len(padded)):
         for t in range(whole):

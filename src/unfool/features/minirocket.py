@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unfool.core.minirocket import N_KERNELS, evenly_spread, output_quantiles, positive_shares, spread_dilations
@@ -114,7 +114,8 @@ def validated_series(estimator: Any, X: Any, reset: bool) -> np.ndarray:
     """An estimator's input as `Measurements` holds signals. A table's rows are series of one channel."""
     listed = isinstance(X, list | tuple) or (getattr(X, "shape", ())[1:] == () and getattr(X, "dtype", None) == "O")
     if getattr(X, "ndim", 0) != 3 and not (listed and len(X) and np.ndim(X[0])):
-        X = validate_data(estimator, X, reset=reset, dtype=np.float64)
+        finite = "allow-nan" if get_tags(estimator).input_tags.allow_nan else True
+        X = validate_data(estimator, X, reset=reset, dtype=np.float64, ensure_all_finite=finite)
     return Measurements(X, kind="signal").X
 
 
@@ -123,9 +124,10 @@ def _joined(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     samples, lengths = np.concatenate(X, axis=1), np.array([series.shape[1] for series in X])
     if (missing := np.isnan(samples).any(axis=0)).any():
         row = np.searchsorted(lengths.cumsum(), missing.argmax(), side="right")
+        place = missing.argmax() - lengths[:row].sum() + 1
         raise InputError(
-            f"MiniRocket cannot use missing values, and a series has NaN at sample "
-            f"{missing.argmax() - lengths[:row].sum() + 1}. Fill the gaps, or use the model 'rocket', which bridges them."
+            f"MiniRocket cannot use missing values, and a series has NaN at sample {place}. "
+            "Fill the gaps, or use the model 'rocket', which bridges them."
         )
     return samples, lengths
 

@@ -1,23 +1,38 @@
 """Ridge regression on convolutions of series."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_consistent_length, validate_data
 
-from unfool.errors import InputError, listing
+from unfool.core.discriminant import ridge
+from unfool.features.convolutions import Contests
 from unfool.features.minirocket import FilterRecipe, validated_series
-from unfool.models.base import PathClassifier, Search, Setting, Shape
+from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.models.basis import Frame, gram_axes
 from unfool.models.linear import Ridge
-from unfool.models.rows import Training
+from unfool.models.parameters import completed, positive, whole
+from unfool.models.path import LinearPath, LinearRule, Path
+from unfool.models.rows import Pool, Rows, Training
 from unfool.models.steps import Piped, PipedPath
 
 
-class RocketClassifier(PathClassifier):
-    """`unfool.features.MiniRocket`, then `Ridge`. The biases come from the training rows alone."""
-
+class _SeriesClassifier(PathClassifier):
     takes = "series"
+
+    def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
+        if isinstance(y, str):
+            return validated_series(self, X, reset)
+        y = validate_data(self, y=y)
+        X = validated_series(self, X, reset)
+        check_consistent_length(X, y)
+        return X, y
+
+
+class MiniRocketClassifier(_SeriesClassifier):
+    """`unfool.features.MiniRocket`, then `Ridge`. The biases come from the training rows alone."""
 
     def __init__(
         self,
@@ -34,19 +49,90 @@ class RocketClassifier(PathClassifier):
         self.random_state = random_state
 
     def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> PipedPath:
-        if fixed := sorted({name for setting in settings for name in setting} - {"penalty"}):
-            raise InputError(f"A search over RocketClassifier can vary only its penalty, not {listing(fixed)}.")
         recipe = FilterRecipe(self.n_features, self.max_dilations, self.random_state)
-        return Piped(recipe, Ridge(self.penalty, priors=self.priors)).fit_path(train, labellings, settings)
+        model = Piped(recipe, Ridge(priors=self.priors))
+        return model.fit_path(train, labellings, completed(self, settings, ["penalty"]))
 
-    def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
-        if isinstance(y, str):
-            return validated_series(self, X, reset)
-        y = validate_data(self, y=y)
-        X = validated_series(self, X, reset)
-        check_consistent_length(X, y)
-        return X, y
+
+@dataclass(frozen=True)
+class _Products:
+    """Inner products of series' features. They depend on each pair alone, so all folds share them."""
+
+    contests: Contests
+
+    def __call__(self, A: np.ndarray, B: np.ndarray | None = None) -> np.ndarray:
+        features = self.contests(A)
+        return features @ (features if B is None else self.contests(B)).T
+
+
+@dataclass(frozen=True, eq=False)
+class RocketPath(Path):
+    products: _Products
+    train: Training
+    dual: LinearPath  # on a row's products with the training rows
+
+    def scores(self, test: Rows) -> np.ndarray:
+        return self.dual.scores(self._compared(test))
+
+    def predict(self, test: Rows) -> np.ndarray:
+        return self.dual.predict(self._compared(test))
+
+    def rule(self) -> PipedPath:
+        contests, dual = self.products.contests, self.dual.rule()
+        features = contests(self.train.X)
+        mean = np.average(features, axis=0, weights=self.train.weights)
+        return PipedPath(contests, LinearRule(mean, dual.coef @ (features - mean), dual.intercept))
+
+    def _compared(self, test: Rows) -> Rows:
+        return Rows(Pool(test.pairwise(self.train, self.products)))
+
+
+class RocketClassifier(_SeriesClassifier):
+    """Ridge regression on `unfool.features.Convolutions`, through one matrix of products that folds share.
+
+    `penalty` has no unit: it is a multiple of a row's mean square. The widest kernels cover `span`
+    samples, by default those of the longest training series.
+    """
+
+    def __init__(
+        self,
+        penalty: float = 0.01,
+        span: int | None = None,
+        groups: int = 128,
+        priors: str = "uniform",
+        random_state: int | None = 0,
+    ) -> None:
+        self.penalty = penalty
+        self.span = span
+        self.groups = groups
+        self.priors = priors
+        self.random_state = random_state
+
+    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> RocketPath:
+        penalties = np.array([positive(setting, "penalty") for setting in completed(self, settings, ["penalty"])])
+        span = max(series.shape[1] for series in train.X) if self.span is None else whole(vars(self), "span")
+        products = _Products(Contests(span, whole(vars(self), "groups"), int(self.random_state or 0)))
+        gram, weight = train.pairwise(train, products), train.weights.sum()
+        mean = train.weights @ gram / weight
+        overall = train.weights @ mean / weight
+        centred = gram - mean - (mean - overall)[:, None]
+        # Among identical series, centring leaves only rounding error.
+        energy, rotation, block_sums = gram_axes(centred * (centred.diagonal().max() > 1e-11 * overall), train)
+        members = train.membership(labellings)
+        sums, sizes = members @ block_sums, members @ train.block_weights
+        fitted = ridge(energy, sums, sizes, class_priors(sizes, self.priors), penalties * energy.sum() / weight)
+        return RocketPath(products, train, LinearPath(Frame(mean, np.ones_like(mean), None, rotation), *fitted))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.classifier_tags.poor_score = True  # on tables: it is blind to a row's level and size
+        return tags
 
 
 def minirocket_search(shape: Shape) -> Search:
-    return Search(RocketClassifier(), {"penalty": [1.0, 10.0, 0.1, 100.0, 1000.0]})
+    return Search(MiniRocketClassifier(), {"penalty": [1.0, 10.0, 0.1, 100.0, 1000.0]})
+
+
+def rocket_search(shape: Shape) -> Search:
+    return Search(RocketClassifier(span=shape.length, random_state=None), {"penalty": [0.01, 0.3]})

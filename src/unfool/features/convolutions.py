@@ -1,0 +1,113 @@
+"""Which local shapes a series is made of, at every time scale."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from unfool.core.contests import N_RIVALS, N_TAPS, random_kernels, win_shares
+from unfool.data.dataset import SERIES_KINDS, Measurements
+from unfool.errors import InputError
+from unfool.features.base import FeatureSet, Series
+from unfool.features.channels import batches
+from unfool.stored import stored
+
+N_SCALES = 12
+_VIEWS = ("values", "differences")
+
+
+@stored("contests")
+@dataclass(frozen=True)
+class Contests:
+    """Series, as `Measurements` holds signals, to the roots of the shares of samples that each kernel wins.
+
+    There are `groups` contests for each scale and view. The widest kernels cover `span` samples, or
+    with 0 each series' own length. Gaps are bridged with a line.
+    """
+
+    span: int
+    groups: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        if self.span < 0 or self.groups < 1 or not 0 <= self.seed < 2**32:
+            raise InputError(
+                f"Convolutions need span >= 0, groups >= 1 and 0 <= seed < 2^32, not {self.span}, {self.groups} "
+                f"and {self.seed}."
+            )
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        kernels, channels = _draw(self.groups, len(X[0]), self.seed)
+        shares = np.empty((len(X), *kernels.shape[:-1]))
+        for rows, batch in batches(X):
+            centred = _centred(batch)
+            widest = max(1, ((self.span or batch.shape[2]) - 1) / (N_TAPS - 1))
+            for scale, dilation in enumerate(np.geomspace(1, widest, N_SCALES).round().astype(int).tolist()):
+                # Taps far apart would otherwise see mostly noise.
+                smooth = uniform_filter1d(centred, max(1, dilation // 2), mode="nearest")
+                for view, values in enumerate((smooth, np.diff(smooth))):
+                    contest = kernels[scale, view], channels[scale, view], dilation
+                    shares[rows, scale, view] = win_shares(_unit_power(values), *contest)
+        # The root evens out the variances of rare and common winners, so nothing needs scaling to other rows.
+        return np.sqrt(shares, out=shares).reshape(len(X), -1)
+
+
+@stored("convolutions")
+@dataclass(frozen=True)
+class Convolutions(FeatureSet):
+    """How often each of many random kernels fits a series best, blind to each channel's level and size.
+
+    The options are those of `Contests`. Give a `span` if recordings differ in length but not in pace.
+    """
+
+    name = "convolutions"
+    kinds = ("spectra", *SERIES_KINDS)
+
+    span: int = 0
+    groups: int = 64
+    seed: int = 0
+
+    @property
+    def autoscale(self) -> bool:
+        return False
+
+    def __call__(self, data: Measurements) -> np.ndarray:
+        return Contests(self.span, self.groups, self.seed)(Series()(data))
+
+    def names(self, data: Measurements) -> list[str]:
+        places = np.ndindex(N_SCALES, len(_VIEWS), self.groups, N_RIVALS)
+        return [
+            f"{_VIEWS[view]} scale {scale + 1} kernel {group + 1}{'abcd'[rival]}"
+            for scale, view, group, rival in places
+        ]
+
+
+@lru_cache(maxsize=8)
+def _draw(groups: int, n_channels: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Kernels, (scale, view, group, rival, tap), and the channel of each (scale, view, group, tap).
+
+    A group's taps are shared between two channels, so it also sees how they move together.
+    """
+    rng = np.random.RandomState(seed)  # numpy never changes this generator, and saved models rely on that
+    shape = (N_SCALES, len(_VIEWS), groups)
+    kernels = random_kernels(rng, int(np.prod(shape))).reshape(*shape, N_RIVALS, N_TAPS)
+    first = np.resize(rng.permutation(n_channels), (*shape, 1))
+    second = rng.randint(n_channels, size=first.shape, dtype=np.int64)
+    return kernels, np.where(rng.random_sample((*shape, N_TAPS)) < 0.5, first, second)
+
+
+def _centred(batch: np.ndarray) -> np.ndarray:
+    """Without gaps, and about each channel's mean. A constant or empty channel is exactly 0."""
+    batch = batch.copy()
+    for row, channel in np.argwhere(np.isnan(batch).any(axis=2)):
+        x = batch[row, channel]
+        known = np.flatnonzero(~np.isnan(x))
+        x[:] = np.interp(np.arange(len(x)), known, x[known]) if len(known) else 0
+    batch -= batch[..., :1].copy()
+    return batch - batch.mean(axis=2, keepdims=True)
+
+
+def _unit_power(values: np.ndarray) -> np.ndarray:
+    power = np.einsum("rct,rct->rc", values, values)[..., None] / max(1, values.shape[2])
+    return values / np.sqrt(np.where(power > 0, power, 1))
