@@ -2,14 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from unfool.data import beats
 from unfool.data.dataset import Measurements, stack
+from unfool.errors import InputError
 
 _BATCH_VALUES = 1 << 16  # small enough to stay in the processor's cache
 _LONGEST_BRIDGE = 4
+
+
+def as_series(X: Any) -> np.ndarray:
+    """A caller's series as floats, with samples on the last axis; if they differ in length, as an object array."""
+    try:
+        listed = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object)
+        nested = listed and len(X) > 0 and np.ndim(next(iter(X))) > 0
+        parts = [np.asarray(one, dtype=float) for one in (X if nested else [X])]
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A series must be an array of numbers ({error}).") from None
+    if any(one.ndim == 0 or one.size == 0 or one.shape[:-1] != parts[0].shape[:-1] for one in parts):
+        raise InputError("A series is empty, or has other channels than the rest. Give each as (..., samples).")
+    if any(np.isinf(one).any() for one in parts):
+        raise InputError("A series holds an infinite value. Correct it, or use NaN for a missing value.")
+    return stack(parts) if nested else parts[0]
 
 
 def as_signals(data: Measurements) -> Measurements:

@@ -1,0 +1,260 @@
+"""How well a series can be rebuilt from every k-th sample.
+
+Each method takes (series, sample) and a level k, and returns (series, phase): the error when the
+samples `phase`, `phase + k`, ... are the ones kept. `norm` is a position in `NORMS`.
+"""
+
+from functools import cache, lru_cache
+
+import numpy as np
+from numba import njit
+from scipy.interpolate import BSpline
+from scipy.linalg import cholesky_banded
+
+NORMS = ("mae", "mse", "max")
+# Per level: the factors of its subdivision steps, and how many samples at each end are not scored.
+SUBDIVISIONS = {2: ((2,), 5), 3: ((3,), 8), 4: ((2, 2), 10), 5: ((5,), 15), 6: ((2, 3), 20)}
+_SETTLED = 100  # knots from either end, beyond which the B-splines' Cholesky factor no longer changes
+_LANES = 64
+_WIDTH = 6  # B-splines that overlap at the highest degree; lower ones are padded, so that loops unroll
+
+
+def cubic_errors(X: np.ndarray, k: int, norm: int) -> np.ndarray:
+    """The interpolating cubic spline with the ends of Forsythe, Malcolm and Moler (1977)."""
+    return _cubic(X, k, norm) / X.shape[1]
+
+
+def subdivision_errors(X: np.ndarray, k: int, norm: int, max_degree: int = 5) -> np.ndarray:
+    """Interpolating subdivision (Sweldens and Schröder 1996): the best of degrees 1, 3 and 5 in each phase."""
+    return _subdivided(X, _filters(k), SUBDIVISIONS[k][1], norm)[..., : (max_degree + 1) // 2].min(axis=2)
+
+
+def bspline_errors(X: np.ndarray, k: int, norm: int, max_degree: int = 5) -> np.ndarray:
+    """Splines with knots at the kept samples, fitted to all samples: the best degree in each phase."""
+    n = X.shape[1]
+    # The middle of a long series repeats one knot interval, so a short design stands in for it.
+    repeats = max(0, n // k - 2 * _SETTLED)
+    errors = np.full((k, len(X)), np.inf)
+    for start in range(0, len(X), _LANES):
+        lanes = np.ascontiguousarray(X[start : start + _LANES].T)
+        for phase, best in enumerate(errors[:, start : start + _LANES]):
+            for degree in range(1, max_degree + 1):
+                design = _design(n - repeats * k, k, phase, degree)
+                np.minimum(best, _projected(lanes, *design, repeats, k, phase, degree, norm), out=best)
+    return errors.T / n
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _size(errors: np.ndarray, norm: int) -> float:
+    total = 0.0
+    if norm == 0:
+        for i in range(len(errors)):
+            total += abs(errors[i])
+    elif norm == 1:
+        for i in range(len(errors)):
+            total += errors[i] * errors[i]
+    else:
+        for i in range(len(errors)):
+            total = max(total, abs(errors[i]))
+    return total
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _deal(x: np.ndarray, phases: np.ndarray) -> None:
+    """Copy each phase into a row of its own, so that loops over it are contiguous."""
+    k = len(phases)
+    for phase in range(k):
+        source, target = x[phase::k], phases[phase]
+        for i in range(len(source)):
+            target[i] = source[i]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _cubic(X: np.ndarray, k: int, norm: int) -> np.ndarray:
+    n = X.shape[1]
+    found = np.empty((len(X), k))
+    phases, errors = np.empty((k, n // k + 1)), np.empty(n)
+    curves, spare = np.empty(n // k + 64), np.empty(n // k + 64)
+    for row in range(len(X)):
+        _deal(X[row], phases)
+        for phase in range(k):
+            last = (n - 1 - phase) // k
+            y = phases[phase, : last + 1]
+            _curvatures(y, curves, spare)
+            done = 0
+            for offset in range(1, k):
+                dropped, out = phases[(phase + offset) % k, (phase + offset) // k :], errors[done:]
+                u = offset / k
+                for i in range(last):
+                    out[i] = dropped[i] - _on_cubic(y, curves, i, u)
+                done += last
+                if offset <= phase:
+                    errors[done] = X[row, phase - offset] - _on_cubic(y, curves, 0, -u)
+                    done += 1
+                if phase + last * k + offset < n:
+                    errors[done] = dropped[last] - _on_cubic(y, curves, last - 1, 1 + u)
+                    done += 1
+            found[row, phase] = _size(errors[:done], norm)
+    return found
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _on_cubic(y: np.ndarray, curves: np.ndarray, i: int, u: float) -> float:
+    v = 1 - u
+    return v * y[i] + u * y[i + 1] + (v * v * v - v) * curves[i] + (u * u * u - u) * curves[i + 1]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _curvatures(y: np.ndarray, m: np.ndarray, spare: np.ndarray) -> None:
+    """Fill `m` with the spline's second derivatives over 6, for knots one apart.
+
+    The inverse of m[i - 1] + 4 m[i] + m[i + 1] is, to rounding error, five filters that reach 1, 2,
+    4, 8 and 16 knots; unlike a recursion, they run as vector code. Adding powers of their pole from
+    each end keeps the solution, and sets the third derivative there.
+    """
+    pole, last = np.sqrt(3.0) - 2, len(y) - 1
+    spare[:32] = spare[last + 31 : last + 63] = 0.0
+    _three_taps(y, spare[32:], 1, -pole, 2 * pole)
+    source, target, length = spare, m, last + 63
+    for reach in (16, 8, 4, 2, 1):
+        _three_taps(source[:length], target, reach, pole**reach, 1 + pole ** (2 * reach))
+        source, target, length = target, source, length - 2 * reach
+    head = ((y[3] - 3 * y[2] + 3 * y[1] - y[0]) / 6 - m[1] + m[0]) / (pole - 1)
+    tail = ((y[last - 3] - 3 * y[last - 2] + 3 * y[last - 1] - y[last]) / 6 - m[last - 1] + m[last]) / (pole - 1)
+    echo = pole ** (last - 1) if last < 30 else 0.0
+    head, tail = (head + echo * tail) / (1 - echo * echo), (tail + echo * head) / (1 - echo * echo)
+    for i in range(min(last + 1, 30)):
+        m[i] += head
+        m[last - i] += tail
+        head, tail = head * pole, tail * pole
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _three_taps(source: np.ndarray, target: np.ndarray, reach: int, side: float, centre: float) -> None:
+    middle, right = source[reach:], source[2 * reach :]
+    for i in range(len(right)):
+        target[i] = centre * middle[i] + side * (source[i] + right[i])
+
+
+@cache
+def _filters(k: int) -> np.ndarray:
+    """(offset, degree, tap): all the steps of a level in one, as weights of the kept samples -3 to 4."""
+    filters = []
+    for degree in (1, 3, 5):
+        values, origin, nodes = np.eye(16), 7, np.arange(degree + 1) - degree // 2
+        for factor in SUBDIVISIONS[k][0]:
+            weights = np.vander(np.arange(factor) / factor, degree + 1) @ np.linalg.inv(np.vander(nodes))
+            near = np.lib.stride_tricks.sliding_window_view(values, degree + 1, axis=0)
+            values, origin = (weights @ near.mT).reshape(-1, 16), (origin - degree // 2) * factor
+        filters.append(values[origin : origin + k, 4:12])
+    return np.stack(filters, axis=1)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _subdivided(X: np.ndarray, filters: np.ndarray, margin: int, norm: int) -> np.ndarray:
+    n, k = X.shape[1], len(filters)
+    found = np.empty((len(X), k, 3))
+    padded, errors = np.zeros((k, n // k + 7)), np.empty((3, n))
+    for row in range(len(X)):
+        _deal(X[row], padded[:, 3:])
+        for phase in range(k):
+            # Using the nearest samples at an end is the same as continuing the polynomial through them.
+            # Only that of degree 5 reaches inside the margins.
+            y, last = padded[phase], 3 + (n - 1 - phase) // k
+            for i, d in ((2, 1), (last + 1, -1), (last + 2, -1)):
+                y[i] = (
+                    6 * (y[i + d] + y[i + 5 * d])
+                    - 15 * (y[i + 2 * d] + y[i + 4 * d])
+                    + 20 * y[i + 3 * d]
+                    - y[i + 6 * d]
+                )
+            done = 0
+            for offset in range(1, k):
+                first, stop = (margin + k - 2 - offset) // k, (n - margin - 1 - phase - offset) // k + 1
+                dropped = padded[(phase + offset) % k, 3 + first + (phase + offset) // k :]
+                kept, w = y[first:], filters[offset]
+                linear, cubic, quintic = errors[0, done:], errors[1, done:], errors[2, done:]
+                for i in range(stop - first):
+                    linear[i] = dropped[i] - w[0, 3] * kept[i + 3] - w[0, 4] * kept[i + 4]
+                for i in range(stop - first):
+                    error = dropped[i]
+                    for tap in range(1, 7):
+                        error -= w[1, tap] * kept[i + tap]
+                    cubic[i] = error
+                for i in range(stop - first):
+                    error = dropped[i]
+                    for tap in range(8):
+                        error -= w[2, tap] * kept[i + tap]
+                    quintic[i] = error
+                done += stop - first
+            for degree in range(3):
+                found[row, phase, degree] = _size(errors[degree, :done], norm) / (n - 2 * margin - phase + 1)
+    return found
+
+
+@lru_cache(maxsize=512)
+def _design(n: int, k: int, phase: int, degree: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each knot interval's first sample, each sample's B-spline values, and their banded Cholesky factor."""
+    inside = np.arange(phase or k, n - 1, k)
+    knots = np.concatenate([np.zeros(degree + 1), inside, np.full(degree + 1, n - 1)])
+    basis = BSpline.design_matrix(np.arange(n), knots, degree)
+    gram = basis.T @ basis
+    bands = [np.pad(gram.diagonal(lag), (0, lag)) for lag in range(degree + 1)]
+    factor = cholesky_banded(np.array(bands), lower=True).T
+    values, factor = (
+        np.pad(np.ascontiguousarray(a), ((0, 0), (0, _WIDTH - 1 - degree))) for a in (basis.data.reshape(n, -1), factor)
+    )
+    return np.concatenate([[0], inside, [n]]), values, factor
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _projected(
+    X: np.ndarray,
+    starts: np.ndarray,
+    basis: np.ndarray,
+    factor: np.ndarray,
+    repeats: int,
+    k: int,
+    phase: int,
+    degree: int,
+    norm: int,
+) -> np.ndarray:
+    """The size of the least-squares residuals at the dropped samples. `X` is (sample, series)."""
+    lanes, n_intervals, n_splines = X.shape[1], len(starts) - 1 + repeats, len(factor) + repeats
+    coef, solved, total = np.zeros((n_splines + _WIDTH, lanes)), np.empty(lanes), np.zeros(lanes)
+    for i in range(n_splines):
+        skipped = min(max(i - _SETTLED, 0), repeats)
+        j = i - skipped
+        for t in range(starts[j], starts[j + 1]) if i < n_intervals else range(0):
+            for lag in range(degree + 1):
+                weight = basis[t, lag]
+                for lane in range(lanes):
+                    coef[i + lag, lane] += weight * X[t + skipped * k, lane]
+        inverse = 1 / factor[j, 0]
+        for lane in range(lanes):
+            solved[lane] = coef[i, lane] * inverse
+        for lane in range(lanes):
+            coef[i, lane] = solved[lane]
+        for lag in range(1, degree + 1):
+            weight = factor[j, lag]
+            for lane in range(lanes):
+                coef[i + lag, lane] -= weight * solved[lane]
+    for i in range(n_splines - 1, -1, -1):
+        skipped = min(max(i - _SETTLED, 0), repeats)
+        j = i - skipped
+        inverse = 1 / factor[j, 0]
+        for lane in range(lanes):
+            value = coef[i, lane]
+            for lag in range(1, _WIDTH):
+                value -= factor[j, lag] * coef[i + lag, lane]
+            solved[lane] = value * inverse
+        for lane in range(lanes):
+            coef[i, lane] = solved[lane]
+        for t in range(starts[j], starts[j + 1]) if i < n_intervals else range(0):
+            for lane in range(lanes if t % k != phase else 0):
+                error = X[t + skipped * k, lane]
+                for lag in range(_WIDTH):
+                    error -= basis[t, lag] * coef[i + lag, lane]
+                size = error * error if norm == 1 else abs(error)
+                total[lane] = max(total[lane], size) if norm == 2 else total[lane] + size
+    return total
