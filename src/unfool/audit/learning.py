@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from unfool.audit.wording import unit_name
 from unfool.errors import InputError
 from unfool.evaluation import metrics
 from unfool.evaluation.candidates import Candidates
@@ -33,6 +34,7 @@ class LearningCurve:
     low: np.ndarray
     high: np.ndarray
     chance: float
+    unit: str  # what stands for a subject: see `unit_name`
     thinned: bool  # whether only a sample of each subject's rows was used
 
     @property
@@ -99,7 +101,7 @@ def _learning_curve(result: Evaluation) -> LearningCurve:
     points = [point for point in points if thinned or point[0] < full] + ([] if thinned else [(full, result.recalls)])
     figures = [(n, metrics.score(design, recalls), *metrics.interval(design, recalls)) for n, recalls in points]
     subjects, score, low, high = np.array(figures).reshape(-1, 4).T
-    return LearningCurve(subjects, score, low, high, result.chance, thinned)
+    return LearningCurve(subjects, score, low, high, result.chance, unit_name(result), thinned)
 
 
 def _arena(result: Evaluation) -> Arena:

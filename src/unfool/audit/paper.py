@@ -37,7 +37,7 @@ class Comparison:
         return "cannot tell" if self.better is None else f"{self.better} is better"
 
     def __str__(self) -> str:
-        figures = "{:+.2f} (95% interval {:+.2f} to {:+.2f})".format(self.difference, *self.interval)
+        figures = "{:+z.2f} (95% interval {:+z.2f} to {:+z.2f})".format(self.difference, *self.interval)
         return f"{self.first} minus {self.second}: {figures}; {self.verdict}."
 
 

@@ -130,7 +130,9 @@ def _auc(design: Design, values: np.ndarray, yes: int) -> Estimate:
     variance, m, a = metrics.between_subjects(design, blocks)
     auc = float(np.clip(metrics.score(design, blocks), 0, 1))
     # Each class's mean is the whole AUC, where the score takes half of each.
-    return Estimate(auc, metrics.limits(auc, 0.5, 4 * variance, m, a))
+    spread = (4 * variance, m, a)
+    # Pooling the rankings of different folds' models costs some AUC, so the upper limit gets no credit for skill.
+    return Estimate(auc, (metrics.limits(auc, 0.5, *spread)[0], metrics.limits(auc, max(auc, 0.5), *spread)[1]))
 
 
 def _recall(result: Scored, code: int) -> Estimate:

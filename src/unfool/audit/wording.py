@@ -53,7 +53,8 @@ def reforms_items(result: Evaluation) -> pd.DataFrame:
     return pd.DataFrame(items, columns=["item", "topic", "answer"])
 
 
-def _unit(result: Evaluation) -> str:
+def unit_name(result: Evaluation) -> str:
+    """What is held out whole: a subject, or in data declared independent a row or a recording."""
     if not result.data.independent:
         return "subject"
     return "row" if result.n_subjects == result.n_rows else "recording"
@@ -68,16 +69,16 @@ def _data(result: Evaluation) -> str:
     data = result.data
     noun = {"table": ("row",), "spectra": ("spectrum", "spectra")}.get(data.kind, ("recording",))
     rows = f"{count(len(data), 'window')} of {data.window:g} s" if data.window else count(len(data), *noun)
-    source = "" if _unit(result) == "row" else f" from {count(result.n_subjects, _unit(result))}"
+    source = "" if unit_name(result) == "row" else f" from {count(result.n_subjects, unit_name(result))}"
     assumed = ", taken as independent," if data.independent else ""
     return f"We analysed {rows}{source}{assumed} in {len(result.design.classes)} classes."
 
 
 def _frequencies(result: Evaluation) -> str:
     design = result.design
-    counts = zip(design.classes, np.bincount(design.labels), design.has_class.sum(axis=0), strict=True)
-    source = "" if _unit(result) == "row" else " from {1:,}"
-    return "Rows per class: " + "; ".join(f"{name} " + f"{{0:,}}{source}".format(*n) for name, *n in counts) + "."
+    unit, counts = unit_name(result), zip(np.bincount(design.labels), design.has_class.sum(axis=0), strict=True)
+    sizes = [count(rows, "row") + ("" if unit == "row" else f" from {count(n, unit)}") for rows, n in counts]
+    return " ".join(f"{str(name)!r}: {size}." for name, size in zip(design.classes, sizes, strict=True))
 
 
 def _missing(result: Evaluation) -> str:
@@ -93,7 +94,7 @@ def _missing(result: Evaluation) -> str:
 def _exclusions(result: Evaluation) -> str:
     if not result.dropped:
         return ""
-    return f"Classes seen in only one {_unit(result)} ({listing(result.dropped, 40)}) were left out."
+    return f"Classes seen in only one {unit_name(result)} ({listing(result.dropped, 40)}) were left out."
 
 
 def _features(result: Evaluation) -> str:
@@ -123,9 +124,10 @@ def _tuning(result: Evaluation) -> str:
 
 def _folds(result: Evaluation) -> str:
     nested = "nested " if _n_candidates(result) > 1 else ""
-    unit = _unit(result)
+    unit = unit_name(result)
     scheme = f"leave-one-{unit}-out" if result.n_folds == result.n_subjects else f"{result.n_folds}-fold"
-    whole = "" if unit == "row" else f", with all of a {unit}'s data in one fold"
+    evident = unit == "row" or result.n_folds == result.n_subjects
+    whole = "" if evident else f", with all of a {unit}'s data in one fold"
     return f"Performance was estimated by {nested}{scheme} cross-validation{whole}."
 
 
@@ -133,14 +135,14 @@ def _choice(result: Evaluation) -> str:
     if _n_candidates(result) == 1:
         return ""
     if result.n_folds < INNER_FOLDS:
-        inner = f"up to {INNER_FOLDS} inner folds of its training {_unit(result)}s"
+        inner = f"up to {INNER_FOLDS} inner folds of its training {unit_name(result)}s"
     else:
         inner = "the remaining folds" + (f", merged into {OUTER_FOLDS - 1}" if result.n_folds > OUTER_FOLDS else "")
     most = max(len(ballot.picks) for ballot in result.nested.inner)
-    what = "the best candidate was chosen"
+    used = "the best was used"
     if most > 1:
-        what = f"up to {most} leading models, each at its best setting, were chosen and weighted for averaging"
-    return f"For each test fold, {what} by cross-validation over {inner}."
+        used = f"the probabilities of up to {most} leading models were averaged, the better ones with more weight"
+    return f"For each test fold, the candidates were ranked by cross-validation over {inner}, and {used}."
 
 
 def _fitting(result: Evaluation) -> str:
@@ -150,21 +152,21 @@ def _fitting(result: Evaluation) -> str:
 
 
 def _dependencies(result: Evaluation) -> str:
-    design, unit = result.design, _unit(result)
+    design, unit = result.design, unit_name(result)
     stated = "Rows were declared independent." if unit == "row" else f"No {unit} was on both sides of any split."
     tied = int(np.sum(np.bincount(design.unit)[design.unit] > 1))
     return stated + (f" {count(tied, unit)} that share copied data were kept together." if tied else "")
 
 
 def _metric(result: Evaluation) -> str:
-    unit = _unit(result)
+    unit = unit_name(result)
     weighted = "" if unit == "row" else f", with every {unit} weighted equally within each class"
     return f"The score is the balanced accuracy of the pooled held-out predictions{weighted}."
 
 
 def _interval(result: Evaluation) -> str:
     return (
-        f"Its 95% interval is based on the variance between {_unit(result)}s, widened for the overlap of "
+        f"Its 95% interval is based on the variance between {unit_name(result)}s, widened for the overlap of "
         "training sets and for small samples."
     )
 
@@ -173,8 +175,8 @@ def _test(result: Evaluation) -> str:
     if (test := result.permutation) is None:
         return ""
     n_labels = result.design.has_class.sum(axis=1)
-    moves = [f"between {_unit(result)}s"] * bool(n_labels.min() == 1)
-    moves += [f"among each {_unit(result)}'s whole classes"] * bool(n_labels.max() > 1)
+    moves = [f"between {unit_name(result)}s"] * bool(n_labels.min() == 1)
+    moves += [f"within {unit_name(result)}s, a whole class at a time,"] * bool(n_labels.max() > 1)
     n_entries = len(result.candidates.entries)
     among = "all candidates"
     if len(test.tested) < n_entries:
@@ -186,8 +188,8 @@ def _test(result: Evaluation) -> str:
 
 
 def _outcome(result: Evaluation) -> str:
-    p = "" if result.p_value is None else f", permutation p = {result.p_value:.2g}"
-    text = f"The score was {Estimate(result.score, result.interval)}; chance is {result.chance:.2f}{p}."
+    p = "" if result.p_value is None else f" (permutation p = {result.p_value:.2g})"
+    text = f"The score was {Estimate(result.score, result.interval)} against a chance level of {result.chance:.2f}{p}."
     if len(present_classes(result)) != 2:
         return text
     two = two_class(result)
@@ -202,13 +204,13 @@ def _final(result: Evaluation) -> str:
     titles = [f"{member.title} with weight {member.weight:.2f}" for member in members]
     what = f"is {members[0].title}" if len(members) == 1 else f"averages {_joined(titles)}"
     how = "chosen on all folds and " if _n_candidates(result) > 1 else ""
-    return f"The final model, {how}fitted to all {_unit(result)}s, {what}."
+    return f"The final model, {how}fitted to all {unit_name(result)}s, {what}."
 
 
 def _separate(result: Evaluation) -> str:
     if (test := result.test) is None:
         return ""
-    size = count(test.n_subjects, _unit(result))
+    size = count(test.n_subjects, unit_name(result))
     return f"On a separate test set of {size} it scored {Estimate(test.score, test.interval)}."
 
 

@@ -44,12 +44,17 @@ def chance(design: Design) -> float:
 def limits(p: float, chance: float, variance: float, m: float, a: float) -> tuple[float, float]:
     """The 95% interval around a cross-validated share `p`, from what `between_subjects` gives.
 
-    Folds share training data, which can double the variance; an imaginary subject who gets
+    Folds share training data, which doubles the variance at chance; an imaginary subject who gets
     everything wrong, or right, keeps a width at a perfect score. The constants are empirical.
     """
-    inflation = 2 if p <= chance else 1 + (1 - p) / (1 - chance)
+    skill = (p - chance) / (1 - chance) if p > chance else 0.0
 
-    def reach(gap: float) -> float:
-        return float(a * gap + 1.96 * np.sqrt(inflation * variance + a * gap**2))
+    def reach(gap: float, weight: float) -> float:
+        return float(weight * gap + 1.96 * np.sqrt((2 - skill) * variance + weight * gap**2))
 
-    return max(0.0, p - reach(p / (m + 1))), min(1.0, p + reach((1 - p) / (m + 1)))
+    # Near a perfect score the main risk is a kind of subject, not yet met, who fails in every class.
+    down = reach(p / (m + 1), a + (1 - a) * skill**4)
+    up = reach((1 - p) / (m + 1), a)
+    # On noise, cross-validation now and then falls far below chance, though no model is truly that bad.
+    high = max(p + up, min(chance, p + 2 * up))
+    return max(0.0, p - down), min(1.0, high)

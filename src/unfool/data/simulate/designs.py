@@ -103,7 +103,7 @@ def _noise(level: np.ndarray, width: int, rng: Generator) -> np.ndarray:
 def _gaussian(roster: Roster, spreads: tuple[float, float, float, float], rng: Generator) -> np.ndarray:
     """Twelve features, with these spreads between subjects, blocks, recordings and rows."""
     levels = (roster.subject, roster.block, roster.recording, np.arange(len(roster.label)))
-    scales = (np.tile(np.linspace(0.5, 1.5, 6), 2), 1, 1, 1)
+    scales = np.vstack([np.tile(np.linspace(0.5, 1.5, 6), 2), np.ones((3, 12))])
     parts = [
         spread * scale * _noise(level, 12, rng) for spread, scale, level in zip(spreads, scales, levels, strict=True)
     ]

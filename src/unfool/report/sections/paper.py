@@ -1,0 +1,75 @@
+"""What a paper needs: probabilities, paired comparisons, the value of more subjects, and the methods."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from unfool.audit.learning import learning_curve, subject_plan
+from unfool.audit.paper import against_chosen
+from unfool.audit.probabilities import has_probabilities, present_classes, reliability, two_class
+from unfool.audit.wording import LEFT_TO_AUTHORS, methods_paragraph, reforms_items
+from unfool.evaluation.results import Evaluation, Scored
+from unfool.plots import paper as plots
+from unfool.report.blocks import HALF, Block, Callout, Chart, Section, Table
+
+ORDER = 80
+
+
+def sections(result: Evaluation) -> Iterator[Section]:
+    yield Section("Probabilities", list(probability_blocks(result)))
+    yield Section("More data", list(_learning_blocks(result)))
+    yield Section("For the paper", list(_paper_blocks(result)))
+
+
+def probability_blocks(result: Scored) -> Iterator[Block]:
+    two = two_class(result) if len(present_classes(result)) == 2 else None
+    if two:
+        figures = {"AUC": two.auc, "Sensitivity": two.sensitivity, "Specificity": two.specificity}
+        lines = [(name, one.value, *one.interval) for name, one in figures.items() if one]
+        caption = f"With {two.positive!r} as the positive class, and 95% intervals."
+        yield Table(pd.DataFrame(lines, columns=["", "Value", "From", "To"]), caption)
+    if not has_probabilities(result):
+        return
+    if two:
+        caption = "The folds' predictions are pooled, which in a small study lowers the AUC a little."
+        yield Chart(partial(plots.roc_curve, result), caption, HALF, 3.6)
+    caption = (
+        f"Predictions claimed a probability of {reliability(result).confidence:.2f} on average, and "
+        f"{result.score:.2f} were right. Both hold for equally common classes: a rare one is less likely than stated."
+    )
+    yield Chart(partial(plots.calibration, result), caption, HALF, 3.6)
+
+
+def _learning_blocks(result: Evaluation) -> Iterator[Block]:
+    curve, (low, high) = learning_curve(result), result.interval
+    if len(curve.subjects) > 1:
+        caption = f"Each fold's choice, refitted to fewer {curve.unit}s. If it still rises, more would raise the score."
+        sample = f" It uses a sample of each {curve.unit}'s rows." if curve.thinned else ""
+        yield Chart(partial(plots.learning_curve, curve), caption + sample, height=2.8)
+    yield f"The interval is {high - low:.2f} wide."
+    if len(plan := subject_plan(result)):
+        caption = f"What a narrower one would need, if the score and the spread between {curve.unit}s stay as they are."
+        yield Table(plan.set_axis(["Width", f"More {curve.unit}s", "In all"], axis=1), caption)
+
+
+def _paper_blocks(result: Evaluation) -> Iterator[Block]:
+    yield Callout("Methods and results, to paste", [methods_paragraph(result)])
+    if comparisons := against_chosen(result):
+        lines = [
+            (
+                one.first,
+                one.difference,
+                *one.interval,
+                {None: one.verdict, one.first: "better"}.get(one.better, "worse"),
+            )
+            for one in comparisons
+        ]
+        yield (
+            "Each model alone is compared below with the choice made inside the folds, on the same held-out data. "
+            "'Cannot tell' does not mean equal. The 95% intervals hold one at a time, so among many models one may "
+            "stand out by luck."
+        )
+        yield Table(pd.DataFrame(lines, columns=["Model", "Difference", "From", "To", "Verdict"]))
+    caption = f"REFORMS checklist (Kapoor et al., 2024). Only you can answer items {LEFT_TO_AUTHORS}."
+    yield Table(reforms_items(result).rename(columns=str.title), caption, folded=True)
