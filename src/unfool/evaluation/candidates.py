@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from unfool.data.dataset import Dataset
-from unfool.errors import InputError
+from unfool.data.dataset import Dataset, Measurements
+from unfool.errors import InputError, listing
 from unfool.evaluation import defaults
 from unfool.evaluation.design import Design
 from unfool.features.base import FeatureSet, Series
 from unfool.features.catalogue import describe, feature_set
 from unfool.models.adapter import Refit
 from unfool.models.base import PathClassifier, Search, Setting, Shape
-from unfool.models.catalogue import SERIES_MODELS, named_search
+from unfool.models.catalogue import MODELS, SERIES_MODELS, named_search
 from unfool.models.rows import Pool
 from unfool.models.steps import Piped
 
@@ -43,6 +43,7 @@ class Candidates:
     entries: list[Entry]
     pools: dict[FeatureSet, Pool]
     blend: bool = False  # average the best few entries instead of picking one
+    left_out: tuple[str, ...] = ()  # default models that the data are too large for
 
     def subset(self, entries: Sequence[Entry]) -> "Candidates":
         return Candidates(list(entries), {entry.features: self.pools[entry.features] for entry in entries}, self.blend)
@@ -54,40 +55,53 @@ def assemble(data: Dataset, design: Design, models: Any, features: Any, seed: in
     `models` holds names, or maps names to estimators or to a `Search`. An estimator is tried as it
     is configured, and a name over the settings that suit the data's shape.
     """
-    sets = feature_sets(data, features)
     pools: dict[FeatureSet, Pool] = {}
-    entries = []
-    for name, given in _models(data, models).items():
-        estimator = given.estimator if isinstance(given, Search) else given
-        takes_series = given in SERIES_MODELS if isinstance(given, str) else _takes_series(estimator)
-        for chosen in [Series()] if takes_series else sets:
-            if chosen not in pools:
-                pools[chosen] = Pool(chosen(data))
-            if isinstance(given, str):
-                search = named_search(given, _shape(pools[chosen].X, design, data.kind))
-            else:
-                search = given if isinstance(given, Search) else Search(given)
-            if not search.settings:
-                raise InputError(f"The search for {name!r} has no settings. Give every parameter a value.")
-            model = _engine_model(name, search.estimator, seed)
-            if not chosen.autoscale and "scale" in model.get_params(deep=False):
-                model.set_params(scale=False)
-            entries.append(Entry(name, chosen, Piped(chosen.step, model) if chosen.step else model, search.settings))
-    return Candidates(entries, pools, blend=_is_auto(models))
+    entries, left_out = [], []
+    for name, given, chosen in _pairs(data, models, features):
+        if _is_auto(models) and not defaults.affordable(name, len(data)):
+            left_out.append(name)
+            continue
+        if chosen not in pools:
+            pools[chosen] = Pool(chosen(data))
+        if isinstance(given, str):
+            search = named_search(given, _shape(pools[chosen].X, design, data.kind))
+        else:
+            search = given if isinstance(given, Search) else Search(given)
+        if not search.settings:
+            raise InputError(f"The search for {name!r} has no settings. Give every parameter a value.")
+        entries.append(Entry(name, chosen, _engine_model(name, search.estimator, chosen, seed), search.settings))
+    return Candidates(entries, pools, _is_auto(models), tuple(dict.fromkeys(left_out)))
 
 
-def feature_sets(data: Any, features: Any) -> list[FeatureSet]:
-    specs = defaults.features(data) if _is_auto(features) else _listed(features, "features")
+def feature_sets(data: Measurements, features: Any) -> list[FeatureSet]:
+    specs = defaults.lineup(data) if _is_auto(features) else _listed(features, "features")
     return list(dict.fromkeys(feature_set(spec, data.kind) for spec in specs))
 
 
-def _models(data: Dataset, models: Any) -> dict[str, Any]:
+def _pairs(data: Dataset, models: Any, features: Any) -> list[tuple[str, Any, FeatureSet]]:
+    """Each entry's name, its model as the user gave it, and its features."""
+    if _is_auto(models) and _is_auto(features):
+        lineup = defaults.lineup(data).items()
+        pairs = [(name, name, feature_set(spec, data.kind)) for spec, names in lineup for name in names]
+        return pairs + [(name, name, Series()) for name in defaults.series_models(data)]
+    sets = feature_sets(data, features)
+    return [
+        (name, given, chosen)
+        for name, given in _models(defaults.MODELS if _is_auto(models) else models).items()
+        for chosen in ([Series()] if _takes_series(given) else sets)
+    ]
+
+
+def _models(models: Any) -> dict[str, Any]:
     if isinstance(models, Mapping) and models:
-        return {str(name): model for name, model in models.items()}
-    given = defaults.models(data) if _is_auto(models) else _listed(models, "models")
-    if not all(isinstance(name, str) for name in given):
+        named = {str(name): model for name, model in models.items()}
+    elif all(isinstance(name, str) for name in _listed(models, "models")):
+        named = {name.strip(): name.strip() for name in _listed(models, "models")}
+    else:
         raise InputError("Give each estimator a name, as in models={'svm': SVC()}.")
-    return {name.strip(): name.strip() for name in given}
+    if unknown := [model for model in named.values() if isinstance(model, str) and model not in MODELS]:
+        raise InputError(f"There is no model called {listing(unknown)}. Choose from {listing(MODELS, 30)}.")
+    return named
 
 
 def _is_auto(option: Any) -> bool:
@@ -103,7 +117,10 @@ def _listed(option: Any, what: str) -> list[Any]:
     return listed
 
 
-def _takes_series(estimator: Any) -> bool:
+def _takes_series(given: Any) -> bool:
+    if isinstance(given, str):
+        return given in SERIES_MODELS
+    estimator = given.estimator if isinstance(given, Search) else given
     return isinstance(estimator, PathClassifier) and estimator.takes == "series"
 
 
@@ -112,12 +129,15 @@ def _shape(X: np.ndarray, design: Design, kind: str) -> Shape:
     return Shape(len(X), len(X[0]), len(design.classes), len(design.subjects), kind, length)
 
 
-def _engine_model(name: str, estimator: Any, seed: int) -> PathClassifier:
+def _engine_model(name: str, estimator: Any, features: FeatureSet, seed: int) -> PathClassifier:
     if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")) or isinstance(estimator, type):
         raise InputError(f"The model {name!r} is not a scikit-learn estimator. Pass an instance, such as SVC().")
     unseeded = [key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None]
     estimator = clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
-    return estimator if isinstance(estimator, PathClassifier) else Refit(estimator)
+    model = estimator if isinstance(estimator, PathClassifier) else Refit(estimator)
+    if not features.autoscale and "scale" in model.get_params(deep=False):
+        model.set_params(scale=False)
+    return model if features.step is None else Piped(features.step, model)
 
 
 def _short(value: Any) -> str:

@@ -1,26 +1,20 @@
-"""Choosing among candidates, and calibrating the choice, from held-out subjects' tallies."""
+"""Choosing among candidates, from held-out subjects' tallies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from unfool.evaluation.calibration import UNCALIBRATED, Calibration, best_sharpness
 from unfool.evaluation.design import Design
 from unfool.evaluation.engine import Tally
-from unfool.stored import stored
 
-
-@stored("calibration")
-@dataclass(frozen=True)
-class Calibration:
-    """Scores to probabilities, for equally likely classes. It never changes which class leads."""
-
-    sharpness: float
-    doubt: float  # the share spread evenly over the classes, since few subjects cannot prove certainty
-
-    def __call__(self, scores: np.ndarray) -> np.ndarray:
-        odds = np.exp(self.sharpness * (scores - scores.max(axis=-1, keepdims=True)))
-        return (1 - self.doubt) * odds / odds.sum(axis=-1, keepdims=True) + self.doubt / scores.shape[-1]
+_MOST_MEMBERS = 5
+_SMALLEST_WEIGHT = 0.05  # against the leader's
+# A member's weight falls by e for this much more log loss, added up over the subjects.
+_LOSS_SCALE = 2.0
+# Past this many subjects the leader would take all the weight, although averaging still helps.
+_MOST_SUBJECTS = 40
 
 
 @dataclass(frozen=True)
@@ -38,37 +32,51 @@ class Ballot:
     """What some held-out subjects say of every candidate."""
 
     scores: list[np.ndarray]  # per entry: (setting,)
-    picks: tuple[Pick, ...]  # the choice, whose probabilities are averaged by weight
+    best_settings: list[int]  # per entry
+    picks: tuple[Pick, ...]  # the choice, the leader first; their probabilities are averaged by weight
 
-    @property
-    def best_settings(self) -> list[int]:
-        return [first_best(scores) for scores in self.scores]
+
+def abstention(n_settings: Sequence[int]) -> Ballot:
+    """With nothing to go on, the first candidate wins."""
+    return Ballot([np.zeros(n) for n in n_settings], [0] * len(n_settings), (Pick(0, 0, UNCALIBRATED),))
 
 
 def vote(design: Design, tallies: Sequence[Sequence[Tally]], subjects: np.ndarray, blend: bool = False) -> Ballot:
-    """`tallies[entry]` together cover the masked `subjects`.
+    """The candidate with the best score, or with `blend` an average of those with the least log loss.
 
-    Classes with under two of those subjects have no say. If that leaves under two classes, or on a
-    tie, the first candidate wins.
+    `tallies[entry]` together cover the masked `subjects`. Classes with under two of those subjects
+    have no say. The first candidate wins a tie. Log loss, unlike a count of right answers, sees
+    how near each miss was, so with few subjects it tells candidates apart with less noise.
     """
     n_blocks = design.has_class[subjects].sum(axis=0)
     counted = n_blocks >= 2
-    share = np.where(counted, 1 / np.maximum(n_blocks, 1), 0) / counted.sum() if counted.sum() >= 2 else 0 * n_blocks
+    rows = np.concatenate([tally.probe_rows for tally in tallies[0]])
+    if counted.sum() < 2 or not counted[design.labels[rows]].any():
+        return abstention([len(entry[0].recall_sums) for entry in tallies])
+    share = counted / np.maximum(n_blocks, 1) / counted.sum()
     scores = [sum(tally.recall_sums for tally in entry) @ share for entry in tallies]
-    best = np.array([entry_scores.max() for entry_scores in scores])
-    weights = _blend_weights(best, subjects.sum()) if blend else {first_best(best): 1.0}
-    picks = []
-    for entry, weight in weights.items():
-        setting = first_best(scores[entry])
-        picks.append(Pick(entry, setting, calibrate(design, tallies[entry], setting), weight))
-    return Ballot(scores, tuple(picks))
 
+    labels, doubt = design.labels[rows], 1 / (len(np.unique(design.block[rows])) + 2)
+    weights = design.weights[rows] * counted[labels] / np.bincount(labels, design.weights[rows])[labels]
 
-def _blend_weights(scores: np.ndarray, n_subjects: int) -> dict[int, float]:
-    noise = np.sqrt(max(scores.max() * (1 - scores.max()), 0.01) / n_subjects) / 2
-    weights = np.exp((scores.round(10) - scores.max()) / noise)
-    leaders = [entry for entry in np.argsort(-weights, kind="stable")[:8].tolist() if weights[entry] > 0.05]
-    return {entry: float(weights[entry] / weights[leaders].sum()) for entry in leaders}
+    def calibrated(entry: int, settings: slice) -> tuple[np.ndarray, np.ndarray]:
+        probes = np.hstack([tally.probe_scores[settings] for tally in tallies[entry]])
+        return best_sharpness(probes, labels, weights / weights.sum(), doubt)
+
+    if not blend:
+        settings = [first_best(entry_scores) for entry_scores in scores]
+        entry = first_best(np.array([entry_scores.max() for entry_scores in scores]))
+        [sharpness], _ = calibrated(entry, slice(settings[entry], settings[entry] + 1))
+        return Ballot(scores, settings, (Pick(entry, settings[entry], Calibration(float(sharpness), doubt)),))
+
+    fits = [calibrated(entry, slice(None)) for entry in range(len(tallies))]
+    settings = [int(losses.round(5).argmin()) for _, losses in fits]
+    losses = np.array([losses.min() for _, losses in fits]).round(5)
+    picks = [
+        Pick(entry, settings[entry], Calibration(float(fits[entry][0][settings[entry]]), doubt), weight)
+        for entry, weight in _blend(losses, int(subjects.sum())).items()
+    ]
+    return Ballot(scores, settings, tuple(picks))
 
 
 def first_best(scores: np.ndarray) -> int:
@@ -76,22 +84,8 @@ def first_best(scores: np.ndarray) -> int:
     return int(np.argmax(scores >= scores.max() - 1e-10))
 
 
-def calibrate(design: Design, tallies: Sequence[Tally], setting: int) -> Calibration:
-    """The sharpness with the least log loss, weighting classes and subjects as the score does."""
-    rows = np.concatenate([tally.probe_rows for tally in tallies])
-    if not len(rows):
-        return Calibration(1.0, 0.5)
-    scores = np.concatenate([tally.probe_scores[setting] for tally in tallies]).astype(float)
-    labels, weights = design.labels[rows], design.weights[rows]
-    weights = weights / np.bincount(labels, weights)[labels]
-    gaps = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T)
-    margins = -gaps[(gaps < 0) & (gaps > -1e20)]
-    typical = np.median(margins) if len(margins) else 1.0
-    doubt = 1 / (len(np.unique(design.block[rows])) + 2)
-    trials = 2.0 ** np.arange(-4, 7.1, 0.5) / typical
-    losses = []
-    for sharpness in trials:
-        odds = np.exp(np.maximum(sharpness * gaps, -60))
-        truth = odds[labels, np.arange(len(rows))] / odds.sum(axis=0)
-        losses.append(-weights @ np.log((1 - doubt) * truth + doubt / len(gaps)))
-    return Calibration(float(trials[first_best(-np.array(losses))]), doubt)
+def _blend(losses: np.ndarray, n_subjects: int) -> dict[int, float]:
+    weights = np.exp((losses.min() - losses) * min(n_subjects, _MOST_SUBJECTS) / _LOSS_SCALE)
+    leaders = np.argsort(losses, kind="stable")[:_MOST_MEMBERS]
+    leaders = leaders[weights[leaders] >= _SMALLEST_WEIGHT]
+    return dict(zip(leaders.tolist(), (weights[leaders] / weights[leaders].sum()).tolist(), strict=True))

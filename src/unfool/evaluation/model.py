@@ -10,7 +10,8 @@ import pandas as pd
 from unfool.data.dataset import VECTOR_KINDS, Measurements
 from unfool.data.windows import cut
 from unfool.errors import InputError, listing
-from unfool.evaluation.choice import Calibration, Pick
+from unfool.evaluation.calibration import Calibration
+from unfool.evaluation.choice import Pick
 from unfool.evaluation.engine import Arena, checked, chunks
 from unfool.features.base import FeatureSet
 from unfool.models.path import Path

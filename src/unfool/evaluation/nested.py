@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from unfool.evaluation.candidates import Candidates
-from unfool.evaluation.choice import Ballot, Calibration, Pick, vote
+from unfool.evaluation.choice import Ballot, abstention, vote
 from unfool.evaluation.design import Design
 from unfool.evaluation.engine import Arena, Tally, Trial, run_trial
-from unfool.evaluation.folds import Split, nested_plan
+from unfool.evaluation.folds import Plan, Split, nested_plan
 from unfool.evaluation.workers import Workers
 
 INNER_STAGE, OUTER_STAGE = "Choosing inside the folds", "Testing on unseen subjects"
@@ -35,16 +35,7 @@ def nested(candidates: Candidates, design: Design, fold: np.ndarray, seed: int, 
     plan, numbers = nested_plan(design, fold, seed), range(len(candidates.entries))
     arena = Arena.of(candidates, design, plan.part)
     inner = run_splits(INNER_STAGE, arena, plan.inner, workers)
-    ballots = []
-    for voters in plan.voters:
-        if voters:
-            subjects = np.any([plan.inner[split].tests[side] for split, side in voters], axis=0)
-            ballots.append(
-                vote(design, [[inner[i][n][side] for i, side in voters] for n in numbers], subjects, candidates.blend)
-            )
-        else:
-            untried = [np.zeros(len(entry.settings)) for entry in candidates.entries]
-            ballots.append(Ballot(untried, (Pick(0, 0, Calibration(1.0, 0.5)),)))
+    ballots = workers.here().map("Weighing the candidates", _ballot, (arena, plan, inner), plan.voters)
     keep = [ballot.best_settings for ballot in ballots]
     outer = run_splits(OUTER_STAGE, arena, plan.outer, workers, keep)
 
@@ -81,3 +72,13 @@ def run_splits(
     for i, result in enumerate(workers.map(stage, run_trial, arena, trials)):
         tallies[i // len(sets)] |= result
     return tallies
+
+
+def _ballot(shared: tuple[Arena, Plan, list[dict[int, list[Tally]]]], voters: list[tuple[int, int]]) -> Ballot:
+    arena, plan, inner = shared
+    entries = arena.candidates.entries
+    if not voters:
+        return abstention([len(entry.settings) for entry in entries])
+    subjects = np.any([plan.inner[split].tests[side] for split, side in voters], axis=0)
+    tallies = [[inner[split][number][side] for split, side in voters] for number in range(len(entries))]
+    return vote(arena.design, tallies, subjects, arena.candidates.blend)

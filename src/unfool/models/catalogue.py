@@ -2,7 +2,6 @@
 
 from pkgutil import resolve_name
 
-from unfool.errors import InputError, listing
 from unfool.models.base import Search, Shape
 
 MODELS = {
@@ -34,6 +33,4 @@ SERIES_MODELS = ("dtw", "erp", "tquest", "minirocket", "rocket")
 
 
 def named_search(name: str, shape: Shape) -> Search:
-    if name not in MODELS:
-        raise InputError(f"There is no model called {name!r}. Choose from {listing(MODELS, 30)}.")
     return resolve_name(f"unfool.models.{MODELS[name]}")(shape)

@@ -1,0 +1,62 @@
+"""Scores to probabilities, fitted to held-out predictions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unfool.stored import stored
+
+_LOG_SHARPNESS = np.arange(-4.0, 8.0)  # in powers of two, relative to a typical margin
+_BATCH_VALUES = 1 << 16
+
+
+@stored("calibration")
+@dataclass(frozen=True)
+class Calibration:
+    """For equally likely classes. It never changes which class leads."""
+
+    sharpness: float
+    doubt: float  # the share spread evenly over the classes, since few subjects cannot prove certainty
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        odds = np.exp(self.sharpness * (scores - scores.max(axis=-1, keepdims=True)))
+        return (1 - self.doubt) * odds / odds.sum(axis=-1, keepdims=True) + self.doubt / scores.shape[-1]
+
+
+UNCALIBRATED = Calibration(1.0, 0.5)
+
+
+def best_sharpness(
+    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, doubt: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Per setting of (setting, row, class) scores: the sharpness with the least weighted log loss, and that loss."""
+    step = max(1, _BATCH_VALUES // scores[0].size)
+    parts = [_search(scores[start : start + step], labels, weights, doubt) for start in range(0, len(scores), step)]
+    sharpness, losses = np.hstack(parts)
+    return sharpness, losses
+
+
+def _search(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, doubt: float) -> np.ndarray:
+    gaps = np.array(scores.mT, order="C")
+    gaps -= gaps.max(axis=1, keepdims=True)
+    margins = np.where(gaps > -1e20, -gaps, 0)
+    typical = np.sqrt(margins).sum(axis=(1, 2)) / np.maximum(np.count_nonzero(margins, axis=(1, 2)), 1)
+    typical = np.where(typical > 0, typical**2, 1)
+    gaps = np.maximum(gaps, -1e6 * typical[:, None, None].astype(gaps.dtype))
+    own = gaps[:, labels, np.arange(len(labels))]
+
+    def loss(log_sharpness: np.ndarray) -> np.ndarray:
+        sharpness = (2**log_sharpness / typical).astype(gaps.dtype)[:, None]
+        # The floor keeps clear of denormal numbers, which are slow.
+        total = np.exp(np.maximum(sharpness[..., None] * gaps, -40)).sum(axis=1)
+        truth = np.exp(np.maximum(sharpness * own, -40)) / total
+        return -np.log((1 - doubt) * truth + doubt / gaps.shape[1]) @ weights
+
+    losses = np.array([loss(value) for value in _LOG_SHARPNESS])
+    # The bottom of the parabola through the best point and its neighbours.
+    best = losses.round(6).argmin(axis=0)
+    inside = best.clip(1, len(losses) - 2)
+    before, at, after = np.take_along_axis(losses, inside + np.array([[-1], [0], [1]]), axis=0)
+    bend = np.maximum(before - 2 * at + after, 1e-6)
+    refined = _LOG_SHARPNESS[best] + (best == inside) * ((before - after) / (2 * bend)).clip(-0.5, 0.5)
+    return np.array([2**refined / typical, loss(refined)])
