@@ -1,9 +1,11 @@
-"""Limited-memory BFGS with a preconditioner, which SciPy's lacks, and the loss that it is used on."""
+"""Limited-memory BFGS with a preconditioner, which SciPy's lacks, and logistic regression by it."""
 
 from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg.blas import daxpy, ddot
+
+from unfool.core.moments import inverse_scale
 
 _MEMORY = 8
 
@@ -66,3 +68,29 @@ def softmax_loss(outputs: np.ndarray, targets: np.ndarray) -> tuple[float, np.nd
     odds *= weights / totals
     odds -= targets
     return float(weights @ np.log(totals) - fit), odds
+
+
+def logistic(terms: np.ndarray, targets: np.ndarray, penalty: float, most_steps: int = 150) -> np.ndarray:
+    """Multinomial logistic regression: (class, term) coefficients for (term, row) values led by a line of ones.
+
+    `penalty` times half the sum of squares is charged on the other terms' coefficients, once standardised.
+    """
+    weights = targets.sum(axis=0)
+    mean = terms[1:] @ weights / weights.sum()
+    centred = terms[1:] - mean[:, None]
+    scale = inverse_scale(weights.sum(), mean, centred**2 @ weights, True)
+    standard = np.vstack([terms[:1], centred * scale[:, None]])
+    decay = np.r_[0, np.full(len(mean), penalty)]
+    # A rough Hessian, in which each row's variance p (1 - p) is that of a fairly sure prediction.
+    rough = np.linalg.inv((standard * weights) @ standard.T * (0.1 / len(targets)) + np.diag(decay))
+
+    def cost(w: np.ndarray) -> tuple[float, np.ndarray]:
+        coef = w.reshape(len(targets), -1)
+        loss, errors = softmax_loss(coef @ standard, targets)
+        return loss + np.sum(coef**2 @ decay) / 2, (errors @ standard.T + coef * decay).ravel()
+
+    start = np.zeros((len(targets), len(terms)))
+    start[:, 0] = np.log(targets.sum(axis=1) / weights.sum()).round(12)  # Equal classes must tie exactly.
+    w, _ = minimise(cost, start.ravel(), most_steps, lambda slope: (slope.reshape(start.shape) @ rough).ravel())
+    coef = w.reshape(start.shape)
+    return np.column_stack([coef[:, 0] - coef[:, 1:] @ (mean * scale), coef[:, 1:] * scale])

@@ -86,9 +86,10 @@ def _grown(train: Training, labelling: np.ndarray, setting: Setting) -> tuple[An
     """The forest, and its (tree, row) weights."""
     rng, n_classes = np.random.default_rng(setting["random_state"]), len(train.classes)
     weights = _tree_weights(prior_weights(train, labelling, setting["priors"]), setting, rng)
-    nodes = trees.grow(
+    labels = train.labels(labelling)
+    feature, threshold, child, shares = trees.grow(
         train.once("columns", lambda: np.array(train.X.T, dtype=float, order="C")),
-        train.labels(labelling),
+        labels,
         weights,
         n_classes,
         round(train.n_features**0.5) if setting["n_tried"] is None else whole(setting, "n_tried"),
@@ -96,7 +97,11 @@ def _grown(train: Training, labelling: np.ndarray, setting: Setting) -> tuple[An
         one_of(setting, "cuts", "random", "best") == "best",
         int(rng.integers(1 << 62)),
     )
-    return ForestRule(len(weights), *nodes, np.bincount(labelling, minlength=n_classes) > 0), weights
+    # Pure leaves of a class whose rows still weigh more get a larger say. The full ratio overshoots.
+    mass, counts = (np.bincount(labels, values.sum(axis=0), n_classes) for values in (weights, weights > 0))
+    shares[:n_classes] *= np.sqrt(mass / mass.sum() * counts.sum() / np.maximum(counts, 1))
+    present = np.bincount(labelling, minlength=n_classes) > 0
+    return ForestRule(len(weights), feature, threshold, child, shares, present), weights
 
 
 def _tree_weights(weights: np.ndarray, setting: Setting, rng: np.random.Generator) -> np.ndarray:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from unfool.core.discriminant import ABSENT
-from unfool.models.base import PathClassifier, Setting, class_priors, plain_training
+from unfool.models.base import PathClassifier, Setting, class_priors
 from unfool.models.parameters import completed
 from unfool.models.path import Path
-from unfool.models.rows import Rows, Training
+from unfool.models.rows import Layout, Pool, Rows, Training
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +41,17 @@ class LoopedClassifier(PathClassifier):
         return Rules([self.fit_rules(train, labelling, settings) for labelling in labellings])
 
     def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, np.ndarray]:
-        """Rows are sorted and copies merged, so that random draws treat a weight of 2 as two copies, in any order."""
-        train, _ = super()._training(X, y, sample_weight)
-        rows, position = np.unique(np.column_stack([train.X, train.blocks[train.block]]), axis=0, return_inverse=True)
-        weights = np.bincount(position.ravel(), train.weights)
-        train = plain_training(np.ascontiguousarray(rows[:, :-1]), rows[:, -1].astype(int), self.classes_, weights)
+        train = merged(super()._training(X, y, sample_weight)[0])
         return train, train.blocks[None]
+
+
+def merged(train: Training, subjects: np.ndarray | None = None) -> Training:
+    """A plain fit's rows, sorted and with copies merged, so that random draws take a weight of 2 as two copies."""
+    keys = [train.X, train.blocks[train.block], *([] if subjects is None else [subjects])]
+    _, first, position = np.unique(np.column_stack(keys), axis=0, return_index=True, return_inverse=True)
+    weights = np.bincount(position.ravel(), train.weights)
+    subjects = np.arange(len(first)) if subjects is None else subjects[first]
+    return Training(Pool(train.X[first]), Layout(train.classes, weights, keys[1][first], subjects))
 
 
 def priors_of(train: Training, labelling: np.ndarray, priors: str) -> np.ndarray:
@@ -79,9 +84,10 @@ def among_all(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 
 def sampled(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `most` rows, heavy ones more likely, and their weights: in a sample, these average 1 and make up for the draw.
+    """Up to `most` rows, heavy ones more likely, and their weights.
 
-    Priority sampling (Duffield, Lund & Thorup 2007), always from the same random numbers.
+    In a sample, these average 1 and make up for the draw. Priority sampling (Duffield, Lund & Thorup 2007),
+    always from the same random numbers.
     """
     if len(weights) <= most:
         return np.arange(len(weights)), weights

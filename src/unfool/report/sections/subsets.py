@@ -1,0 +1,32 @@
+"""The features that subset searches kept, and the decision boundary where there are two features."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from unfool.evaluation.results import Evaluation
+from unfool.evaluation.subset_view import subset_entries
+from unfool.plots.boundary import decision_boundary, plane, subset_frequency
+from unfool.report.blocks import HALF, Chart, Section
+
+ORDER = 72
+
+
+def sections(result: Evaluation) -> Iterator[Section]:
+    if entries := subset_entries(result):
+        about = (
+            "Each fold ran its own search, without the subjects that it was tested on. A feature that nearly every "
+            "fold kept is a stable choice, though that alone does not show that it predicts: folds share most of "
+            "their subjects. Features that carry the same information take turns."
+        )
+        titles = {entry: result.candidates.entries[entry].title for entry in entries}
+        charts = [
+            Chart(partial(subset_frequency, result, entry=entry), width=HALF, height=3.6, title=title)
+            for entry, title in titles.items()
+        ]
+        yield Section("Features chosen", [about, *charts])
+    if plane(result) is not None:
+        about = (
+            "The regions are those of the final model, which was fitted to every row. Ringed rows were "
+            "predicted wrongly while their subject was held out."
+        )
+        yield Section("Decision boundary", [about, Chart(partial(decision_boundary, result), width=HALF, height=4.4)])
