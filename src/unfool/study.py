@@ -1,19 +1,27 @@
 """The main job: evaluate, audit, and hand over."""
 
+import hashlib
 import os
+import reprlib
 import warnings
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from unfool.audit.findings import in_order
+from unfool.audit.lockbox import open_lockbox
+from unfool.audit.paper import paper_record
+from unfool.audit.provenance import Origin, earlier_scores, repeated_analysis
 from unfool.audit.run import Audited, parts, run_audited
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError
 from unfool.evaluation.results import Scored
 from unfool.evaluation.workers import Progress, workers_for
-from unfool.report.verdict import verdict
+from unfool.report.stamp import stamped
+from unfool.report.verdict import lockbox_lines, verdict, warning_lines
 from unfool.storage import model_file
-from unfool.storage.files import publish
+from unfool.storage.files import locked, publish, write_file
+from unfool.storage.runs import LOCKBOX_PREDICTIONS, MODEL, REPORT, RESULTS, recorded_run
 from unfool.storage.tables import to_csv, to_json
 from unfool.version import __version__
 
@@ -26,6 +34,11 @@ class Result(Audited):
 
     def __str__(self) -> str:
         return "\n".join(verdict(self))
+
+    def _repr_html_(self) -> str:
+        from unfool.report.notebook import cell
+
+        return cell(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of `results.json`."""
@@ -43,13 +56,19 @@ class Result(Audited):
             "models": self.by_model.to_dict("records"),
             "test": self.test and _figures(self.test),
             "findings": [asdict(finding) for finding in self.findings],
+            "ladder": self.ladder.to_dict("records"),
+            "three_sets": None if self.three_sets is None else self.three_sets.to_dict("records"),
+            "lockbox": self.lockbox and asdict(self.lockbox),
             "notes": self.notes,
+            **paper_record(self),
+            "provenance": asdict(self.provenance),
         }
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str]) -> "Result":
         """Write `report.html`, `results.json`, `predictions.csv` and `model.unfool`.
 
-        An earlier run in `folder` moves to `earlier/N`.
+        An earlier run in `folder` moves to `earlier/N`. Returns the result as it was written: with
+        the number of analyses of these data that the folder has seen.
         """
         from unfool.report.page import render
 
@@ -62,14 +81,24 @@ class Result(Audited):
                 "could store it. It is in `result.model`.",
                 stacklevel=2,
             )
-        files = {
-            "model.unfool": model,
-            "predictions.csv": to_csv(self.predictions),
-            "test_predictions.csv": None if self.test is None else to_csv(self.test.predictions),
-            "report.html": render(self).encode(),
-            "results.json": to_json(self.to_dict()),
-        }
-        publish(Path(folder), files)
+        with locked(Path(folder)):
+            counted = self._counted(Path(folder))
+            files = {
+                MODEL: model,
+                "predictions.csv": to_csv(self.predictions),
+                "test_predictions.csv": None if self.test is None else to_csv(self.test.predictions),
+                LOCKBOX_PREDICTIONS: None,
+                REPORT: render(counted).encode(),
+                RESULTS: to_json(counted.to_dict() | {"model_sha256": model and hashlib.sha256(model).hexdigest()}),
+            }
+            publish(Path(folder), files)
+        return counted
+
+    def _counted(self, folder: Path) -> "Result":
+        scores = [*earlier_scores(folder, self.provenance.portrait), self.score]
+        others = [finding for finding in self.findings if "analyses" not in finding.evidence]
+        findings = in_order([*others, *repeated_analysis(scores)])
+        return replace(self, findings=findings, provenance=replace(self.provenance, analyses=len(scores)))
 
 
 def evaluate(
@@ -82,9 +111,11 @@ def evaluate(
     *,
     folds: Any = None,
     test: Dataset | None = None,
+    confound: Any = None,
     scheduler: str | None = None,
     checkpoints: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
+    origin: Origin | None = None,
 ) -> Result:
     """Estimate how well the labels of `data` can be predicted for new subjects, and fit the model.
 
@@ -92,8 +123,10 @@ def evaluate(
     grids; `features` takes names. The choice among them is made inside the folds. `folds` is a
     number, `"subject"` to leave one out at a time, or each row's fold. `permutations=0` skips the
     test against chance. `test` is a separate set of subjects, scored once by the final model.
-    `scheduler` is the address of a Dask scheduler to run on. With `checkpoints`, a folder, an
-    interrupted run resumes where it stopped.
+    `confound` names a column, such as the site, or gives its value for each row; it is checked
+    against the label, and is no feature. `scheduler` is the address of a Dask scheduler to run on.
+    With `checkpoints`, a folder, an interrupted run resumes where it stopped. `origin` is how the
+    command tells where it was run. Subjects in a lockbox are left out.
     """
     if not isinstance(data, Dataset) or not isinstance(test, Dataset | None):
         raise InputError(
@@ -101,18 +134,36 @@ def evaluate(
         )
     if n_jobs == 0:
         raise InputError("n_jobs must be a number of workers, or -1 for one per core.")
+    asked = {"models": models, "features": features, "permutations": permutations, "seed": seed}
+    asked |= {"folds": folds, "test": test, "confound": confound}
     with workers_for(n_jobs, progress, scheduler, checkpoints) as workers:
-        audited = run_audited(
-            data,
-            models=models,
-            features=features,
-            folds=folds,
-            permutations=permutations,
-            test=test,
-            seed=seed,
-            workers=workers,
-        )
+        audited = run_audited(data, origin=origin or Origin(_call(data, asked)), workers=workers, **asked)
     return Result(**parts(audited))
+
+
+def score_lockbox(data: Dataset, origin: Origin, force: bool = False) -> list[str]:
+    """Score the model in `origin.out` on the locked subjects, mark its report, and return the verdict."""
+    out = Path(origin.out or "")
+    with locked(out):
+        opening, aside, scored = open_lockbox(data, origin, force)
+        record = recorded_run(out) or {}
+        others = [finding for finding in record["findings"] if "lockbox_tests" not in finding["evidence"]]
+        record |= {"lockbox": asdict(aside), "findings": [*map(asdict, aside.findings), *others]}
+        if scored is not None:
+            write_file(out / LOCKBOX_PREDICTIONS, to_csv(scored.predictions))
+        if (out / REPORT).exists():
+            write_file(out / REPORT, stamped((out / REPORT).read_text("utf-8"), aside).encode())
+        write_file(out / RESULTS, to_json(record))
+    again = [] if scored else [f"This model was tested on {opening.when[:10]}. That result stands:"]
+    return [*again, *lockbox_lines(aside)[1:], *warning_lines(aside.findings)]
+
+
+def _call(data: Dataset, asked: dict[str, Any]) -> str:
+    brief = reprlib.Repr()
+    brief.maxlist = brief.maxdict = 30
+    brief.maxstring = brief.maxother = 200
+    given = [f"{name}={brief.repr(value)}" for name, value in asked.items() if value is not None]
+    return " ".join(f"unfool.evaluate({data!r}, {', '.join(given)})".split())
 
 
 def _figures(scored: Scored) -> dict[str, Any]:

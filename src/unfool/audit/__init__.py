@@ -4,6 +4,7 @@ from unfool.lazy import exports
 
 _HOMES = {
     "Finding": "findings",
+    "lock": "lockbox",
     "score_predictions": "predictions",
     "compare_models": "paper",
     "learning_curve": "learning",

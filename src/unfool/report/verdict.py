@@ -1,8 +1,13 @@
 """The result in a few plain lines."""
 
+from collections.abc import Iterable
+
+from unfool.audit.findings import Finding
+from unfool.audit.lockbox import SetAside
 from unfool.audit.run import Audited
 from unfool.errors import count
 from unfool.evaluation.results import Evaluation, Scored
+from unfool.storage.lockbox import Opening
 
 
 def verdict(result: Audited) -> list[str]:
@@ -16,8 +21,25 @@ def verdict(result: Audited) -> list[str]:
         lines.append(
             f"Separate test set: {figure(result.test)}; accuracy {result.test.accuracy:.3f}; {extent(result.test)}."
         )
-    warnings = [finding for finding in result.findings if finding.severity == "warning"]
-    return lines + [f"Warning ({finding.id}): {finding.message}" for finding in warnings]
+    if (analyses := result.provenance.analyses or 0) > 1:
+        lines.append(f"This output folder has seen {analyses} analyses of these data.")
+    if result.lockbox is not None:
+        lines += lockbox_lines(result.lockbox)
+    return lines + warning_lines(result.findings)
+
+
+def warning_lines(findings: Iterable[Finding]) -> list[str]:
+    return [f"Warning ({finding.id}): {finding.message}" for finding in findings if finding.severity == "warning"]
+
+
+def lockbox_lines(aside: SetAside) -> list[str]:
+    held = f"Lockbox: {count(aside.n_subjects, 'subject')} ({count(aside.n_rows, 'row')}) set aside, and not used here."
+    tests = [
+        f"Lockbox test {number}{' (forced)' if number > 1 else ''}, {test.when[:10]}, of {test.title}: "
+        f"{figure(test)}; chance is {test.chance:.2f}."
+        for number, test in enumerate(aside.tests, 1)
+    ]
+    return [held, *tests] if tests else [f"{held} Score the final model on them once, with `unfool test`."]
 
 
 def unseen(result: Scored) -> str:
@@ -26,7 +48,7 @@ def unseen(result: Scored) -> str:
     return "new rows" if result.data.kind == "table" else "new recordings"
 
 
-def figure(result: Scored) -> str:
+def figure(result: Scored | Opening) -> str:
     return "{:.2f} (95% interval {:.2f} to {:.2f})".format(result.score, *result.interval)
 
 

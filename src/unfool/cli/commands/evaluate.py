@@ -5,6 +5,7 @@ import click
 
 from unfool.cli.console import progress_bars, say
 from unfool.cli.options import reading_options
+from unfool.cli.origin import origin_of, out_option
 
 
 def _folds(ctx: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
@@ -23,10 +24,11 @@ def _folds(ctx: click.Context, option: click.Parameter, text: str | None) -> int
 @click.option("--folds", metavar="N|subject", callback=_folds, help="Outer folds.  [default: up to 10]")
 @click.option("--permutations", type=click.IntRange(0), default=199, show_default=True, help="0 skips the test.")
 @click.option("--test", type=click.Path(path_type=Path), metavar="DATA", help="Other subjects, to score once.")
+@click.option("--confound", metavar="COL", help="A column, such as the site, that might predict the label.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--jobs", type=int, default=-1, metavar="N", help="Threads.  [default: one per core]")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to run on, such as tcp://host:8786.")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="unfool-results", show_default=True)
+@out_option
 def evaluate(
     data: Path,
     features: str,
@@ -34,6 +36,7 @@ def evaluate(
     folds: int | str | None,
     permutations: int,
     test: Path | None,
+    confound: str | None,
     seed: int,
     jobs: int,
     scheduler: str | None,
@@ -59,10 +62,12 @@ def evaluate(
             jobs,
             folds=folds,
             test=held_out,
+            confound=confound,
             scheduler=scheduler,
             checkpoints=out / ".checkpoints",
             progress=progress,
+            origin=origin_of(data, out, reading),
         )
         progress("Writing the report", 0, 1)
-        result.save(out)
+        result = result.save(out)
     say([*str(result).splitlines(), f"Report: {out / 'report.html'}"])

@@ -1,0 +1,116 @@
+"""Are rows more alike within a subject, or within some group that nobody declared?"""
+
+import numpy as np
+import pandas as pd
+
+from unfool.audit.findings import Finding
+from unfool.audit.values import evenly, leading_features, places, standardised
+from unfool.data.dataset import groups
+from unfool.evaluation.results import Evaluation
+
+_DRAWS, _ALARM = 199, 0.01
+_MOST_RECORDINGS, _MOST_PER_GROUP, _MOST_ROWS, _MOST_FEATURES = 1000, 50, 20_000, 256
+_ORDER_DRAWS, _ORDER_ROWS, _ORDER_FEATURES, _LEAST_CORRELATION = 99, 1000, 48, 0.1
+_VISIBLE_GAP = 0.05
+
+
+def subject_leakage(result: Evaluation, ladder: pd.DataFrame) -> list[Finding]:
+    scores, design = ladder.set_index("rung")["score"], result.design
+    if "rows" not in scores:
+        return []
+    claimed = float(scores.reindex(["rows", "recordings"]).max())
+    evidence = {"random_split_score": claimed, "gap": claimed - result.score}
+    found = _recognisable(result, design.subject, groups(design.block, result.data.recordings))
+    recognised = found is not None and found["p_value"] <= _ALARM
+    if not recognised and evidence["gap"] < _VISIBLE_GAP:
+        return []
+    message = f"A random split would have claimed {claimed:.2f}, against the honest {result.score:.2f}."
+    if found and recognised:
+        message = (
+            f"Subjects are recognisable: {found['same_group']:.0%} of recordings lie nearest to another of the same "
+            f"subject ({found['by_chance']:.0%} by chance). {message}"
+        )
+    remedy = (
+        "The score reported here is not affected, since it keeps subjects apart. Do not report a random split of "
+        "these data, and do not compare with figures that came from one."
+    )
+    severity = "warning" if recognised and evidence["gap"] > 0.01 else "note"
+    return [Finding("subject-leakage", severity, message, remedy, evidence | (found or {}))]  # type: ignore[arg-type]
+
+
+def hidden_groups(result: Evaluation) -> list[Finding]:
+    """For data that name no groups. Silence proves nothing: a shuffled file hides them."""
+    design = result.design
+    if not result.data.independent and len(design.subjects) < result.n_rows:
+        return []
+    remedy = (
+        "The score may be too high. Give --subject the column that says which person, batch or session each row is "
+        "from. Slow drift, or a file sorted by a feature, can also cause this."
+    )
+    first = np.sort(np.unique(design.unit[design.subject], return_index=True)[1])
+    if (correlation := _neighbour_correlation(result, first)) is not None:
+        message = (
+            f"Neighbouring rows are not independent: within a class, each resembles the next (correlation "
+            f"{correlation:.2f}), as repeats from one subject would."
+        )
+        return [Finding("hidden-groups", "warning", message, remedy, {"correlation": correlation})]
+    for name, column in list(result.data.meta.items())[:5]:
+        group = pd.factorize(column.astype(str), use_na_sentinel=False)[0]
+        if not max(4, len(design.classes)) < group.max() + 1 <= len(design.subjects) / 2:
+            continue
+        found = _recognisable(result, group, design.unit[design.subject])
+        if found and found["p_value"] < _ALARM and found["same_group"] > 1.5 * found["by_chance"]:
+            message = (
+                f"Rows are not independent: {found['same_group']:.0%} lie nearest to another with the same "
+                f"{str(name)!r} ({found['by_chance']:.0%} by chance)."
+            )
+            return [Finding("hidden-groups", "warning", message, remedy, {"column": str(name), **found})]
+    return []
+
+
+def _recognisable(result: Evaluation, group: np.ndarray, item: np.ndarray) -> dict[str, float] | None:
+    """How often an item's nearest other is of its own group, and how often with groups shuffled within classes."""
+    rng = np.random.default_rng([result.seed, 1 << 23])
+    first = np.unique(item, return_index=True)[1]
+    first = first[rng.permutation(len(first))]
+    first = first[places(group[first]) < _MOST_PER_GROUP]
+    first = np.sort(first[np.argsort(groups(group[first]), kind="stable")][:_MOST_RECORDINGS])
+    if np.bincount(group[first]).max() < 2:
+        return None
+    rows = np.flatnonzero(np.isin(item, item[first]))
+    rows = rows[places(item[rows]) < _MOST_ROWS // len(first)]
+    X, labels = leading_features(result), result.design.labels[first]
+    means = pd.DataFrame(X[np.ix_(rows, evenly(X.shape[1], _MOST_FEATURES))]).groupby(item[rows]).mean()
+    means = means.loc[item[first]]
+    Z = standardised((means - means.groupby(labels).transform("mean")).to_numpy())
+    # A slight jitter breaks ties, which file order would otherwise break in favour of the own group.
+    Z += 1e-5 * rng.standard_normal(Z.shape)
+    distances = np.sum(Z**2, axis=1) - 2 * Z @ Z.T
+    np.fill_diagonal(distances, np.inf)
+    nearest, own = distances.argmin(axis=1), group[first]
+    shuffled = np.empty((_DRAWS, len(own)), dtype=own.dtype)
+    shuffled[:, np.argsort(labels, kind="stable")] = own[np.argsort(labels + rng.random(shuffled.shape), axis=1)]
+    observed, null = np.mean(own == own[nearest]), np.mean(shuffled == shuffled[:, nearest], axis=1)
+    p_value = (1 + np.sum(null >= observed)) / (_DRAWS + 1)
+    return {"same_group": float(observed), "by_chance": float(null.mean()), "p_value": float(p_value)}
+
+
+def _neighbour_correlation(result: Evaluation, rows: np.ndarray) -> float | None:
+    """Between consecutive rows of a class, in the more correlated features; None if shuffled orders reach it."""
+    labels = result.design.labels[rows]
+    rows = rows[places(labels) < max(10, _ORDER_ROWS // len(result.design.classes))]
+    rows = rows[np.argsort(result.design.labels[rows], kind="stable")]
+    X, labels = leading_features(result), result.design.labels[rows]
+    ranks = pd.DataFrame(X[np.ix_(rows, evenly(X.shape[1], _ORDER_FEATURES))]).groupby(labels).rank().to_numpy()
+    Z = np.vstack([standardised(ranks[labels == label]) for label in np.unique(labels)])
+    Z, follows = Z[:, Z.any(axis=0)], np.flatnonzero(np.diff(labels) == 0)
+    if not Z.size or not len(follows):
+        return None
+
+    def correlation(order: np.ndarray) -> float:
+        products = np.einsum("ij,ij->j", Z[order[follows]], Z[order[follows + 1]]) / len(follows)
+        return float(np.quantile(products, 0.8))
+
+    observed, rng = correlation(np.arange(len(Z))), np.random.default_rng([result.seed, 1 << 24])
+    shuffled = (correlation(np.argsort(labels + rng.random(len(Z)))) for _ in range(_ORDER_DRAWS))
+    return observed if observed >= _LEAST_CORRELATION and all(one < observed for one in shuffled) else None

@@ -1,0 +1,50 @@
+"""Findings that follow from the design and the scores, with nothing further to compute."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from unfool.audit.findings import Finding
+from unfool.errors import count, listing
+from unfool.evaluation.permutation import smallest_p
+from unfool.evaluation.results import Evaluation
+
+
+def limits(result: Evaluation, ladder: pd.DataFrame) -> Iterator[Finding]:
+    if result.dropped:
+        yield Finding(
+            "unevaluable-class",
+            "warning",
+            f"These classes occur in one subject each, and were left out: {listing(result.dropped)}.",
+            "A class cannot be learned while its only subject is held out. Add subjects with these classes.",
+            {"classes": list(result.dropped)},
+        )
+    if (floor := smallest_p(result.design)) > 0.05:
+        yield Finding(
+            "too-few-subjects",
+            "warning",
+            f"With {count(result.n_subjects, 'subject')}, significance is out of reach: even a perfect score would "
+            f"give p = {floor:.2g}.",
+            "Add subjects; more rows from the same ones do not help. For two classes, p below 0.05 takes 7 subjects "
+            "with one class each, or 6 with both.",
+            {"subjects": result.n_subjects, "smallest_p": floor},
+        )
+    winner = ladder.set_index("rung")["score"].get("winner", 0.0)
+    if (gap := winner - result.score) >= 0.005:
+        n_candidates = sum(len(entry.settings) for entry in result.candidates.entries)
+        yield Finding(
+            "selection-bias",
+            "note",
+            f"Reporting the best of {n_candidates:,} candidates would have claimed {winner:.2f}, which adds {gap:.2f}.",
+            "The score reported here already pays for the choice. Report it, and not the best single model's.",
+            {"best_candidate_score": winner, "gap": gap, "candidates": n_candidates},
+        )
+    if result.data.kind == "table":
+        yield Finding(
+            "unverifiable-features",
+            "note",
+            "The features came as a ready-made table. If its columns were picked, filtered or tuned with the labels, "
+            "the score is too high, and no check here can tell.",
+            "Give every column that was measured, and let the choice be made inside the folds.",
+            {"columns": len(result.data.columns)},
+        )

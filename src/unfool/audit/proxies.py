@@ -1,0 +1,143 @@
+"""Things that give the label away without being what was measured."""
+
+from math import lgamma
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc
+
+from unfool.audit.findings import Finding
+from unfool.audit.ladder import part_of
+from unfool.audit.values import evenly, sample
+from unfool.data.dataset import Dataset
+from unfool.errors import listing
+from unfool.evaluation import metrics
+from unfool.evaluation.design import Design
+from unfool.evaluation.results import Evaluation
+
+_MOST_ROWS, _SHORTLIST, _FEWEST_COUNTED = 2000, 32, 10
+_PERFECT, _ORDINARY, _CODE = 0.97, 0.85, 0.95
+_ALARM = 0.01
+
+
+def without_columns(data: Dataset, names: list[str]) -> Dataset:
+    """The named features moved to `meta`."""
+    if not (names := [name for name in names if name in data.columns]):
+        return data
+    moved = {name: data.X[:, data.columns.index(name)] for name in names}
+    return data.select([name for name in data.columns if name not in moved]).changed(meta=data.meta.assign(**moved))
+
+
+def row_counters(data: Dataset) -> list[str]:
+    """A table's columns that count its rows, up or down."""
+    if data.kind != "table" or len(data) < _FEWEST_COUNTED:
+        return []
+    suspects = np.flatnonzero(np.all(np.abs(np.diff(data.X[:_FEWEST_COUNTED], axis=0)) == 1, axis=0))
+    names = [data.columns[j] for j in suspects if _counts(data.X[:, j])]
+    return names if len(names) < len(data.columns) else []
+
+
+def label_proxies(result: Evaluation) -> list[Finding]:
+    rows = sample(result.design.labels, _MOST_ROWS)
+    design = part_of(result.design, rows)
+    own = _columns if result.data.kind == "table" else _length
+    return [*own(result.data, rows, design), *_file_order(result, rows, design)]
+
+
+def _columns(data: Dataset, rows: np.ndarray, design: Design) -> list[Finding]:
+    """A column that all but equals the label, or that is nearly perfect where the rest are ordinary."""
+    X = data.X[rows]
+    # Being missing can itself be the giveaway, so it becomes a value below all others.
+    low, high = np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
+    X = np.nan_to_num(np.where(np.isnan(X), low - 3 * np.where(high > low, high - low, 1), X))
+    explained = _explained(X, design.labels)
+    best = np.argsort(-explained, kind="stable")[:_SHORTLIST]
+    X, explained = X[:, best], explained[best]
+    scores = _threshold_scores(X, design)
+    perfect = scores >= _PERFECT
+    alone = perfect.sum() <= 3 and 0 < scores[~perfect].max(initial=0) <= _ORDINARY
+    coarse = np.array([len(np.unique(column)) <= len(design.classes) for column in X.T])
+    luck = np.where(coarse, _sorted_by_luck(design) * coarse.sum() / 5, _p_values(X, design) * len(data.columns))
+    flagged = np.flatnonzero(perfect & (alone | (explained >= _CODE)) & (luck < _ALARM))
+    if not len(flagged) or (len(flagged) > 3 and explained[flagged[0]] < 1 - 1e-9):
+        return []
+    names = [data.columns[j] for j in best[flagged[:3]]]
+    message = f"One column gives the label away: {listing(names)} alone scores {scores[flagged[0]]:.2f}."
+    remedy = (
+        "If it was derived from the label, or would not be known when predicting, the score is too high: leave it "
+        "out with --ignore."
+    )
+    return [Finding("label-proxy", "warning", message, remedy, {"columns": names, "score": scores[flagged[0]]})]
+
+
+def _length(data: Dataset, rows: np.ndarray, design: Design) -> list[Finding]:
+    """Heart beats must tell by both count and duration, since either alone follows from the heart rate."""
+    if data.kind == "spectra" or data.window:
+        return []
+    lengths = [[series.shape[-1] for series in data.X[rows]]]
+    if data.kind == "rr":
+        lengths.append([np.nansum(np.abs(rr_ms)) for rr_ms in data.X[rows]])
+    X = np.log1p(np.transpose(lengths))
+    score, chance = _threshold_scores(X, design).min(), metrics.chance(design)
+    # Recordings cut to one duration still differ by a beat, and by more where beats are slow.
+    if score < chance + 0.6 * (1 - chance) or X.std(axis=0).min() < 0.02 or _p_values(X, design).max() > _ALARM:
+        return []
+    message = f"The recordings' length gives the label away: it alone scores {score:.2f}."
+    remedy = "Many features depend on length, so the score may be too high. Cut to one length with --window."
+    return [Finding("label-proxy", "warning", message, remedy, {"proxy": "length", "score": score})]
+
+
+def _file_order(result: Evaluation, rows: np.ndarray, design: Design) -> list[Finding]:
+    """Only a note: most files are sorted by label, and no model here sees the order."""
+    score = _threshold_scores(rows[:, None].astype(float), design)[0]
+    if score < _PERFECT or _sorted_by_luck(design) > _ALARM:
+        return []
+    some = evenly(result.n_rows, 100)
+    numbers = {
+        str(name): pd.to_numeric(column.iloc[some], errors="coerce") for name, column in result.data.meta.items()
+    }
+    counters = [name for name, column in numbers.items() if column.is_unique and _steady(column.to_numpy(float))]
+    message = f"The file is sorted by label: a row's position alone scores {score:.2f}."
+    if counters:
+        message += f" So would {listing(counters)}, which counts the rows and was left out of the features."
+    remedy = "If the rows were also measured in this order, any drift over time passes for a difference in class."
+    return [Finding("label-proxy", "note", message, remedy, {"proxy": "order", "columns": counters, "score": score})]
+
+
+def _threshold_scores(X: np.ndarray, design: Design) -> np.ndarray:
+    """Per column, the score of cutting its sorted values into one stretch per class, each of that class's size."""
+    ranks, sizes = pd.DataFrame(X).rank(), np.bincount(design.labels)
+    orders = np.argsort(ranks.groupby(design.labels).mean().to_numpy().T, axis=1, kind="stable")
+    stretches = zip(orders, ranks.to_numpy().T, strict=True)
+    predictions = (order[np.searchsorted(np.cumsum(sizes[order]), rank)] for order, rank in stretches)
+    return np.array([metrics.score(design, metrics.block_recalls(design, predicted)) for predicted in predictions])
+
+
+def _explained(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Per column, the share of its variance that lies between classes."""
+    centred = X - X.mean(axis=0)
+    between = (1 / np.bincount(labels)) @ (np.eye(labels.max() + 1)[labels].T @ centred) ** 2
+    return np.divide(between, np.sum(centred**2, axis=0), out=np.zeros_like(between), where=np.ptp(X, axis=0) > 0)
+
+
+def _p_values(X: np.ndarray, design: Design) -> np.ndarray:
+    """Per column, of the analysis of variance on the blocks' means."""
+    explained = _explained(pd.DataFrame(X).groupby(design.block).mean().to_numpy(), design.block_label)
+    between, within = len(design.classes) - 1, max(1, len(design.block_label) - len(design.classes))
+    return fdtrc(between, within, explained / np.maximum(1 - explained, 1e-300) * within / between)
+
+
+def _sorted_by_luck(design: Design) -> float:
+    """The chance that blocks in a random order fall into one stretch per class."""
+    sizes = np.bincount(design.block_label)
+    return float(np.exp(lgamma(len(sizes) + 1) + sum(lgamma(n + 1) for n in sizes) - lgamma(sizes.sum() + 1)))
+
+
+def _counts(values: np.ndarray) -> bool:
+    """In whole steps of mostly 1: rows may have been deleted since they were numbered."""
+    return _steady(values) and np.median(np.abs(np.diff(values))) == 1
+
+
+def _steady(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool(np.all(steps % 1 == 0) and (np.all(steps > 0) or np.all(steps < 0)))

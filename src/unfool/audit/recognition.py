@@ -1,0 +1,161 @@
+"""Knowing a study and its locked subjects again, after the file was reordered, re-saved, edited or moved."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from unfool.audit.values import centre_and_spread, evenly, places, row_hashes, standardised
+from unfool.data.dataset import VECTOR_KINDS, Dataset, groups
+from unfool.storage.lockbox import Lockbox, Portrait
+
+_MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_VALUES = 32, 6, 1_000_000
+_FIRST_SAMPLES, _FIRST_CHANNELS = 64, 4
+_ROUNDING = 0.05  # in sds: the most that saving with fewer digits may move a row
+
+
+def portrait(data: Dataset, source: Path | None = None) -> Portrait:
+    """It describes the columns with the most distinct values."""
+    _, names, table = _openings(data)
+    tried = evenly(len(names), 8 * _MOST_COLUMNS)
+    n_values = pd.DataFrame(table[np.ix_(evenly(len(table), 200), tried)]).rank(method="dense").max().to_numpy()
+    most = np.clip(_MOST_VALUES // len(table), _FEWEST_COLUMNS, _MOST_COLUMNS)
+    chosen = np.sort(tried[np.argsort(-np.minimum(n_values, 50), kind="stable")[:most]])
+    centre, spread = centre_and_spread(table[:, chosen])
+    described = (chosen.tolist(), [names[j] for j in chosen], centre.tolist(), spread.tolist())
+    return Portrait(source and str(source.resolve()), _roster(data), len(names), *described)
+
+
+def same_study(one: Portrait, other: Portrait) -> bool:
+    """One file; or the same people with the same labels, unless their shared columns hold other values."""
+    if one.source and one.source == other.source:
+        return True
+    shared = [(j, other.columns.index(name)) for j, name in enumerate(one.columns) if name in other.columns]
+    agree = [abs(one.centre[j] - other.centre[k]) < 1e-3 * one.spread[j] for j, k in shared]
+    return one.roster == other.roster and (2 * sum(agree) >= len(agree) if agree else one.roster is not None)
+
+
+def witnesses(data: Dataset, locked: np.ndarray, picture: Portrait) -> dict[str, list]:
+    """The fields of a lockbox that tell its subjects, given the mask of their rows."""
+    rows, _, table = _openings(data)
+    kept = locked[rows]
+    subjects = pd.unique(data.subjects[locked])
+    values = standardised(table[np.ix_(kept, picture.positions)], (np.array(picture.centre), np.array(picture.spread)))
+    return {
+        "subjects": [str(name) for name in subjects],
+        "owners": pd.Index(subjects).get_indexer(data.subjects[rows[kept]]).tolist(),
+        "labels": [str(label) for label in data.labels[rows[kept]]],
+        "values": values.round(6).tolist(),
+    }
+
+
+def locked_rows(box: Lockbox, data: Dataset, source: Path | None = None) -> np.ndarray:
+    """A mask of the rows of the box's subjects. It is empty if these data are another study's.
+
+    Names such as S01 recur between studies, so they count only once the values, or the whole roster
+    of a derived or edited file, have shown that this is the study.
+    """
+    subject = groups(data.subjects)
+    named = box.portrait.roster is not None and _has_names(data)
+    by_name = np.zeros(len(data), dtype=bool)
+    if named:
+        by_name = _keys(pd.unique(data.subjects)).isin(_keys(box.subjects)).to_numpy()[subject]
+    rows, names, table = _openings(data)
+    for ours, theirs in _comparisons(box, names, table):
+        twin, is_alone = _twins(ours, data.labels[rows], theirs, np.array(box.labels))
+        found = twin >= 0
+        # A file with part of the study may hold few of the locked rows. Rows of many fine values prove it singly.
+        n_fine = sum(len(np.unique(column[:200])) > min(20, len(column) / 2) for column in theirs.T)
+        expected = min(len(theirs), int(by_name[rows].sum()) or len(theirs))
+        if 2 * found.sum() >= expected or (n_fine >= _FEWEST_COLUMNS and _exactly(ours, theirs, twin)):
+            # Among rows that are all alike, a name says more than a value.
+            trusted = found & is_alone if by_name.any() else found
+            return by_name | np.isin(subject, subject[rows[twin[trusted]]])
+    same_file = source is not None and str(source.resolve()) == box.portrait.source
+    derived = not set(names) & set(box.portrait.columns)
+    return by_name & ((same_file or derived) and named and _roster(data) == box.portrait.roster)
+
+
+def _openings(data: Dataset) -> tuple[np.ndarray, list[str], np.ndarray]:
+    """Rows, column names and values that cutting into windows does not change: how each recording begins."""
+    rows = np.arange(len(data))
+    if data.kind in VECTOR_KINDS:
+        return rows, list(data.columns), data.X
+    if "window_start_s" in data.meta and (first := data.meta["window_start_s"].to_numpy() == 0).any():
+        rows = rows[first]
+    starts = [np.atleast_2d(data.X[row])[:_FIRST_CHANNELS, :_FIRST_SAMPLES] for row in rows]
+    length = max(_FEWEST_COLUMNS, min(start.shape[1] for start in starts))
+    table = np.full((len(rows), length, len(starts[0])), np.nan)
+    for line, start in zip(table, starts, strict=True):
+        line[: start.shape[1]] = start.T[:length]
+    names = [f"{channel} at {i}" for i in range(length) for channel in data.columns[:_FIRST_CHANNELS]]
+    return rows, names, table.reshape(len(rows), -1)
+
+
+def _comparisons(box: Lockbox, names: list[str], table: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Our rows and the locked ones, in columns that may correspond: as they are, the unedited, and in other units."""
+    known, place = box.portrait, {name: j for j, name in enumerate(names)}
+    pairs = [(place[name], k) for k, name in enumerate(known.columns) if name in place]
+    if not pairs and len(names) == known.width:
+        pairs = [(j, k) for k, j in enumerate(known.positions)]
+    if not pairs:
+        return
+    ours, theirs = map(list, zip(*pairs, strict=True))
+    table, locked = table[:, ours], np.array(box.values)[:, theirs]
+    standard = standardised(table, (np.array(known.centre)[theirs], np.array(known.spread)[theirs]))
+    yield standard, locked
+    unedited = np.abs(standard.mean(axis=0)) < 1e-3
+    if 2 <= unedited.sum() < len(ours):
+        yield standard[:, unedited], locked[:, unedited]
+    if len(ours) >= 2:
+        yield standardised(table), locked
+
+
+def _twins(
+    ours: np.ndarray, labels: np.ndarray, theirs: np.ndarray, their_labels: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Per locked row, the one of ours that equals it but for rounding, or -1; and whether no other does.
+
+    Equal rows are interchangeable, so as many of them count as were locked, first those of the same label.
+    """
+    code = pd.factorize(np.concatenate([labels.astype(str), their_labels]))[0]
+    pattern = groups(row_hashes(ours), code[: len(ours)])
+    first, sizes = np.unique(pattern, return_index=True)[1], np.bincount(pattern)
+    points = np.column_stack(
+        [np.vstack([ours[first], theirs]), 1e-6 * np.concatenate([code[first], code[len(ours) :]])]
+    )
+    tree, reach = KDTree(points[: len(first)], balanced_tree=False), _ROUNDING * np.sqrt(ours.shape[1])
+    distance, nearest = tree.query(points[len(first) :], distance_upper_bound=reach)
+    # Where rows lie thick, any point has a close neighbour. A twin must be far closer than that.
+    aside = points[len(first) :][evenly(len(theirs), 100)] + np.append(np.full(ours.shape[1], 2 * _ROUNDING), 0)
+    crowding = np.median(tree.query(aside, distance_upper_bound=4 * reach)[0])
+    close = np.flatnonzero(distance <= np.clip(crowding / 3, 1e-4, reach))
+    nearest, place = nearest[close], places(nearest[close])
+    twin, is_alone = np.full(len(theirs), -1), np.zeros(len(theirs), dtype=bool)
+    slot = (np.cumsum(sizes) - sizes)[nearest] + np.minimum(place, sizes[nearest] - 1)
+    twin[close], is_alone[close] = np.argsort(pattern, kind="stable")[slot], sizes[nearest] == 1
+    return twin, is_alone
+
+
+def _exactly(ours: np.ndarray, theirs: np.ndarray, twin: np.ndarray) -> bool:
+    return bool(np.any(np.abs(ours[twin] - theirs)[twin >= 0].max(axis=1) < 1e-5))
+
+
+def _has_names(data: Dataset) -> bool:
+    return not data.independent or isinstance(data.subjects[0], str)
+
+
+def _roster(data: Dataset) -> str | None:
+    if not _has_names(data):
+        return None
+    first = np.unique(groups(data.subjects, data.labels), return_index=True)[1]
+    blocks = sorted(set(_keys(data.subjects[first]) + "\t" + _keys(data.labels[first])))
+    return hashlib.sha256("\n".join(blocks).encode()).hexdigest()
+
+
+def _keys(names: object) -> pd.Series:
+    """Names as a spreadsheet cannot spoil them: 007, 7 and 7.0 are one."""
+    return pd.Series(names).astype(str).str.strip().str.casefold().str.replace(r"^0*(\d+?)(\.0+)?$", r"\1", regex=True)

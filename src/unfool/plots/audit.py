@@ -1,0 +1,54 @@
+"""The honest score beside the ones that would have lied."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from unfool.audit.run import Audited
+from unfool.errors import InputError
+from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend
+
+
+def ladder(result: Audited, ax: Axes | None = None) -> Axes:
+    """The score under each tempting protocol, above the honest one with its interval."""
+    ax = axes(ax)
+    rungs = result.ladder
+    place, honest = np.arange(len(rungs)), (rungs["rung"] == "honest").to_numpy()
+    for shown, colour, name in ((~honest, WRONG, "tempting"), (honest, HONEST, "honest")):
+        ax.barh(place[shown], rungs["score"][shown], height=0.62, color=colour, label=name)
+    low, high = result.interval
+    reach = [[result.score - low], [high - result.score]]
+    ax.errorbar(result.score, place[-1], xerr=reach, color=INK, capsize=4, linewidth=1.2, label="95% interval")
+    ax.axvline(result.score, color=HONEST, linewidth=1, zorder=0)
+    chance_line(ax, result.chance, vertical=True)
+    for row, score in zip(place, rungs["score"], strict=True):
+        gap = "" if honest[row] else f"  ({round(score, 2) - round(result.score, 2):+.2f})"
+        ax.text(1.02, row, f"{score:.2f}{gap}", va="center", fontsize=9, color=HONEST if honest[row] else INK)
+    ax.set_yticks(place, rungs["title"])
+    ax.get_yticklabels()[-1].set(color=HONEST, fontweight="bold")
+    ax.set(xlim=(0, 1.003), ylim=(len(rungs) - 0.4, -0.6), xlabel="Score")
+    legend(ax)
+    return ax
+
+
+def three_sets(result: Audited, ax: Axes | None = None) -> Axes:
+    """Per set of rows and model: the score on the training rows, under a random split, and by subject."""
+    if (table := result.three_sets) is None:
+        raise InputError("This result has no windows to average. Evaluate recordings with --window.")
+    ax = axes(ax)
+    sets = table.groupby("set", sort=False)
+    place = np.arange(len(table)) + sets.ngroup().to_numpy()
+    scores = table[["training", "random", "by_subject"]]
+    ax.vlines(place, scores.min(axis=1), scores.max(axis=1), color=FAINT, linewidth=3)
+    ax.plot(place, table["training"], "o", color=MUTED, markerfacecolor="white", markersize=8, label="training rows")
+    ax.plot(place, table["random"], "s", color=WRONG, markersize=6, label="random split")
+    ax.plot(place, table["by_subject"], "o", color=HONEST, markersize=5, label="by subject")
+    chance_line(ax, result.chance)
+    ax.set_xticks(place, table["model"])
+    names = [f"\n\n{name} ({lines['rows'].iloc[0]:,} rows)" for name, lines in sets]
+    below = ax.secondary_xaxis("bottom")
+    below.set_xticks([place[lines.index].mean() for _, lines in sets], names, fontsize=9, color=INK)
+    below.tick_params(length=0)
+    below.spines[:].set_visible(False)
+    ax.set(xlim=(-1, place[-1] + 1), ylim=(0, 1.04), ylabel="Score")
+    legend(ax)
+    return ax

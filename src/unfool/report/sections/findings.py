@@ -1,0 +1,43 @@
+"""What the audit noticed, each with what to do about it."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from unfool.audit.findings import Finding
+from unfool.audit.run import Audited
+from unfool.report.blocks import Block, Callout, Section, Table
+
+ORDER = 10
+
+_TITLES = {
+    "subject-leakage": "A random split would mislead",
+    "selection-bias": "Picking the winner would mislead",
+    "duplicates": "Some rows are copies",
+    "hidden-groups": "The rows are not independent",
+    "label-proxy": "Something gives the label away",
+    "confound": "The confound",
+    "unevaluable-class": "Some classes cannot be evaluated",
+    "too-few-subjects": "Too few subjects",
+    "repeated-analysis": "These data were analysed before",
+    "unverifiable-features": "The features cannot be checked",
+}
+_UNSEEN = (
+    "These checks see only the data given. They cannot see how subjects were recruited, what was done to the data "
+    "before, or whether the result holds at another site or with another device."
+)
+
+
+def sections(result: Audited) -> Iterator[Section]:
+    yield Section("Findings", [*(block for finding in result.findings for block in _blocks(finding)), _UNSEEN])
+
+
+def _blocks(finding: Finding) -> Iterator[Block]:
+    title = f"{_TITLES[finding.id]} ({finding.severity}: {finding.id})"
+    yield Callout(title, [finding.message, finding.remedy], finding.severity)
+    if levels := finding.evidence.get("levels"):
+        table = pd.DataFrame(levels).astype(dict.fromkeys(["score", "low", "high", "chance"], float))
+        caption = f"The held-out predictions within each level of {finding.evidence['column']!r}, with 95% intervals."
+        yield Table(table.rename(columns=str.capitalize), caption)
+    if pairs := finding.evidence.get("pairs"):
+        yield Table(pd.DataFrame(pairs, columns=["Row", "Its copy"]), "The first pairs of copies", folded=True)

@@ -1,0 +1,36 @@
+"""The honest score beside the tempting wrong ones, and the three sets of windowed data."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from unfool.audit.ladder import MOST_ROWS
+from unfool.audit.run import Audited
+from unfool.plots import audit as plots
+from unfool.report.blocks import Chart, Section, Table
+
+ORDER = 20
+
+
+def sections(result: Audited) -> Iterator[Section]:
+    about = (
+        "The same data, scored in the ways that tempt. Only the last line says how the model will do on new "
+        "subjects. The others are shown so that you can recognise them elsewhere; they had no say in the result."
+    )
+    if result.n_rows > MOST_ROWS:
+        about += f" The rungs that need new fits used a sample of at most {MOST_ROWS:,} rows."
+    reasons = result.ladder[["title", "score", "why"]].set_axis(["Way of scoring", "Score", "What happened"], axis=1)
+    yield Section("How it could have lied", [about, ladder_chart(result), Table(reasons, "Each rung", folded=True)])
+    if (sets := result.three_sets) is not None:
+        about = (
+            "Windows can be stacked as rows, averaged per recording, or averaged per subject and label. Averaging "
+            "leaves fewer rows, which a model fits more easily, and fewer near-copies for a random split to reward. "
+            "Each model has the number of components that looks best under the random split, so none of these "
+            "scores is a result to report."
+        )
+        headings = ["Set", "Rows", "Model", "Components", "Training", "Random split", "By subject"]
+        table = Table(sets.set_axis(headings, axis=1), "The figures", folded=True)
+        yield Section("Windows or averages", [about, Chart(partial(plots.three_sets, result), height=3.4), table])
+
+
+def ladder_chart(result: Audited) -> Chart:
+    return Chart(partial(plots.ladder, result), height=1.1 + 0.38 * len(result.ladder))
