@@ -1,0 +1,36 @@
+"""PLS-DA: PLS regression on class indicators. Unlike SIMCA, it always chooses a class."""
+
+import numpy as np
+
+from unfool.core.discriminant import ABSENT
+from unfool.core.latent import Components
+from unfool.models.base import Search, Shape, class_priors
+from unfool.models.basis import Frame, principal_basis
+from unfool.models.latent import LatentLDA, LatentPath, component_grid
+from unfool.models.projections import PLS
+from unfool.models.rows import Training
+
+
+class PLSDA(LatentLDA, PLS):
+    """The class whose indicator, predicted from `n_components` PLS scores, is largest.
+
+    With `priors="proportional"` this is the textbook fit. The default weighs classes equally, so that
+    a large class does not win by its size. `predict_proba` ranks classes but is not calibrated.
+    """
+
+    def _discriminate(
+        self, train: Training, members: np.ndarray, counts: list[int], frame: Frame, found: Components
+    ) -> LatentPath:
+        sizes = members @ train.block_weights
+        priors = class_priors(sizes, self.priors)[:, None]
+        sums = found.directions @ (members @ principal_basis(train, self.scale).block_sums).mT
+        means = sums / np.where(sizes > 0, sizes, 1)[:, None]
+        centre = np.sum(means * priors, axis=2, keepdims=True)
+        # The scores are orthonormal, so each component adds its own term to the regression.
+        slopes = (means - centre) * priors * sizes.sum(axis=1)[:, None, None]
+        offsets = np.where(sizes[:, None] > 0, priors, ABSENT) - np.cumsum(slopes * centre, axis=1)
+        return LatentPath(frame, found.directions, slopes, offsets, np.minimum(counts, slopes.shape[1]) - 1)
+
+
+def plsda_search(shape: Shape) -> Search:
+    return Search(PLSDA(), component_grid(shape))

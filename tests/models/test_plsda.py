@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import assert_close, study
+
+from unfool.models import PLSDA
+from unfool.models.base import plain_training
+
+
+@pytest.mark.filterwarnings("ignore:The data support")
+@parametrize_with_checks([PLSDA()])
+def test_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("n_features", [6, 200])
+def test_every_count_matches_scikit_learns_regression_on_indicators(n_features):
+    data = study(n_features=n_features, uneven=True)
+    classes, codes = np.unique(data.labels, return_inverse=True)
+    model, train = PLSDA(scale=False, priors="proportional"), plain_training(data.X, codes, classes, None)
+    path = model.fit_path(train, train.blocks[None], [{"n_components": count} for count in (1, 4)])
+    for scores, count in zip(path.scores(train)[0], (1, 4), strict=True):
+        theirs = PLSRegression(count, scale=False, tol=1e-20, max_iter=5000).fit(data.X, np.eye(3)[codes])
+        assert_close(scores, theirs.predict(data.X), 1e-7)
+    assert_close(model.set_params(n_components=4).fit(data.X, codes).decision_function(data.X), scores, 1e-9)
+
+
+def test_a_large_class_does_not_win_by_its_size():
+    X = np.concatenate([np.linspace(-1, 1, 90), np.linspace(3, 5, 10)])[:, None]
+    assert PLSDA(1).fit(X, [0] * 90 + [1] * 10).predict([[1.99], [2.01]]).tolist() == [0, 1]
