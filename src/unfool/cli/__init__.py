@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from unfool.cli.console import printable
 from unfool.errors import InputError
 from unfool.lazy import module_names
 from unfool.version import __version__
@@ -30,7 +31,13 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            raise _BadInput(str(error)) from None
+            raise _BadInput("\n".join(map(printable, str(error).split("\n")))) from None
+        except MemoryError as error:
+            detail = f" ({error})" if str(error) else ""
+            raise _BadInput(
+                f"This job does not fit in memory{detail}. Use fewer rows, channels or --models, a longer --window or "
+                "fewer --jobs, or a larger machine."
+            ) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from unfool.errors import InputError, count
+from unfool.errors import count
 
 
 @contextmanager
@@ -28,21 +28,25 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
         yield show
 
 
-def say(lines: Iterable[str]) -> None:
+def say(lines: Iterable[str], aside: bool = False) -> None:
+    """Remarks `aside` go to standard error, so that they never mix with a table that is piped on."""
     for line in lines:
-        # Users' labels are text: none may steer the terminal.
-        click.echo("".join(char if char.isprintable() else " " for char in line))
+        click.echo(printable(line), err=aside)
+
+
+def printable(line: str) -> str:
+    """Users' labels are text: none may steer the terminal."""
+    return "".join(char if char.isprintable() else " " for char in line)
 
 
 def write_table(table: Any, out: Path | None, sources: Iterable[Path]) -> None:
     """Write a data frame as CSV to `out`, or print it, but never over a file that it was made from."""
-    from unfool.storage.files import write_file
+    from unfool.storage.files import spare, write_file
     from unfool.storage.tables import to_csv
 
     if out is None:
         click.echo(to_csv(table), nl=False)
         return
-    if out.exists() and any(out.samefile(source) for source in sources):
-        raise InputError(f"{out} is an input of this command, and would be lost. Choose another --out.")
+    spare([out], sources)
     write_file(out, to_csv(table))
     say([f"Wrote {count(len(table), 'row')} to {out}"])

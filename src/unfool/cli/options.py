@@ -5,21 +5,34 @@ from typing import Any, TypeVar
 
 import click
 
+from unfool.data.readers.options import KINDS, LAYOUTS
+
 F = TypeVar("F", bound=Callable[..., Any])
 
-_READING = (
-    click.option("--label", metavar="COL", help="The column to predict.  [default: label]"),
-    click.option("--subject", metavar="COL", help="The column that says whose row it is.  [default: subject]"),
-    click.option("--independent", is_flag=True, help="Every row is from a different subject."),
-    click.option("--recording", metavar="COL", help="The column that says which recording a row was cut from."),
-    click.option("--ignore", metavar="COL,...", default="", help="Columns that are not features."),
-    click.option("--kind", type=click.Choice(["table", "spectra", "signal", "rr", "peaks"]), help="What a row is."),
-    click.option("--rate", type=float, metavar="HZ", help="The sampling rate of signals or peak positions."),
-    click.option("--window", type=float, metavar="SECONDS", help="Cut recordings into rows of this length."),
-)
+_READING = {
+    "label": {"metavar": "COL", "help": "The column to predict, by name or position.  [default: label]"},
+    "subject": {"metavar": "COL", "help": "The column that says whose row it is.  [default: subject]"},
+    "independent": {"is_flag": True, "help": "Every row is from a different subject."},
+    "recording": {"metavar": "COL", "help": "The column that says which recording a row was cut from."},
+    "ignore": {"metavar": "COL,...", "default": "", "help": "Columns that are not features."},
+    "kind": {"type": click.Choice(KINDS), "help": "What a row is."},
+    "rate": {"type": float, "metavar": "HZ", "help": "The sampling rate of signals or peak positions."},
+    "window": {"type": float, "metavar": "SECONDS", "help": "Cut recordings into rows of this length."},
+    "pattern": {"help": "Such as '{subject}/{label}_*.csv', for a folder's files or the --subject column."},
+    "channels": {"metavar": "NAME,...", "default": "", "help": "Read only these channels or columns."},
+    "layout": {"type": click.Choice(LAYOUTS), "help": "Whether a line is a whole series or one sample."},
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook, or the array of a NumPy or MATLAB file."},
+}
+
+
+def some_reading_options(*names: str) -> Callable[[F], F]:
+    def add(command: F) -> F:
+        for name in reversed(names):
+            command = click.option(f"--{name}", **_READING[name])(command)  # type: ignore[arg-type]
+        return command
+
+    return add
 
 
 def reading_options(command: F) -> F:
-    for option in reversed(_READING):
-        command = option(command)
-    return command
+    return some_reading_options(*_READING)(command)

@@ -1,6 +1,7 @@
 """Rows with their labels, recordings and subjects."""
 
 import copy
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -94,12 +95,17 @@ class Dataset(Measurements):
         super().__post_init__()
         rows = np.arange(1, len(self) + 1)
         recordings = rows if self.recordings is None else _as_names(self.recordings, "recording", len(self))
+        # Rows cut from one recording are never independent of each other.
+        subjects, merged = recordings, []
+        if self.subjects is not None:
+            subjects, merged = one_spelling(_as_names(self.subjects, "subject", len(self)))
+        note = f"These subjects differ from others only in letter case or spaces, and joined them: {listing(merged)}."
         vars(self).update(
             labels=_as_names(self.labels, "label", len(self)),
             recordings=recordings,
             independent=self.independent or self.subjects is None,
-            # Rows cut from one recording are never independent of each other.
-            subjects=recordings if self.subjects is None else _as_names(self.subjects, "subject", len(self)),
+            subjects=subjects,
+            notes=(*self.notes, note) if merged else self.notes,
         )
 
     def __repr__(self) -> str:
@@ -134,6 +140,22 @@ def groups(*levels: np.ndarray) -> np.ndarray:
         codes, names = pd.factorize(level)
         combined = pd.factorize(combined * len(names) + codes)[0]
     return combined
+
+
+def plain_spelling(name: str) -> str:
+    """A name without what typing varies: letter case, spaces, and the encoding of accents."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def one_spelling(names: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """The names, each in the first of its spellings, and the spellings that were replaced."""
+    if names.dtype.kind not in "OU":
+        return names, []
+    codes, written = pd.factorize(names)
+    first: dict[str, str] = {}
+    chosen = [first.setdefault(plain_spelling(str(name)), name) for name in written]
+    replaced = [name for name, other in zip(written, chosen, strict=True) if name != other]
+    return np.array(chosen, dtype=names.dtype)[codes] if replaced else names, replaced
 
 
 def stack(series: Sequence[np.ndarray]) -> np.ndarray:

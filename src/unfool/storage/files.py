@@ -1,9 +1,11 @@
 """Writing files whole or not at all, and keeping what was there before."""
 
+import errno
 import os
 import shutil
+import tempfile
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,11 +14,16 @@ from filelock import FileLock
 from unfool.errors import InputError
 
 EARLIER = "earlier"
+_LEAST_ROOM = 2**18
 
 
 def write_file(path: Path, content: bytes) -> None:
     """Replace `path` in one step, once the new content is safely on disk."""
     with _explained(path):
+        if path.exists() and not path.is_file():  # Such as /dev/null, which must stay what it is.
+            path.write_bytes(content)
+            return
+        path = path.resolve()
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
         try:
@@ -24,6 +31,27 @@ def write_file(path: Path, content: bytes) -> None:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def spare(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse to write over a file that the command reads."""
+    if existing := [path for path in outputs if os.path.isfile(path)]:
+        for source in filter(os.path.isfile, inputs):
+            if lost := next((path for path in existing if path.samefile(source)), None):
+                raise InputError(f"{lost} is an input of this command, and would be lost. Choose another --out.")
+
+
+def require_writable(folder: Path, names: Iterable[str] = (), inputs: Iterable[Path] = ()) -> None:
+    """Say now, not after a long run, if files of these names cannot or must not go into `folder`. Leaves no trace."""
+    outputs = [folder / name for name in names]
+    spare(outputs, inputs)
+    with _explained(folder):
+        if taken := next((path for path in outputs if path.is_dir()), None):
+            raise InputError(f"{taken} is a folder, and a file must be written there. Choose another --out.")
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        with tempfile.TemporaryFile(dir=nearest) as probe:
+            probe.write(bytes(_LEAST_ROOM))
+            probe.flush()
 
 
 @contextmanager
@@ -81,6 +109,5 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {path} ({error.strerror}). Free some space, or choose another --out."
-        ) from None
+        remedy = "Free some space, or choose" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Choose"
+        raise InputError(f"Cannot write to {path} ({error.strerror}). {remedy} another --out.") from None

@@ -1,93 +1,121 @@
-"""Model files: a zip archive of `model.json` and plain NumPy arrays."""
+"""Model files: a zip archive of `model.json`, plain NumPy arrays, and a checksum of both."""
 
+import hashlib
 import io
 import json
 import os
 import zipfile
+from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from typing import Any
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from unfool.data.readers.files import parsing
+from unfool.data.readers.limits import open_archive, read_npy
 from unfool.errors import InputError
-from unfool.evaluation.model import Model
-from unfool.lazy import import_all
+from unfool.lazy import module_names
 from unfool.stored import STORED
 from unfool.version import __version__
 
+if TYPE_CHECKING:
+    from unfool.evaluation.model import Model
+
 FORMAT = 1
+_HEADER, _CHECKSUM = "model.json", "sha256"
+_HOMES = ("features", "models", "distances", "evaluation")
 
 
 class NotStorableError(TypeError):
     """The model holds an estimator from outside unfool, which only pickle could store."""
 
 
-def dumps(model: Model) -> bytes:
+def dumps(model: Any) -> bytes:
     """The same model always gives the same bytes."""
-    arrays: list[np.ndarray] = []
-    header = {"format": FORMAT, "unfool": __version__, "model": _encode(model, arrays)}
+    members: dict[str, bytes] = {}
+    header = {"format": FORMAT, "unfool": __version__, "model": _encode(model, members)}
+    members = {_HEADER: json.dumps(header, indent=1).encode(), **members}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header, indent=1))
-        for number, array in enumerate(arrays):
-            with archive.open(zipfile.ZipInfo(f"arrays/{number}.npy"), "w", force_zip64=True) as file:
-                np.save(file, array, allow_pickle=False)
+        for name, content in {**members, _CHECKSUM: _checksum(members)}.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
     return buffer.getvalue()
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model that `unfool evaluate` or `Result.save` wrote."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            header = json.loads(archive.read("model.json"))
-            if header["format"] > FORMAT:
-                raise InputError(
-                    f"{path} has format {header['format']}, and this unfool reads up to {FORMAT}. Upgrade unfool."
-                )
-            return _decode(header["model"], archive)
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"{path} cannot be opened ({error.strerror}). Check the path.") from None
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is damaged, or is not an unfool model ({error}). Save the model again.") from None
+def load(path: str | os.PathLike[str]) -> "Model":
+    """Open a model that `unfool evaluate`, `unfool simca` or `Result.save` wrote."""
+    path = Path(path)
+    path = path / "model.unfool" if path.is_dir() else path
+    with parsing(path, "an unfool model"), open_archive(path) as archive:
+        header = json.loads(archive.read(_HEADER))
+        if header["format"] > FORMAT:
+            raise InputError(
+                f"{path} has format {header['format']}, and this unfool reads up to {FORMAT}. Upgrade unfool."
+            )
+        members = {name: archive.read(name) for name in archive.namelist() if not name.endswith("/")}
+        # Compiled code trusts a model's shapes and indices, so nothing that was changed may reach it.
+        if members.pop(_CHECKSUM, None) != _checksum(members):
+            raise InputError(
+                f"{path} is damaged, or was changed after it was saved. Use the original, or fit it again."
+            )
+        model = _decode(header["model"], members, path)
+        if not hasattr(model, "table"):
+            raise ValueError("it holds nothing that predicts")
+    return model
 
 
-def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
+def _checksum(members: Mapping[str, bytes]) -> bytes:
+    """As `sha256sum` would list the members."""
+    return "".join(f"{hashlib.sha256(members[name]).hexdigest()}  {name}\n" for name in sorted(members)).encode()
+
+
+def _encode(value: Any, members: dict[str, bytes]) -> Any:
     if isinstance(value, np.ndarray) and value.dtype == object:
-        return {"objects": [_encode(item, arrays) for item in value]}
+        return {"objects": [_encode(item, members) for item in value]}
     if isinstance(value, np.ndarray):
-        arrays.append(value)
-        return {"array": len(arrays) - 1}
+        np.save(buffer := io.BytesIO(), value, allow_pickle=False)
+        members[f"arrays/{len(members)}.npy"] = buffer.getvalue()
+        return {"array": len(members) - 1}
     if isinstance(value, np.generic):
-        return _encode(value.item(), arrays)
+        return _encode(value.item(), members)
     if isinstance(value, float) and not np.isfinite(value):
         return {"float": repr(value)}
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, tuple | list):
-        return [_encode(item, arrays) for item in value]
+        return [_encode(item, members) for item in value]
     names = [name for name, cls in STORED.items() if cls is type(value)]
     if not names or not is_dataclass(value):
         raise NotStorableError(f"A {type(value).__name__} cannot be stored without pickle.")
-    return {
-        "type": names[0],
-        "fields": {f.name: _encode(getattr(value, f.name), arrays) for f in fields(value)},
-    }
+    return {"type": names[0], "fields": {f.name: _encode(getattr(value, f.name), members) for f in fields(value)}}
 
 
-def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
+def _decode(node: Any, members: dict[str, bytes], path: Path) -> Any:
     if isinstance(node, list):
-        return tuple(_decode(item, archive) for item in node)
+        return tuple(_decode(item, members, path) for item in node)
     if not isinstance(node, dict):
         return node
     if "array" in node:
-        return np.load(io.BytesIO(archive.read(f"arrays/{node['array']}.npy")), allow_pickle=False)
+        # Each array is used once, so a small file cannot ask for many copies of a large one.
+        return read_npy(members.pop(f"arrays/{node['array']}.npy"))
     if "float" in node:
         return float(node["float"])
     if "objects" in node:
-        return np.fromiter((_decode(item, archive) for item in node["objects"]), dtype=object)
-    if node["type"] not in STORED:
-        for package in ("features", "distances", "models"):
-            import_all(f"unfool.{package}")
-    return STORED[node["type"]](**{name: _decode(value, archive) for name, value in node["fields"].items()})
+        return np.fromiter((_decode(item, members, path) for item in node["objects"]), dtype=object)
+    cls = _stored_class(node["type"], path)
+    return cls(**{name: _decode(value, members, path) for name, value in node["fields"].items()})
+
+
+def _stored_class(name: str, path: Path) -> type:
+    """Import our own modules until one has registered `name`, beginning with those that are called like it."""
+    if name not in STORED:
+        modules = [(home, module) for home in _HOMES for module in module_names(f"unfool.{home}")]
+        for home, module in sorted(modules, key=lambda pair: pair[1][:5] not in name):
+            import_module(f"unfool.{home}.{module}")
+            if name in STORED:
+                break
+        else:
+            raise InputError(f"{path} holds a {name[:40]!r}, which this unfool does not know. Upgrade unfool.")
+    return STORED[name]

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_FORMULA = r"^(?![+-]?[\d.]+(?:[eE][+-]?\d+)?$)(?=[=+\-@\t\r])"
+_FORMULA = r"^(?![+-]?[\d.]+(?:[eE][+-]?\d+)?$)(?='*[=+\-@]|[\t\r])"
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe, which our readers drop."""
     safe = table.copy(deep=False)
     for name in table.columns[[not pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes]]:
         codes, texts = pd.factorize(table[name])

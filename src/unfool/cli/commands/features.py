@@ -16,12 +16,14 @@ def features(data: Path, names: str, out: Path, **reading: Any) -> None:
     """Write each row's features as a table that `evaluate` reads."""
     import pandas as pd
 
-    import unfool
+    from unfool.data.readers import input_files, read
     from unfool.evaluation.candidates import feature_sets
+    from unfool.storage.files import require_writable
 
-    study = unfool.read(data, **reading)
+    study = read(data, **reading)
+    require_writable(out.resolve().parent, [out.name], input_files(data, study))
     levels = pd.DataFrame({"subject": study.subjects, "recording": study.recordings, "label": study.labels})
     tables = [pd.DataFrame(chosen(study), columns=chosen.names(study)) for chosen in feature_sets(study, names)]
     table = pd.concat([levels, *tables], axis=1)
-    write_table(table.loc[:, ~table.columns.duplicated()], out, sources=(data,))
+    write_table(table.loc[:, ~table.columns.duplicated()], out, sources=())
     say(study.notes)

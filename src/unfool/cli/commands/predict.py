@@ -1,32 +1,48 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from unfool.cli.console import write_table
+from unfool.cli.console import say, write_table
+from unfool.cli.options import some_reading_options
 
 
 @click.command()
 @click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
 @click.argument("data", type=click.Path(path_type=Path))
-@click.option("--kind", type=click.Choice(["rr", "peaks"]), help="How heart beats are given, if not as in training.")
-@click.option("--rate", type=float, metavar="HZ", help="The sampling rate, if not as in training.")
+@some_reading_options(
+    "kind", "rate", "label", "subject", "recording", "ignore", "pattern", "channels", "layout", "sheet"
+)
 @click.option("--per-window", is_flag=True, help="One line per window, not per recording.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="CSV", help="[default: print]")
-def predict(
-    model_path: Path, data: Path, kind: str | None, rate: float | None, per_window: bool, out: Path | None
-) -> None:
-    """Apply a saved model to new rows or raw recordings."""
+def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **reading: Any) -> None:
+    """Apply a saved model to new rows or raw recordings.
+
+    DATA is a table, a manifest, a folder or one recording, and needs no labels. The kind, the rate and the
+    columns are those of the training data, unless options say otherwise.
+    """
     import pandas as pd
 
-    from unfool.data.readers import read_measurements
+    from unfool.data.readers import input_files, read_measurements
     from unfool.data.windows import cut
     from unfool.storage.model_file import load
 
     model = load(model_path)
-    kind = kind or ("peaks" if model.kind == "rr" and model.rate else model.kind)
-    rows = read_measurements(data, kind=kind, rate=rate or model.rate, columns=model.columns)
+    assumed = {name: value for name, value in _as_in_training(model, reading["kind"]).items() if not reading.get(name)}
+    rows = read_measurements(data, **reading | assumed)
     if per_window and model.window:
         rows = cut(rows, model.window)[0]
     table = model.table(rows)
     described = rows.meta.drop(columns=table.columns, errors="ignore")
-    write_table(pd.concat([described, table], axis=1), out, sources=(model_path, data))
+    write_table(pd.concat([described, table], axis=1), out, sources=(model_path, *input_files(data, rows)))
+    rate_note = [f"The rate was taken as {model.rate:g} Hz, as in training."] if "rate" in assumed and rows.rate else []
+    say([*rows.notes, *rate_note], aside=True)
+
+
+def _as_in_training(model: Any, given_kind: str | None) -> dict[str, Any]:
+    """A model of heart beats has a rate only if it was trained on peak positions."""
+    rate = getattr(model, "rate", None)
+    known = {"kind": "peaks" if model.kind == "rr" and rate else model.kind, "columns": model.columns}
+    if model.kind == "rr":
+        del known["columns"]
+    return known | ({"rate": rate} if rate and (given_kind or known["kind"]) == known["kind"] else {})

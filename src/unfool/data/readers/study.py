@@ -1,101 +1,132 @@
-"""Telling a file's subjects, labels and features apart."""
+"""Reading a study: open the source, give its columns their roles, lay out the rows, and describe them."""
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from unfool.data import beats
-from unfool.data.dataset import Dataset, Measurements
-from unfool.errors import InputError, count, listing
+from unfool.data.dataset import Dataset, Measurements, plain_spelling
+from unfool.data.readers import names
+from unfool.data.readers.layouts import Laid
+from unfool.data.readers.layouts.manifest import listed_paths
+from unfool.data.readers.opening import lay_out, open_source
+from unfool.data.readers.options import Column, Columns, Options
+from unfool.data.readers.roles import Roles, ask_for_label, ask_for_subject, assign
+from unfool.data.readers.table import Table
+from unfool.errors import InputError, listing
+
+UNLABELLED = "unlabelled"
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What could be read. `needs` says how to give the `label` or the `subject`, where `data` has only stand-ins."""
+
+    data: Dataset
+    needs: dict[str, str]
 
 
 def read(
     path: str | os.PathLike[str],
     *,
-    label: str | None = None,
-    subject: str | None = None,
+    label: Column | None = None,
+    subject: Column | None = None,
     independent: bool = False,
-    recording: str | None = None,
-    ignore: str | Sequence[str] = (),
+    recording: Column | None = None,
+    ignore: Columns = (),
+    confound: Columns = (),
     kind: str | None = None,
     rate: float | None = None,
     window: float | None = None,
+    pattern: str | None = None,
+    channels: Columns = (),
+    layout: str | None = None,
+    sheet: str | None = None,
+    columns: Sequence[str] = (),
 ) -> Dataset:
-    """Read a table, or a manifest (`file,subject,label`) of recordings."""
-    path = Path(path)
-    table = _table(path)
-    if subject and independent:
-        raise InputError("--subject and --independent contradict each other. Give one of them.")
-    label, subject = label or "label", subject or ("subject" if "subject" in table else None)
-    recording = recording or ("recording" if "recording" in table else None)
-    ignored = ignore.split(",") if isinstance(ignore, str) else list(ignore)
-    roles = [name for name in (label, subject, recording, *ignored) if name]
-    if missing := [name for name in roles if name not in table]:
-        raise InputError(f"{path} has no column {listing(missing)}. Its columns are {listing(table.columns, 30)}.")
-    if subject is None and not independent:
-        likely = [name for name in table if name != label and not table[name].str.contains(r"^-?\d*\.\d+$").any()]
-        raise InputError(
-            f"{path} has no subject column. Name it with --subject (it could be {listing(likely)}), or pass "
-            "--independent if every row is from a different subject."
-        )
-    rows = _measurements(path, table, roles, kind, rate)
-    data = Dataset(
+    """Read a table, a manifest (`file,subject,label`) of recordings, or a folder of them.
+
+    Columns go by name, or by position from 1 (-1 is the last). `label`, `subject` and `recording` default to
+    the columns so named, and `independent` states that every row has its own subject. `ignore` and `confound`
+    keep columns out of the features; like all such columns, they end up in `data.meta`. `kind` is `table`,
+    `spectra`, `signal`, `rr` or `peaks`, `rate` is in Hz, and `window` cuts recordings to so many seconds.
+    `pattern`, such as `{subject}/{label}_*.csv`, is matched to a folder's files or to the `subject` column.
+    `channels` chooses channels, `layout` says whether a line is a whole series (`wide`) or one sample (`long`),
+    and `sheet` names a workbook's sheet or a file's array. `columns` gives the features of data read earlier, so
+    that a test set gets the same ones. Every guess is in `data.notes`.
+    """
+    given = locals()
+    options = Options(**{field.name: given[field.name] for field in fields(Options) if field.name in given})
+    return _survey(Path(path), options, strict=True).data
+
+
+def survey(path: str | os.PathLike[str], **options: Any) -> Survey:
+    """As `read`, but carrying on when the label or the subject is not known."""
+    return _survey(Path(path), Options(**options), strict=False)
+
+
+def read_measurements(path: str | os.PathLike[str], **options: Any) -> Measurements:
+    """Rows that need no labels: a table, a manifest, a folder or one recording. The keywords are those of `read`."""
+    chosen = Options(**options, annotated=False)
+    source, roles = assign(open_source(Path(path), chosen), chosen)
+    return _described(lay_out(source, roles, chosen), source.table, chosen)
+
+
+def input_files(path: str | os.PathLike[str], data: Measurements) -> list[Path]:
+    """The files that `data` came from, which no output may replace."""
+    column = names.find(list(data.meta), "file")
+    listed = listed_paths(Path(path), data.meta[column].dropna().unique()) if column else []
+    return [Path(path), Path(path) / "manifest.csv", *listed]
+
+
+def _survey(path: Path, options: Options, strict: bool) -> Survey:
+    source, roles = assign(open_source(path, options), options)
+    table, needs = source.table, {}
+    if roles.label is None:
+        needs["label"] = ask_for_label(table, roles)
+    if roles.subject is None and not roles.independent:
+        needs["subject"] = ask_for_subject(table, roles)
+    # A missing label may yet come from the recordings' annotations.
+    if strict and ("subject" in needs or (needs and not source.lists_files)):
+        raise InputError(" ".join(needs.values()))
+    laid = lay_out(source, roles, options)
+    if laid.labels is not None:
+        del needs["label"]
+    if strict and needs:
+        raise InputError(needs["label"])
+    data = _dataset(laid, table, roles, options)
+    return Survey(data if options.window is None else data.windows(options.window), needs)
+
+
+def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Dataset:
+    def of_rows(name: str | None, what: str) -> np.ndarray | None:
+        return None if name is None else table.filled(name, what, laid.lines)
+
+    labels = of_rows(roles.label, "label") if laid.labels is None else laid.labels
+    if labels is None:
+        labels = np.full(len(laid.rows), UNLABELLED, dtype=object)
+    classes = pd.Series(pd.unique(labels))
+    if len(alike := classes[classes.map(plain_spelling).duplicated(keep=False)]):
+        table.notes.append(f"These labels differ only in letter case or spaces, and were kept apart: {listing(alike)}.")
+    rows = _described(laid, table, options)
+    return Dataset(
         rows.X,
-        table[label],
-        subjects=None if independent else table[subject],
-        recordings=table[recording] if recording else table.get("file"),
+        labels,
+        subjects=of_rows(roles.subject, "subject"),
+        recordings=of_rows(roles.recording, "recording") if laid.recordings is None else laid.recordings,
         **{name: getattr(rows, name) for name in ("kind", "rate", "columns", "meta", "notes")},
     )
-    return data if window is None else data.windows(window)
 
 
-def read_measurements(
-    path: str | os.PathLike[str],
-    *,
-    kind: str | None = None,
-    rate: float | None = None,
-    columns: Sequence[str] = (),
-) -> Measurements:
-    """Read rows that need no labels, for a model that takes `columns`."""
-    table = _table(Path(path))
-    return _measurements(Path(path), table, [n for n in table if n not in columns], kind, rate)
-
-
-def _table(path: Path) -> pd.DataFrame:
-    try:
-        return pd.read_csv(path, dtype=str, keep_default_na=False, na_values=[""])
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read as a table ({error}).") from None
-
-
-def _measurements(path: Path, table: pd.DataFrame, roles: list[str], kind: Any, rate: Any) -> Measurements:
-    if "file" in table:
-        return _recordings(path, table, kind, rate)
-    numbers = table.drop(columns=roles).apply(pd.to_numeric, errors="coerce").dropna(axis=1, how="all")
-    numbers = numbers.loc[:, ~(numbers.diff().iloc[1:] == 1).all()]
-    meta = table.drop(columns=numbers.columns)
-    notes = tuple(f"The column {name!r} is text or a row number, not a feature." for name in meta if name not in roles)
-    return Measurements(numbers, kind=kind or "table", rate=rate, meta=meta, notes=notes)
-
-
-def _recordings(path: Path, table: pd.DataFrame, kind: Any, rate: Any) -> Measurements:
-    series, columns = [], ()
-    for name in table["file"]:
-        frame = _table(path.parent / name)
-        try:
-            header = np.array([frame.columns], dtype=float)
-        except ValueError:
-            header, columns = np.empty((0, frame.shape[1])), tuple(frame.columns)
-        series.append(np.vstack([header, frame.to_numpy(dtype=float)]).T)
-    if kind == "peaks":
-        if rate is None:
-            raise InputError("Peak positions need the sampling rate. Give it with --rate HZ.")
-        return Measurements([np.diff(one[0]) * 1000 / rate for one in series], kind="rr", rate=rate, meta=table)
-    if kind == "rr":
-        note = f"{count(sum(beats.in_seconds(one[0]) for one in series), 'file')} held seconds; the rest, ms."
-        return Measurements([one[0] for one in series], kind="rr", meta=table, notes=(note,))
-    return Measurements(series, kind="signal", rate=rate, columns=columns, meta=table)
+def _described(laid: Laid, table: Table, options: Options) -> Measurements:
+    used = set(laid.used)
+    meta = table.frame([name for name in table.names if name not in used])
+    meta = meta if laid.lines is None else meta.iloc[laid.lines].reset_index(drop=True)
+    # A confound is looked up later under the name or position that the user gave.
+    given = {names.choose(table.path, table.names, name): name for name in names.as_list(options.confound, table.names)}
+    meta = meta.mask(meta == "").rename(columns=given).assign(**laid.extra)
+    return laid.rows.changed(meta=meta, notes=tuple(table.notes))

@@ -1,0 +1,89 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from unfool.cli.console import say
+from unfool.cli.options import reading_options
+from unfool.errors import count, listing
+
+
+@click.command()
+@click.argument("data", type=click.Path(path_type=Path))
+@reading_options
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Also draw the data.")
+def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None:
+    """Show what is read from DATA, each guess made, and which options are still needed."""
+    from unfool.data.readers import survey
+    from unfool.storage.files import write_file
+    from unfool.storage.tables import to_json
+
+    found = survey(data, **reading)
+    facts = _facts(found.data, found.needs)
+    if out is not None:
+        from unfool.report.inspection import render
+
+        write_file(page := out / "inspection.html", render(found.data).encode())
+        facts["report"] = str(page)
+    if as_json:
+        click.echo(to_json(facts), nl=False)
+    else:
+        say(_lines(facts))
+
+
+def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
+    import numpy as np
+    import pandas as pd
+
+    from unfool.data import beats
+    from unfool.data.dataset import SERIES_KINDS, groups
+
+    lengths = [row.shape[-1] for row in data.X] if data.kind in SERIES_KINDS else None
+    classes = pd.Series(data.labels).value_counts().sort_index()
+    return {
+        "kind": data.kind,
+        "rows": len(data),
+        "subjects": None if "subject" in needs else len(pd.unique(data.subjects)),
+        "independent": data.independent and "subject" not in needs,
+        "recordings": groups(data.subjects, data.recordings).max() + 1,
+        "classes": None if "label" in needs else classes.to_dict(),
+        "columns": [] if data.kind == "rr" else data.columns,
+        "other_columns": list(data.meta),
+        "rate": data.rate,
+        "length": lengths and [min(lengths), max(lengths)],
+        "missing": sum(np.isnan(part).sum() for part in (data.X if data.X.dtype == object else [data.X])),
+        "beats": beats.summary(data.X) if data.kind == "rr" else None,
+        "guesses": data.notes,
+        "needs": needs,
+    }
+
+
+def _lines(facts: dict[str, Any]) -> list[str]:
+    kind, classes, columns = facts["kind"], facts["classes"], facts["columns"]
+    shown = {
+        "Kind": kind + (f", at {facts['rate']:g} Hz" if facts["rate"] else ""),
+        "Rows": f"{facts['rows']:,}"
+        + (f", from {count(facts['recordings'], 'recording')}" if facts["recordings"] < facts["rows"] else ""),
+        "Subjects": "not known yet"
+        if facts["subjects"] is None
+        else f"{facts['subjects']:,}" + (", taken as independent" if facts["independent"] else ""),
+        "Classes": "not known yet" if classes is None else _classes(classes),
+        "Channels" if kind == "signal" else "Features": columns and f"{len(columns):,}: {listing(columns)}",
+        "Length": facts["length"]
+        and " to ".join(f"{n:,}" for n in dict.fromkeys(facts["length"]))
+        + (" entries" if kind == "rr" else " samples"),
+        "Other columns": listing(facts["other_columns"]),
+        "Missing": facts["missing"] and count(facts["missing"], "value"),
+        "Beats": facts["beats"],
+        "Report": facts.get("report"),
+    }
+    lines = [f"{title:<15}{text}" for title, text in shown.items() if text]
+    for title, items in (("Guesses", facts["guesses"]), ("Needed to evaluate", facts["needs"].values())):
+        lines += ["", title, *(f"- {item}" for item in items)] if items else []
+    return lines
+
+
+def _classes(classes: dict[str, int], most: int = 20) -> str:
+    shown = [f"{label!r} ({count(n, 'row')})" for label, n in list(classes.items())[:most]]
+    return f"{len(classes):,}: " + ", ".join(shown) + (" and more" if len(classes) > most else "")

@@ -1,0 +1,67 @@
+"""One file's worth of signal, beats or spectrum, and cutting it at gaps and by time."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from unfool.data import beats
+from unfool.errors import InputError
+
+Event = tuple[float, float, str]  # start and end in s, and label
+
+
+@dataclass(eq=False)
+class Recording:
+    """`values` is (channels, samples) for a `signal`, (intervals,) in ms for `rr`, and (points,) for `spectra`.
+
+    `channels` is empty if they have no names; for a spectrum it holds the wavelengths. `breaks` has the first
+    sample after each gap, and that sample's time in s. `step` is the sampling step on a clock of unknown unit.
+    """
+
+    path: Path
+    kind: str
+    values: np.ndarray
+    channels: tuple[str, ...] = ()
+    rate: float | None = None
+    step: float | None = None
+    units: tuple[str, ...] = ()
+    breaks: tuple[tuple[int, float], ...] = ()
+    first_beat_s: float = 0
+    events: tuple[Event, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+    def pieces(self, start: float = 0, end: float = np.inf) -> list[np.ndarray]:
+        """What lies between two times in s. A signal gives one piece per stretch without a gap."""
+        whole = start <= 0 and end == np.inf
+        if whole and not self.breaks:
+            return [self.values] if self.values.size else []
+        if self.kind == "rr":
+            return self._beats_between(1000 * start, 1000 * end)
+        if self.kind != "signal" or (not whole and self.rate is None):
+            raise InputError(f"Cutting {self.path} by start_s and end_s needs a signal and its rate. Give --rate HZ.")
+        stretches = np.split(self.values, [first for first, _ in self.breaks], axis=1)
+        if whole:
+            return stretches
+        pieces = []
+        for stretch, onset in zip(stretches, [0, *(time for _, time in self.breaks)], strict=True):
+            span = np.ceil((np.array([start, end]) - onset) * self.rate - 1e-6).clip(0, stretch.shape[1])
+            if (piece := stretch[:, int(span[0]) : int(span[1])]).size:
+                pieces.append(piece)
+        return pieces
+
+    def _beats_between(self, start: float, end: float) -> list[np.ndarray]:
+        """The intervals that end in the span, with gaps for the rest of it, so that windows keep their times."""
+        ends = beats.end_times(self.values) + 1000 * self.first_beat_s
+        if np.isnan(self.values[ends < end]).any():
+            raise InputError(
+                f"{self.path} lacks an interval, so later beats have no known time, and start_s and end_s cannot "
+                "be found. Fill it in, or add a column of time stamps."
+            )
+        inside = np.flatnonzero((ends > start) & (ends <= end) & (self.values >= 0))
+        if not len(inside):
+            return []
+        before = ends[inside[0]] - self.values[inside[0]] - start
+        after = min(end, ends[-1]) - ends[inside[-1]]
+        margins = [[-gap] if gap > 0 else [] for gap in (before, after)]
+        return [np.concatenate([margins[0], self.values[inside[0] : inside[-1] + 1], margins[1]])]
