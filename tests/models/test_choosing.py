@@ -68,15 +68,20 @@ def test_noise_gets_a_constant(model):
     assert model.fit(*curved(0)).degree_ == 0
 
 
-def test_features_that_only_recognise_subjects_are_not_chosen():
-    rng, subjects = np.random.default_rng(0), np.arange(240) // 30
-    y = subjects % 2
-    X = np.column_stack([np.eye(8)[subjects], 2 * y]) + rng.normal(0, [0.01] * 8 + [1], (240, 9))
-    search = SubsetSearch("exhaustive", min_features=4, max_features=4)
-    assert 8 not in search.fit(X, y).subset_
-    assert 8 in search.fit(X, y, subjects=subjects).subset_
-    with pytest.raises(InputError, match="each of the 240 rows"):
-        SubsetSearch().fit(X, y, subjects=subjects[1:])
+@given(st.integers(2, 30), st.booleans())
+def test_validation_keeps_subjects_whole_and_spreads_the_classes(n_subjects, one_label):
+    data = study(n_subjects, one_label=one_label, uneven=True)
+    train = plain_training(data.X, np.unique(data.labels, return_inverse=True)[1], np.arange(3), None)
+    train.subjects = data.subjects
+    fold = subject_folds(train, train.blocks)
+    assert len(set(zip(data.subjects, fold, strict=True))) == n_subjects
+    for label in np.unique(data.labels):
+        assert len(set(fold[data.labels == label])) == min(5, len(set(data.subjects[data.labels == label])))
+
+
+def test_every_row_needs_a_subject():
+    with pytest.raises(InputError, match="each of the 400 rows"):
+        SubsetSearch().fit(*curved(1), subjects=["a", "b"])
 
 
 def test_a_degree_that_only_recognises_subjects_is_not_chosen():

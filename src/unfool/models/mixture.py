@@ -108,7 +108,7 @@ def _best_posterior(sets: list[np.ndarray], weights: list[np.ndarray], setting: 
 
 def mixture_search(shape: Shape) -> Search:
     shapes = [(1, "finite"), (3, "finite"), (6, "stick-breaking")]
-    beliefs = [(100.0, 0.2), (10.0, 0.2), (10.0, 0.002), (1.0, 0.2)]
+    beliefs = [(100.0, 0.2), (10.0, 0.2), (10.0, 1e-5), (1.0, 0.2)]
     settings = [
         {"n_components": n, "mixing": mixing, "prior_rows": rows, "shrinkage": shrinkage}
         for n, mixing in shapes
