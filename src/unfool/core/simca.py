@@ -73,9 +73,9 @@ class Calibrator:
         self.X, self.recipe = X, recipe
         self.subject = units(subject)
         self.fold = self.subject % recipe.n_folds
-        found = principal_subspace(X, min(X.shape) if recipe.limits == "jm" else most + 1, recipe.scaling)[0]
-        self.variances = found.variances
-        self.subspace = found.first(min(most, max(len(found) - 1, 0)))  # A residual must remain.
+        wanted = min(X.shape) if recipe.limits == "jm" else most + 1
+        self.leading, self.total_variance = principal_subspace(X, wanted, recipe.scaling)
+        self.subspace = self.leading.first(min(most, max(len(self.leading) - 1, 0)))  # A residual must remain.
         self.h, self.q = self.subspace.distances(X)
 
     def calibrate(self, count: int | None) -> Calibrated:
@@ -91,7 +91,7 @@ class Calibrator:
             h, q = self.held_out.h[count], self.held_out.q[count] / self._pessimism
             limit, fence = limits.held_out_limits(h, q, self.subject)
         elif recipe.limits == "jm":
-            limit = limits.jackson_mudholkar_limit(n, self.variances, count)
+            limit = limits.jackson_mudholkar_limit(n, self.leading.variances, count)
         elif recipe.limits == "chisq":
             limit = limits.chi_square_limit(q, count)
         elif recipe.limits == "wold":

@@ -30,8 +30,10 @@ class Subspace:
         return Subspace(self.mean, self.inverse_scale, self.loadings[:count], self.variances[:count])
 
     def project(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Scores (row, component), and residuals (row, feature) in the scaled features."""
+        """Scores (row, component), and residuals (row, feature) in the scaled features. NaN counts as the mean."""
         residuals = X - self.mean
+        if np.isnan(residuals.sum()):
+            residuals[np.isnan(residuals)] = 0
         residuals *= self.inverse_scale
         scores = residuals @ self.loadings.T
         residuals -= scores @ self.loadings

@@ -1,0 +1,91 @@
+"""The preliminary look: principal components, outliers and clusters, all found without the labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import fcluster, linkage
+from sklearn.metrics import adjusted_rand_score
+
+from unfool.core.simca import Calibrator, Recipe
+from unfool.core.subspace import Scaling, Subspace
+from unfool.data.dataset import Dataset, Measurements
+from unfool.evaluation.engine import chunks
+from unfool.features.base import FeatureSet
+from unfool.features.catalogue import feature_set
+from unfool.models.rows import Pool
+
+GAMMA = 0.01
+_MOST_FITTED, _MOST_COMPONENTS = 1500, 10
+_FEATURES = {"table": "raw", "spectra": "centred", "signal": "summary", "rr": "hrv"}
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    data: Dataset
+    features: FeatureSet
+    columns: list[str]
+    sample: np.ndarray  # the rows that the components and the tree were fitted to: all, unless they are many
+    subspace: Subspace
+    explained: np.ndarray  # (component,): shares of the variance
+    scores: np.ndarray  # (sample row, component)
+    n_components: int  # of the model that outliers are measured from
+    reach: np.ndarray  # (row,): the distance to that model, as a multiple of the outlier limit
+    tree: np.ndarray  # Ward's linkage of the scores, as scipy holds it
+
+    @property
+    def outliers(self) -> np.ndarray:
+        """Rows, the farthest first."""
+        return np.argsort(-self.reach, kind="stable")[: np.sum(self.reach > 1)]
+
+    def clusters(self, levels: np.ndarray) -> np.ndarray:
+        """The sample's clusters, from 1, when the tree is cut into as many as there are labels or subjects."""
+        return fcluster(self.tree, len(pd.unique(levels[self.sample])), "maxclust")
+
+    def agreement(self, levels: np.ndarray) -> float:
+        """The adjusted Rand index of those clusters: 1 if they are the levels, and 0 by chance."""
+        return adjusted_rand_score(pd.factorize(levels[self.sample])[0], self.clusters(levels))
+
+
+def plain_features(data: Measurements) -> FeatureSet:
+    """The plainest numbers for the kind: an autoscaled table, centred spectra, or summaries of recordings."""
+    return feature_set(_FEATURES[data.kind], data.kind)
+
+
+def row_names(data: Measurements) -> np.ndarray:
+    """From the first describing column that tells nearly all rows apart, or else their numbers."""
+    for name, values in data.meta.items():
+        if values.nunique() >= 0.9 * len(data) > 1 and not pd.to_numeric(values, errors="coerce").notna().all():
+            return data.meta[name].astype(str).to_numpy(dtype=object)
+    return np.array([f"row {row + 1}" for row in range(len(data))], dtype=object)
+
+
+def overview(data: Dataset) -> Overview | None:
+    """None if the rows are too few or too alike to have components."""
+    features = plain_features(data)
+    pool = Pool(features(data))
+    X = pool.filled(pool.means(slice(None))).X
+    sample = np.sort(np.random.default_rng(0).permutation(len(X))[:_MOST_FITTED])
+    calibrator = Calibrator(X[sample], sample, _MOST_COMPONENTS, Recipe(Scaling(features.autoscale)))
+    subspace = calibrator.leading.first(_MOST_COMPONENTS)
+    if len(X) < 4 or not len(subspace):
+        return None
+    fit = calibrator.calibrate(None)
+    parts = chunks(np.arange(len(X)), X.shape[1])
+    reach = np.concatenate(
+        [fit.outlier_reach(*fit.model.distances(X[rows]), GAMMA * len(sample) / len(X)) for rows in parts]
+    )
+    reach[sample] = fit.outlier_reach(fit.h, fit.q, GAMMA * len(sample) / len(X))
+    scores = subspace.project(X[sample])[0]
+    return Overview(
+        data=data,
+        features=features,
+        columns=features.names(data),
+        sample=sample,
+        subspace=subspace,
+        explained=subspace.variances / calibrator.total_variance,
+        scores=scores,
+        n_components=len(fit.model.subspace),
+        reach=reach,
+        tree=linkage(scores, "ward"),
+    )
