@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import click
+
+from unfool.cli.console import say
+
+
+@click.command()
+@click.argument("scores", type=click.Path(path_type=Path))
+@click.option("--train", type=click.Path(path_type=Path), metavar="SCORES", help="Scores from training data alone.")
+@click.option("--methods", metavar="A,B", help="The methods to compare.  [default: all]")
+@click.option("--dataset", metavar="COL", help="The column that names the data sets.  [default: dataset, or the first]")
+@click.option("--lower-is-better", is_flag=True, help="The scores are errors or times.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="unfool-comparison", show_default=True)
+def compare(
+    scores: Path, train: Path | None, methods: str | None, dataset: str | None, lower_is_better: bool, out: Path
+) -> None:
+    """Compare methods by their scores on many data sets.
+
+    SCORES is a table with a line per data set and a column per method, or with the columns dataset,method,score.
+    """
+    from unfool.evaluation import comparison
+    from unfool.report.comparison import render
+    from unfool.storage.files import publish
+    from unfool.storage.tables import to_csv, to_json
+
+    names = None if methods is None else [name for name in methods.split(",") if name.strip()]
+    result = comparison.compare(scores, train, methods=names, dataset=dataset, lower_is_better=lower_is_better)
+    files = {
+        "pairs.csv": to_csv(result.pairs),
+        "comparison.html": render(result).encode(),
+        "comparison.json": to_json(result.to_dict()),
+    }
+    publish(out, files)
+    say([*result.verdict(), f"Report: {out / 'comparison.html'}"])
