@@ -111,7 +111,7 @@ def _transform(
 
 
 @njit(inline="always")
-def _lay_out(padded: np.ndarray, begin: int, size: int, dilation: int, taps: np.ndarray) -> int:
+def _lay_out(padded: np.ndarray, begin: int, size: int, dilation: int, taps: np.ndarray) -> Any:
     """Fill `taps` so that a kernel's output is the sum of its heavy taps' rows. -inf completes the last vector."""
     whole, spare = uint64((size + _LANES - 1) // _LANES * _LANES), len(taps) - 1
     for channel in range(len(padded)):
@@ -161,8 +161,7 @@ def _count(
         )
 
 
-@intrinsic
-def _above(typing: Any, taps: Any, a: Any, b: Any, c: Any, t: Any, bias: Any) -> Any:
+def _vector_comparison(typing: Any, taps: Any, a: Any, b: Any, c: Any, t: Any, bias: Any) -> Any:
     """`sum(taps[[a, b, c], t : t + _LANES].sum(axis=0) > bias)`, as one comparison and a count of its bits.
 
     Left to itself, the compiler keeps a counter per lane, and adding those up costs as much as the rest.
@@ -180,3 +179,6 @@ def _above(typing: Any, taps: Any, a: Any, b: Any, c: Any, t: Any, bias: Any) ->
         return builder.ctpop(builder.zext(builder.bitcast(mask, ir.IntType(_LANES)), ir.IntType(64)))
 
     return types.int64(taps, uint64, uint64, uint64, uint64, types.float32), generate
+
+
+_above: Any = intrinsic(_vector_comparison)

@@ -59,6 +59,7 @@ class Convolutions(FeatureSet):
     """How often each of many random kernels fits a series best, blind to each channel's level and size.
 
     The options are those of `Contests`. Give a `span` if recordings differ in length but not in pace.
+    Of RR data it takes the normal beats.
     """
 
     name = "convolutions"

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_consistent_length, validate_data
 
 from unfool.core.discriminant import ridge
+from unfool.errors import InputError
 from unfool.features.convolutions import Contests
 from unfool.features.minirocket import FilterRecipe, validated_series
 from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
@@ -17,6 +18,8 @@ from unfool.models.parameters import completed, positive, whole
 from unfool.models.path import LinearPath, LinearRule, Path
 from unfool.models.rows import Pool, Rows, Training
 from unfool.models.steps import Piped, PipedPath
+
+_MOST_ROWS = 10_000
 
 
 class _SeriesClassifier(PathClassifier):
@@ -135,4 +138,9 @@ def minirocket_search(shape: Shape) -> Search:
 
 
 def rocket_search(shape: Shape) -> Search:
+    if shape.n_rows > _MOST_ROWS:
+        raise InputError(
+            f"The model 'rocket' compares every pair of rows, and {shape.n_rows:,} are more than the {_MOST_ROWS:,} "
+            "that it can take. Use --features convolutions:groups=8 --models ridge, or a longer --window."
+        )
     return Search(RocketClassifier(span=shape.length, random_state=None), {"penalty": [0.01, 0.3]})
