@@ -1,4 +1,4 @@
-from itertools import groupby
+from itertools import groupby, product
 from math import dist, inf, sqrt
 
 import numpy as np
@@ -72,11 +72,13 @@ def stored_pair(case):
 @pytest.mark.parametrize("case", reference("distances")["elastic"])
 def test_dtw_and_erp_match_r(case):
     x, y = stored_pair(case)
-    for known in case["dtw"]:
-        assert_close(pairwise([x], [y], "dtw", radius=known["radius"]).item() ** 2, known["sum_squared"], 1e-10)
-    for known in case["erp"]:
-        ours = pairwise([x], [y], "erp", radius=known["radius"], gap=known["g"])
-        assert_close(ours.item(), known["distance"], 1e-10)
+    for n in (1, 2, 9):  # each takes another route
+        for known in case["dtw"]:
+            ours = pairwise([x] * n, [y] * n, "dtw", radius=known["radius"])
+            assert_close(ours**2, np.full((n, n), known["sum_squared"]), 1e-10)
+        for known in case["erp"]:
+            ours = pairwise([x] * n, [y] * n, "erp", radius=known["radius"], gap=known["g"])
+            assert_close(ours, np.full((n, n), known["distance"]), 1e-10)
 
 
 @pytest.mark.parametrize("case", reference("distances")["tquest"])
@@ -99,6 +101,16 @@ def test_matrices_match_the_definition(seed, radius, gap):
     np.testing.assert_allclose(pairwise(X, Y, **options), expected, rtol=1e-13)
     np.testing.assert_allclose(pairwise(Y, X, **options), expected.T, rtol=1e-13)
     np.testing.assert_array_equal(pairwise(Y, **options), pairwise(Y, Y, **options))
+
+
+@given(seeds, st.integers(1, 40), radii, st.sampled_from([None, 0.0, -0.7]))
+def test_every_route_gives_the_same_bits(seed, length, radius, gap):
+    X = np.random.default_rng(seed).normal(size=(13, length))
+    pair, options = (dtw, {"radius": radius}) if gap is None else (erp, {"radius": radius, "gap": gap})
+    expected = np.array([[pair(x, y, **options) for y in X] for x in X])
+    np.testing.assert_array_equal(pairwise(X, metric=pair.__name__, **options), expected)
+    np.testing.assert_array_equal(pairwise(X[:6], X, pair.__name__, **options), expected[:6])
+    np.testing.assert_array_equal(pairwise(X[:2], X, pair.__name__, **options), expected[:2])
 
 
 @given(seeds, radii)
@@ -182,8 +194,8 @@ def test_percent_rounds_up_exactly():
 @pytest.mark.parametrize("metric", ["dtw", "erp", "tquest"])
 def test_threads_do_not_change_the_answer(metric):
     X = np.random.default_rng(0).normal(size=(70, 150))
-    for Y in (None, X[:41]):
-        np.testing.assert_array_equal(pairwise(X, Y, metric, n_jobs=3), pairwise(X, Y, metric, n_jobs=1))
+    for Y, options in product((None, X[:41]), [{}] if metric == "tquest" else [{}, {"radius": 20}]):
+        np.testing.assert_array_equal(*(pairwise(X, Y, metric, n_jobs=n_jobs, **options) for n_jobs in (1, 3)))
 
 
 @pytest.mark.parametrize("metric", ["dtw", "erp", "tquest"])

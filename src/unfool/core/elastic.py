@@ -20,12 +20,16 @@ helper = njit(nogil=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @helper
-def workspace(Y: np.ndarray) -> np.ndarray:
-    """(line, lane) memory for work against series of Y, with each line in one cache line."""
-    n_lines = _ROW + (Y.shape[1] + 1) * (Y.shape[2] + 1)
+def lines(n_lines: int) -> np.ndarray:
+    """(line, lane) memory, with each line in one cache line."""
     memory = np.empty((n_lines + 1) * WIDTH)
     start = -np.int64(memory.ctypes.data) // 8 % WIDTH
     return memory[start : start + n_lines * WIDTH].reshape(n_lines, WIDTH)
+
+
+@inner
+def workspace(Y: np.ndarray) -> np.ndarray:
+    return lines(_ROW + (Y.shape[1] + 1) * (Y.shape[2] + 1))
 
 
 @inner
@@ -54,7 +58,8 @@ def cost(difference: Any, gap: float | None) -> Any:
 
 
 @inner
-def _cell(diagonal: Any, up: Any, left: Any, match: Any, skip_x: Any, skip_y: Any, gap: float | None) -> Any:
+def cell(diagonal: Any, up: Any, left: Any, match: Any, skip_x: Any, skip_y: Any, gap: float | None) -> Any:
+    """The recurrence. It is the same with x and y exchanged; pass as `up` the cell that is ready last."""
     if gap is None:
         return match + least(least(diagonal, left), up)
     return least(least(diagonal + match, left + skip_y), up + skip_x)
@@ -76,7 +81,7 @@ def _skip(X: np.ndarray, x: int, i: int, gap: float | None) -> Any:
 
 
 @inner
-def _skip_lanes(y: Any, gap: float | None) -> Any:
+def skip_cost(y: Any, gap: float | None) -> Any:
     return spread(0.0) if gap is None else abs(y - spread(gap))
 
 
@@ -105,7 +110,7 @@ def warp(work: np.ndarray, X: np.ndarray, x: int, n: int, Y: np.ndarray, radius:
         for j in range(1, last + 1):
             skip_y = spread(0.0)
             for channel in range(X.shape[1]):
-                skip_y = skip_y + _skip_lanes(load(work, sample_line(Y, j) + channel), gap)
+                skip_y = skip_y + skip_cost(load(work, sample_line(Y, j) + channel), gap)
             border = border + skip_y
             store(work, _ROW + j, where_within(spread(j), reaches, border, infinity))
 
@@ -119,24 +124,24 @@ def warp(work: np.ndarray, X: np.ndarray, x: int, n: int, Y: np.ndarray, radius:
             line = sample_line(Y, j)
             y = load(work, line)
             ma, mb, mc, md = cost(xa - y, gap), cost(xb - y, gap), cost(xc - y, gap), cost(xd - y, gap)
-            sy = _skip_lanes(y, gap)
+            sy = skip_cost(y, gap)
             for channel in range(1, X.shape[1]):
                 y = load(work, line + channel)
                 ma, mb = ma + cost(spread(X[x, channel, ia]) - y, gap), mb + cost(spread(X[x, channel, ib]) - y, gap)
                 mc, md = mc + cost(spread(X[x, channel, ic]) - y, gap), md + cost(spread(X[x, channel, id]) - y, gap)
-                sy = sy + _skip_lanes(y, gap)
+                sy = sy + skip_cost(y, gap)
             up = load(work, _ROW + j)
             if i + 4 - narrowest <= j <= i + 1 + narrowest:
-                new_a = _cell(corner, up, a, ma, sa, sy, gap)
-                new_b = _cell(a, new_a, b, mb, sb, sy, gap)
-                new_c = _cell(b, new_b, c, mc, sc, sy, gap)
-                d = _cell(c, new_c, d, md, sd, sy, gap)
+                new_a = cell(corner, up, a, ma, sa, sy, gap)
+                new_b = cell(a, new_a, b, mb, sb, sy, gap)
+                new_c = cell(b, new_b, c, mc, sc, sy, gap)
+                d = cell(c, new_c, d, md, sd, sy, gap)
             else:
                 off = spread(j - i)
-                new_a = where_within(abs(off - spread(1)), reaches, _cell(corner, up, a, ma, sa, sy, gap), infinity)
-                new_b = where_within(abs(off - spread(2)), reaches, _cell(a, new_a, b, mb, sb, sy, gap), infinity)
-                new_c = where_within(abs(off - spread(3)), reaches, _cell(b, new_b, c, mc, sc, sy, gap), infinity)
-                d = where_within(abs(off - spread(4)), reaches, _cell(c, new_c, d, md, sd, sy, gap), infinity)
+                new_a = where_within(abs(off - spread(1)), reaches, cell(corner, up, a, ma, sa, sy, gap), infinity)
+                new_b = where_within(abs(off - spread(2)), reaches, cell(a, new_a, b, mb, sb, sy, gap), infinity)
+                new_c = where_within(abs(off - spread(3)), reaches, cell(b, new_b, c, mc, sc, sy, gap), infinity)
+                d = where_within(abs(off - spread(4)), reaches, cell(c, new_c, d, md, sd, sy, gap), infinity)
             corner, a, b, c = up, new_a, new_b, new_c
             if n - i >= 4:
                 store(work, _ROW + j, d)
@@ -190,21 +195,3 @@ def fill_matrix(
                     totals[x, chosen[lane]] = work[TOTAL, lane]
                 elif row < start + lane:
                     totals[x, chosen[lane]] = totals[chosen[lane], x] = work[TOTAL, lane]
-
-
-@njit(cache=True, nogil=True)
-def pair_total(x: np.ndarray, y: np.ndarray, radius: int, gap: float | None) -> float:
-    """The total between two contiguous series of shape (samples,). It is infinite if either is empty or has NaN."""
-    finite = 0.0
-    for series in (x, y):
-        for value in series:
-            finite += value - value
-    if finite != 0 or not len(x) or not len(y):
-        return np.inf
-    X, Y = x.reshape(1, 1, len(x)), y.reshape(1, 1, len(y))
-    work, numbers = workspace(Y), np.empty(2, np.intp)
-    numbers[0], numbers[1] = 0, len(y)
-    interleave(work, Y, numbers[1:], numbers[:1])
-    store(work, CEILING, spread(NO_CEILING))
-    warp(work, X, np.intp(0), len(x), Y, radius, gap)
-    return work[TOTAL, 0]

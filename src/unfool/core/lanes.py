@@ -63,7 +63,8 @@ _define(abs, _LANES, (_LANES,), _absolute)
 
 @intrinsic
 def least(typing: Any, a: Any, b: Any) -> Any:
-    return _LANES(*_TWO), lambda _, builder, __, v: builder.select(builder.fcmp_ordered("<", *v), *v)
+    """The smaller, of lanes or of floats, in one instruction."""
+    return a(a, a), lambda _, builder, __, v: builder.select(builder.fcmp_ordered("<", *v), *v)
 
 
 @intrinsic

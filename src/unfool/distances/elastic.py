@@ -9,7 +9,8 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from unfool.core.alignment import alignment
-from unfool.core.elastic import fill_matrix, pair_total
+from unfool.core.elastic import fill_matrix
+from unfool.core.small import fill_narrow, pair_total
 from unfool.core.lanes import WIDTH
 from unfool.core.neighbours import no_neighbours, smallest
 from unfool.core.pruning import keogh_bounds, settle
@@ -20,18 +21,24 @@ from unfool.errors import InputError
 from unfool.stored import stored
 
 NO_BAND = 1 << 40
+_FLOAT = np.dtype(float)
+_NARROW = 32
+# A query's bounds and its first eight distances cost about as much as this many cells of a narrow band.
+_WORTH_PRUNING = 50_000
 
 
 def band(radius: Any) -> int:
     """A radius as the kernels take it."""
-    if radius is None or radius == inf:
+    if type(radius) is int and 0 <= radius < NO_BAND:
+        return radius
+    if radius is None or radius >= NO_BAND:
         return NO_BAND
     if not (radius >= 0 and radius == int(radius)):
         raise InputError(
             f"radius counts samples, so it must be a whole number, 0 or more, not {radius}. "
             "For a share of the length use percent, and for no band None."
         )
-    return int(radius) if radius < NO_BAND else NO_BAND
+    return int(radius)
 
 
 def radius_of(percent: float, length: int) -> int:
@@ -86,9 +93,13 @@ def totals(X: Packed, Y: Packed | None, radius: int, gap: float | None, n_jobs: 
         return np.ascontiguousarray(totals(Y, X, radius, gap, n_jobs).T)  # the longer list fills the lanes
     mirror, Y = Y is None, Y or X
     matrix, columns = np.zeros((len(X.values), len(Y.values))), Y.lengths.argsort()
+    narrow = _is_narrow(X, Y, radius)
 
     def fill(rows: np.ndarray) -> None:
-        fill_matrix(*X, rows, *Y, columns, radius, gap, mirror, matrix)
+        if narrow:
+            fill_narrow(X.values, rows, *Y, min(radius, X.values.shape[2]), gap, mirror, matrix)
+        else:
+            fill_matrix(*X, rows, *Y, columns, radius, gap, mirror, matrix)
 
     share_rows(fill, len(matrix), _cells(X, Y, radius), n_jobs)
     return matrix
@@ -121,7 +132,13 @@ def nearest(
 
 
 def _cells(X: Packed, Y: Packed, radius: int) -> float:
-    return X.values.size * len(Y.values) * min(2 * radius + 5, Y.values.shape[2])
+    return X.values.size * len(Y.values) * min(2 * radius + 1, Y.values.shape[2])
+
+
+def _is_narrow(X: Packed, Y: Packed, radius: int) -> bool:
+    n_series, n_channels, length = X.values.shape
+    suits = min(radius, length) <= _NARROW and n_channels == 1 and n_series >= 4
+    return suits and X.lengths.min() == Y.lengths.min() == Y.values.shape[2] == length
 
 
 class _PruningFinder(Finder):
@@ -132,6 +149,8 @@ class _PruningFinder(Finder):
     def among(self, queries: np.ndarray, k: int, apart: Apart) -> np.ndarray:
         Y, radius, gap = self.packed, band(self.metric.radius), self.metric.gap
         X = pack(queries, self.metric.normalise, against=Y)
+        if _cells(X, Y, radius) < _WORTH_PRUNING * len(queries) and _is_narrow(X, Y, radius):
+            return smallest(barred(totals(X, Y, radius, gap, None), apart), k)[0]
         return nearest(X, Y, radius, gap, barred(lower_bounds(X, Y, radius, gap), apart), k)[0]
 
 
@@ -167,7 +186,7 @@ def erp(x: Any, y: Any, radius: int | None = None, gap: float = 0.0) -> float:
 
 
 def _total(x: Any, y: Any, radius: int | None, gap: float | None) -> float:
-    x, y, radius = np.ascontiguousarray(x, float), np.ascontiguousarray(y, float), band(radius)
+    x, y, radius = np.ascontiguousarray(x, _FLOAT), np.ascontiguousarray(y, _FLOAT), band(radius)
     # For short series the general route's checks would take longer than the distance.
     if x.ndim == y.ndim == 1 and (total := pair_total(x, y, radius, gap)) < inf:
         return total
