@@ -8,9 +8,10 @@ from scipy.spatial import KDTree
 
 from unfool.audit.values import as_table, centre_and_spread, evenly, in_parts, row_hashes, standardised
 
-_REFERENCE_ROWS, _MOST_COLUMNS, _MOST_JUDGED = 500, 128, 300
+_REFERENCE_ROWS, _MOST_COLUMNS, _MOST_JUDGED, _MOST_SUSPECTS = 500, 128, 300, 5000
 _ODDS = 100  # against coincidence anywhere in the data
-_SKETCH, _FEWEST_FINE_COLUMNS, _NEIGHBOURS = 12, 4, 4
+_SKETCH, _FEWEST_FINE_COLUMNS, _NEIGHBOURS = 12, 4, 12
+_FAINTEST = 1e-3  # the least spread, as a share of the largest, that a direction is scaled up from
 _NEAR = 0.15  # the most that a copy lies away, as a share of the distance to the other neighbours
 
 
@@ -45,7 +46,8 @@ def _beyond_coincidence(table: np.ndarray, first: np.ndarray, repeated: np.ndarr
         np.nan_to_num(table[np.ix_(first[some], columns)], nan=np.inf) for some in (others, repeated[judged])
     )
     ordered = np.sort(reference, axis=0)
-    ties = ((ordered[1:] == ordered[:-1]).sum(axis=0) + 1) / len(others)
+    # The average over columns, since one of fine values may only be derived from coarse ones.
+    ties = ((ordered[1:] == ordered[:-1]).sum(axis=0).mean() + 1) / len(others)
     rare = np.zeros(len(judged), dtype=bool)
     for number, (row, pattern) in enumerate(zip(rows, repeated[judged], strict=True)):
         same = reference[others != pattern] == row
@@ -59,40 +61,55 @@ def _beyond_coincidence(table: np.ndarray, first: np.ndarray, repeated: np.ndarr
 
 
 def _near_pairs(table: np.ndarray, rows: np.ndarray, subject: np.ndarray) -> np.ndarray:
-    """(2, pair) positions in `rows`, of neighbours far closer than the data's own dimension makes likely."""
-    none = np.empty((2, 0), dtype=int)
-    if len(rows) < 3 * _NEIGHBOURS or (sketch := _sketch(table, rows)) is None:
-        return none
+    """(2, pair) positions in `rows`, of neighbours far closer than the data's own dimension makes likely.
+
+    In d dimensions, a row has one of its k neighbours within a share r of the k-th's distance with
+    chance k r^d.
+    """
+    k = min(_NEIGHBOURS, len(rows) // 5)
+    if k < 2 or (sketch := _sketch(table, rows)) is None:
+        return np.empty((2, 0), dtype=int)
     tree = KDTree(sketch, balanced_tree=False, compact_nodes=False)
-    probed = tree.query(sketch[evenly(len(rows), 200)], _NEIGHBOURS + 2, eps=1)[0][:, 2:]
-    probed = probed[probed[:, 0] > 0]
-    if not len(probed):
-        return none
-    # Levina and Bickel's estimate, without the first neighbour, which may be a copy.
-    logs = np.log(probed[:, -1:] / probed[:, :-1]).mean() * (_NEIGHBOURS / 2 + 0.5)
-    dimension = min(sketch.shape[1], 1.4 / max(logs, 1e-9))
-    share = min(_NEAR, (_ODDS * _NEIGHBOURS * len(rows)) ** (-1 / (0.75 * dimension)))
-    reach = share * np.median(probed[:, -2])
+
+    def around(some: np.ndarray) -> tuple[np.ndarray, ...]:
+        distances, neighbours = tree.query(sketch[some], 2 * k + 1, eps=1)
+        # Twice as many neighbours lie 2^(1/d) times as far.
+        growth = np.log2(distances[:, -1].clip(1e-300) / distances[:, k].clip(1e-300))
+        return distances[:, : k + 1], neighbours[:, : k + 1], 1 / np.maximum(growth, 1 / sketch.shape[1])
+
+    def closeness(dimension: np.ndarray) -> np.ndarray:
+        return np.minimum(_NEAR, (_ODDS * k * len(rows)) ** (-1 / dimension))
+
+    distances, _, dimensions = around(evenly(len(rows), 200))
+    typical = np.median(dimensions)
+    reach = closeness(typical) * np.quantile(distances[:, k], 0.75)
     # In the tree's own order, one query after another finds its leaves in the cache.
-    order = tree.indices
-    nearest = tree.query(sketch[order], 2, eps=1, distance_upper_bound=reach)[1][:, 1]
-    suspects = order[nearest < len(rows)]
-    distances, neighbours = tree.query(sketch[suspects], _NEIGHBOURS + 1, eps=1)
-    near = (distances < share * distances[:, -1:]) & (subject[neighbours] != subject[suspects, None])
-    pairs = np.array([np.repeat(suspects, near.sum(axis=1)), neighbours[near]])
+    gaps, nearest = (found[:, 1] for found in tree.query(sketch[tree.indices], 2, eps=1, distance_upper_bound=reach))
+    close = np.argsort(gaps, kind="stable")[: np.isfinite(gaps).sum()]
+    suspects = np.array([tree.indices[close], nearest[close]])
+    suspects = suspects[:, subject[suspects[0]] != subject[suspects[1]]]
+    judged, rest = suspects[0, :_MOST_SUSPECTS], suspects[:, _MOST_SUSPECTS:]
+    distances, neighbours, dimensions = around(judged)
+    near = distances < (closeness(np.minimum(typical, dimensions)) * distances[:, k])[:, None]
+    near &= subject[neighbours] != subject[judged, None]
+    # Where even the farthest of so many suspects are copies, the rest are taken for copies too.
+    rest = rest if rest.size and near[-100:].any(axis=1).mean() > 0.9 else rest[:, :0]
+    pairs = np.hstack([[np.repeat(judged, near.sum(axis=1)), neighbours[near]], rest])
     return np.unique(np.sort(pairs, axis=0), axis=1)
 
 
 def _sketch(table: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
-    """A few random mixtures of the standardised columns. Columns of few values have no nearness to measure."""
+    """A few mixtures of the columns. Those of few values, or mostly one, have no nearness to measure."""
     reference = table[rows[evenly(len(rows), min(_REFERENCE_ROWS, max(50, (1 << 20) // table.shape[1])))]]
-    n_values = (np.diff(np.sort(reference, axis=0), axis=0) > 0).sum(axis=0) + 1
-    fine = n_values > min(20, len(reference) // 2)
-    if fine.sum() < _FEWEST_FINE_COLUMNS:
+    ordered, quarter = np.sort(reference, axis=0), len(reference) // 4
+    varied = (np.diff(ordered, axis=0) > 0).sum(axis=0) >= min(20, len(reference) // 2)
+    fine = np.flatnonzero(varied & ~np.any(ordered[quarter:] == ordered[:-quarter], axis=0))
+    if len(fine) < _FEWEST_FINE_COLUMNS:
         return None
-    width = table.shape[1]
-    mixing = (
-        np.random.default_rng(0).standard_normal((width, _SKETCH)) if fine.sum() > _SKETCH else np.eye(width)[:, fine]
-    )
+    mixing = np.zeros((table.shape[1], min(len(fine), _SKETCH)))
+    mixing[fine] = np.linalg.qr(np.random.default_rng(0).standard_normal((len(fine), mixing.shape[1])))[0]
     frame = centre_and_spread(reference)
-    return np.concatenate([standardised(part, frame) @ (mixing * fine[:, None]) for part in in_parts(table)])[rows]
+    # Spectra vary mostly along a line or two, where close neighbours are common. Shrinking those lets the rest tell.
+    _, sizes, axes = np.linalg.svd(standardised(reference, frame) @ mixing, full_matrices=False)
+    mixing = mixing @ axes.T / np.maximum(sizes, _FAINTEST * sizes[0])
+    return np.concatenate([standardised(part, frame) @ mixing for part in in_parts(table)])[rows]

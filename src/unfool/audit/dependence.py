@@ -34,7 +34,7 @@ def subject_leakage(result: Evaluation, ladder: pd.DataFrame) -> list[Finding]:
         "The score reported here is not affected, since it keeps subjects apart. Do not report a random split of "
         "these data, and do not compare with figures that came from one."
     )
-    severity = "warning" if recognised and evidence["gap"] > 0.01 else "note"
+    severity = "warning" if recognised and evidence["gap"] >= _VISIBLE_GAP / 2 else "note"
     return [Finding("subject-leakage", severity, message, remedy, evidence | (found or {}))]  # type: ignore[arg-type]
 
 

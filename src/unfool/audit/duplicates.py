@@ -19,6 +19,7 @@ def keep_copies_together(data: Dataset) -> tuple[np.ndarray | None, np.ndarray |
     """Each row's unit, such that copies share one; or, if that leaves too little to split, a mask of the originals."""
     subject = groups(data.subjects)
     exact, near = copy_pairs(data.X, subject)
+    near = near[:, ~_most_of_class(near, groups(data.labels))]
     pairs = np.hstack([exact, near])
     if not pairs.size:
         return None, None, []
@@ -66,6 +67,12 @@ def without_copies_of(data: Dataset, test: Dataset) -> tuple[Dataset, list[Findi
     message = f"The test data copy {count(int(copied.sum()), 'training row')}, so the test leaves out {whom}."
     evidence = {"copies_in_test": int(copied.sum()), "left_out": [str(name) for name in names[:_MOST_SHOWN]]}
     return test.take(~tainted), [Finding("duplicates", "warning", message, _REMEDY, evidence)]
+
+
+def _most_of_class(pairs: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """Per pair, whether its family makes up most of a class: that is a small, tight class, and not copies."""
+    family = groups(linked(pairs, len(label)), label)
+    return (2 * np.bincount(family)[family] > np.bincount(label)[label])[pairs].all(axis=0)
 
 
 def _can_be_split(data: Dataset, unit: np.ndarray) -> bool:

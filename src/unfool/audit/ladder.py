@@ -26,7 +26,7 @@ RUNGS = {
     "rows": ("Rows split at random", "Each test row had other rows of its own subject to learn from."),
     "recordings": ("Recordings split at random", "Each test recording had others of its own subject to learn from."),
     "projection": (
-        "Projection fitted before splitting",
+        "PLS fitted before splitting",
         "PLS was fitted to all rows and labels, and only the LDA on its scores was cross-validated.",
     ),
     "winner": ("Best candidate on the test folds", "The winner was picked with the scores that it is reported by."),

@@ -8,14 +8,14 @@ from scipy.special import fdtrc
 
 from unfool.audit.findings import Finding
 from unfool.audit.ladder import part_of
-from unfool.audit.values import evenly, sample
+from unfool.audit.values import sample
 from unfool.data.dataset import Dataset
 from unfool.errors import listing
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
 from unfool.evaluation.results import Evaluation
 
-_MOST_ROWS, _SHORTLIST, _FEWEST_COUNTED = 2000, 32, 10
+_MOST_ROWS, _SHORTLIST, _FEWEST_COUNTED = 2000, 32, 12
 _PERFECT, _ORDINARY, _CODE = 0.97, 0.85, 0.95
 _ALARM = 0.01
 
@@ -29,12 +29,13 @@ def without_columns(data: Dataset, names: list[str]) -> Dataset:
 
 
 def row_counters(data: Dataset) -> list[str]:
-    """A table's columns that count its rows, up or down."""
+    """A table's columns that number its rows. More than two are ranks, which are features."""
     if data.kind != "table" or len(data) < _FEWEST_COUNTED:
         return []
-    suspects = np.flatnonzero(np.all(np.abs(np.diff(data.X[:_FEWEST_COUNTED], axis=0)) == 1, axis=0))
-    names = [data.columns[j] for j in suspects if _counts(data.X[:, j])]
-    return names if len(names) < len(data.columns) else []
+    steps = np.diff(np.sort(data.X[:_FEWEST_COUNTED], axis=0), axis=0)
+    suspects = np.flatnonzero(np.all((steps > 0) & (steps % 1 == 0), axis=0))
+    names = [data.columns[j] for j in suspects.tolist() if _counts(data.X[:, j])]
+    return names if len(names) < min(3, len(data.columns)) else []
 
 
 def label_proxies(result: Evaluation) -> list[Finding]:
@@ -89,19 +90,19 @@ def _length(data: Dataset, rows: np.ndarray, design: Design) -> list[Finding]:
 
 def _file_order(result: Evaluation, rows: np.ndarray, design: Design) -> list[Finding]:
     """Only a note: most files are sorted by label, and no model here sees the order."""
-    score = _threshold_scores(rows[:, None].astype(float), design)[0]
-    if score < _PERFECT or _sorted_by_luck(design) > _ALARM:
+    meta = result.data.meta
+    distinct = [name for name in meta if meta[name].iloc[:100].is_unique]
+    numbers = {str(name): pd.to_numeric(meta[name], errors="coerce").to_numpy(float) for name in distinct}
+    counters = {name: values[rows] for name, values in numbers.items() if _counts(values)}
+    scores = _threshold_scores(np.column_stack([rows, *counters.values()]), design)
+    if scores.max() < _PERFECT or _sorted_by_luck(design) > _ALARM:
         return []
-    some = evenly(result.n_rows, 100)
-    numbers = {
-        str(name): pd.to_numeric(column.iloc[some], errors="coerce") for name, column in result.data.meta.items()
-    }
-    counters = [name for name, column in numbers.items() if column.is_unique and _steady(column.to_numpy(float))]
-    message = f"The file is sorted by label: a row's position alone scores {score:.2f}."
-    if counters:
-        message += f" So would {listing(counters)}, which counts the rows and was left out of the features."
+    telling = [name for name, score in zip(counters, scores[1:], strict=True) if score >= _PERFECT]
+    message = f"The order of the rows gives the label away: it alone scores {scores.max():.2f}."
+    message += f" The row counter {listing(telling)} was left out." if telling else " No model was shown it."
     remedy = "If the rows were also measured in this order, any drift over time passes for a difference in class."
-    return [Finding("label-proxy", "note", message, remedy, {"proxy": "order", "columns": counters, "score": score})]
+    evidence = {"proxy": "order", "columns": telling, "score": scores.max()}
+    return [Finding("label-proxy", "note", message, remedy, evidence)]
 
 
 def _threshold_scores(X: np.ndarray, design: Design) -> np.ndarray:
@@ -134,10 +135,6 @@ def _sorted_by_luck(design: Design) -> float:
 
 
 def _counts(values: np.ndarray) -> bool:
-    """In whole steps of mostly 1: rows may have been deleted since they were numbered."""
-    return _steady(values) and np.median(np.abs(np.diff(values))) == 1
-
-
-def _steady(values: np.ndarray) -> bool:
-    steps = np.diff(values)
-    return bool(np.all(steps % 1 == 0) and (np.all(steps > 0) or np.all(steps < 0)))
+    """Whether these are distinct whole numbers that mostly follow on, since rows may have been moved or deleted."""
+    steps = np.diff(np.sort(values))
+    return bool(np.all((steps > 0) & (steps % 1 == 0)) and np.mean(steps == 1) > 0.8)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ def portrait(data: Dataset, source: Path | None = None) -> Portrait:
     chosen = np.sort(tried[np.argsort(-np.minimum(n_values, 50), kind="stable")[:most]])
     centre, spread = centre_and_spread(table[:, chosen])
     described = (chosen.tolist(), [names[j] for j in chosen], centre.tolist(), spread.tolist())
-    return Portrait(source and str(source.resolve()), _roster(data), len(names), *described)
+    return Portrait(str(source.resolve()) if source else None, _roster(data), len(names), *described)
 
 
 def same_study(one: Portrait, other: Portrait) -> bool:
@@ -38,7 +39,7 @@ def same_study(one: Portrait, other: Portrait) -> bool:
     return one.roster == other.roster and (2 * sum(agree) >= len(agree) if agree else one.roster is not None)
 
 
-def witnesses(data: Dataset, locked: np.ndarray, picture: Portrait) -> dict[str, list]:
+def witnesses(data: Dataset, locked: np.ndarray, picture: Portrait) -> dict[str, Any]:
     """The fields of a lockbox that tell its subjects, given the mask of their rows."""
     rows, _, table = _openings(data)
     kept = locked[rows]

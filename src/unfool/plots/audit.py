@@ -20,7 +20,7 @@ def ladder(result: Audited, ax: Axes | None = None) -> Axes:
     ax.errorbar(result.score, place[-1], xerr=reach, color=INK, capsize=4, linewidth=1.2, label="95% interval")
     ax.axvline(result.score, color=HONEST, linewidth=1, zorder=0)
     chance_line(ax, result.chance, vertical=True)
-    for row, score in zip(place, rungs["score"], strict=True):
+    for row, score in enumerate(rungs["score"]):
         gap = "" if honest[row] else f"  ({round(score, 2) - round(result.score, 2):+.2f})"
         ax.text(1.02, row, f"{score:.2f}{gap}", va="center", fontsize=9, color=HONEST if honest[row] else INK)
     ax.set_yticks(place, rungs["title"])

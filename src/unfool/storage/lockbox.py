@@ -107,7 +107,8 @@ def load(path: Path) -> Lockbox:
         if (found := fields.pop("format")) > FORMAT:
             raise InputError(f"{path} has format {found}, and this unfool reads up to {FORMAT}. Upgrade unfool.")
         tests = tuple(Opening(**test) for test in fields["tests"])
-        return Lockbox(**fields | {"portrait": Portrait(**fields["portrait"]), "tests": tests})
+        fields.update(portrait=Portrait(**fields["portrait"]), tests=tests)
+        return Lockbox(**fields)
     except InputError:
         raise
     except (OSError, AttributeError, KeyError, TypeError, ValueError) as error:

@@ -51,7 +51,8 @@ def evaluate(
 
     with progress_bars() as progress:
         progress("Reading", 0, 1)
-        study, held_out = unfool.read(data, **reading), test and unfool.read(test, **reading)
+        study = unfool.read(data, confound=confound or (), **reading)
+        held_out = test and unfool.read(test, columns=() if study.kind == "rr" else study.columns, **reading)
         progress("Reading", 1, 1)
         result = unfool.evaluate(
             study,
@@ -66,7 +67,7 @@ def evaluate(
             scheduler=scheduler,
             checkpoints=out / ".checkpoints",
             progress=progress,
-            origin=origin_of(data, out, reading),
+            origin=origin_of(data, out, reading | {"confound": confound or ()}),
         )
         progress("Writing the report", 0, 1)
         result = result.save(out)

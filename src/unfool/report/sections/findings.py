@@ -11,11 +11,11 @@ from unfool.report.blocks import Block, Callout, Section, Table
 ORDER = 10
 
 _TITLES = {
-    "subject-leakage": "A random split would mislead",
-    "selection-bias": "Picking the winner would mislead",
+    "subject-leakage": "What a random split would claim",
+    "selection-bias": "What picking the winner would claim",
     "duplicates": "Some rows are copies",
     "hidden-groups": "The rows are not independent",
-    "label-proxy": "Something gives the label away",
+    "label-proxy": "Something else tells the label",
     "confound": "The confound",
     "unevaluable-class": "Some classes cannot be evaluated",
     "too-few-subjects": "Too few subjects",
