@@ -11,9 +11,9 @@ _MOST_ROWS = {"svm": 2_000, "kernel-ridge": 20_000, "forest": 20_000, "rocket": 
 def lineup(data: Measurements) -> dict[str, tuple[str, ...]]:
     """Feature sets, the most general first, and the models to try on each."""
     if data.kind == "rr":
-        return {"hrv": MODELS, "spectrogram:bins=32": (*_LINEAR, "kernel-ridge")}
+        return {"hrv": MODELS} | dict.fromkeys(("spectrogram:bins=32", "summary", "quantiles"), ("lda",))
     if data.kind == "signal":
-        return {"summary": MODELS}
+        return {"summary": MODELS, "quantiles": ("lda", "forest"), "complexity": ("lda", "forest")}
     if data.kind == "spectra" and len(data.columns) >= 15:
         corrected = ("snv", "msc", "detrend:snv=1", "savgol:scale=1:snv=1", "savgol:scale=1:derivative=2")
         return {"raw": MODELS, "centred": _LINEAR} | dict.fromkeys(corrected, _LINEAR)

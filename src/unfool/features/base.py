@@ -1,5 +1,6 @@
 """What a feature set is, and the simplest ones: the values as they are."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -59,6 +60,25 @@ class Raw(FeatureSet):
         if data.kind in VECTOR_KINDS:
             return list(data.columns)
         return [f"{channel} {i}" for channel in data.columns for i in range(data.X.shape[2])]
+
+
+@stored("joined")
+@dataclass(frozen=True)
+class Joined(FeatureSet):
+    """Several feature sets side by side, as one."""
+
+    name = "joined"
+    kinds = (*VECTOR_KINDS, *SERIES_KINDS)
+
+    parts: tuple[FeatureSet, ...]
+
+    def __call__(self, data: Measurements) -> np.ndarray:
+        return np.hstack([part(data) for part in self.parts])
+
+    def names(self, data: Measurements) -> list[str]:
+        names = [(part.name, name) for part in self.parts for name in part.names(data)]
+        uses = Counter(name for _, name in names)
+        return [name if uses[name] == 1 else f"{name} ({part})" for part, name in names]
 
 
 @stored("series")

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from unfool.data.dataset import Measurements
 from unfool.errors import InputError, listing
-from unfool.features.base import FeatureSet
+from unfool.features.base import FeatureSet, Joined
 
 M = TypeVar("M", bound=Measurements)
 
@@ -28,7 +28,15 @@ FEATURES = {
 
 
 def feature_set(spec: str | FeatureSet, kind: str) -> FeatureSet:
-    """A feature set from its name, with any options after it: `spectrogram:bins=64:overlap=32`."""
+    """A feature set from its name, with any options after it: `spectrogram:bins=64:overlap=32`.
+
+    Sets joined by a plus, as in `hrv+summary`, count as one.
+    """
+    if isinstance(spec, str) and "+" in spec:
+        parts = tuple(dict.fromkeys(feature_set(part, kind) for part in spec.split("+")))
+        if fitted := [part.name for part in parts if part.step is not None]:
+            raise InputError(f"{listing(fitted)} is fitted inside the folds, so it cannot be joined. Use a comma.")
+        return Joined(parts)
     chosen = spec if isinstance(spec, FeatureSet) else _parse(spec)
     if kind not in chosen.kinds:
         raise InputError(
@@ -40,6 +48,8 @@ def feature_set(spec: str | FeatureSet, kind: str) -> FeatureSet:
 
 def describe(chosen: FeatureSet) -> str:
     """The text that `feature_set` would turn into `chosen`."""
+    if isinstance(chosen, Joined):
+        return "+".join(map(describe, chosen.parts))
     options = ((field, getattr(chosen, field.name)) for field in fields(chosen))  # type: ignore[arg-type]
     return chosen.name + "".join(f":{field.name}={value}" for field, value in options if value != field.default)
 
