@@ -33,7 +33,7 @@ def sensor_study(n_subjects: int = 5, repeats: int = 10, seed: int = 0) -> Datas
             for _ in range(repeats):
                 course = _course(max(1, round(own_times + rng.normal(0, 0.2))), share, rng)
                 moved = vigour * np.outer(rng.normal(own_load, 0.12), course)
-                drift = rng.normal(0, 0.12, moved.shape).cumsum(axis=1)
+                drift = np.cumsum(rng.normal(0, 0.12, moved.shape), axis=1)
                 readings = rng.normal(resting, 2)[:, None] + moved + drift + rng.normal(0, 0.15, moved.shape)
                 rows.append((readings.round(), action, f"P{subject + 1:02d}"))
     series, labels, subjects = zip(*rows, strict=True)

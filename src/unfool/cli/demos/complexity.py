@@ -1,0 +1,39 @@
+"""Epsilon-complexity on simulated processes: the approximation methods compared, and a recording split."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from unfool.cli.console import say
+from unfool.cli.examples import run_command, write_examples
+from unfool.data import simulate
+from unfool.evaluation.approximations import compare_approximations
+from unfool.report import approximations
+from unfool.storage.files import publish
+from unfool.storage.tables import to_csv
+
+_RATE_HZ = 100
+
+
+def run(folder: Path) -> None:
+    experiment = compare_approximations()
+    for table in approximations.tables(experiment):
+        say([table.caption, *table.frame.to_string(index=False).splitlines(), ""])
+    errors = experiment.approximation.join(
+        experiment.classification, lsuffix="_approximation", rsuffix="_classification"
+    )
+    files = {
+        "complexity.csv": to_csv(errors.reset_index()),
+        "complexity.html": approximations.render(experiment).encode(),
+    }
+    publish(folder, files)
+    say([*approximations.conclusions(experiment), f"Report: {folder / 'complexity.html'}"])
+
+    parts = [simulate.arma(2000), simulate.mackey_glass(3000, noise=0.1), simulate.logistic(2500)]
+    samples = np.concatenate([(part - part.mean()) / part.std() for part in parts]).round(4)
+    recording = folder / "simulated-processes" / "recording.csv"
+    write_examples(recording.parent, {recording.name: to_csv(pd.DataFrame({"signal": samples}))})
+    changes = " and ".join(f"{n / _RATE_HZ:g}" for n in np.cumsum([len(part) for part in parts[:-1]]))
+    say(["", f"Wrote a simulated recording whose process changes at {changes} s to {recording}."])
+    run_command("segment", recording, "--kind", "signal", "--rate", _RATE_HZ, "--out", folder)

@@ -1,0 +1,144 @@
+"""Which features and channels the predictions for held-out subjects rest on.
+
+A group of values is swapped for those of a training row drawn at random, and its importance is the
+probability that the true class then loses. Shuffling among the held-out rows would not do: they
+may all be one person's, with one label.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from unfool.data.dataset import stack
+from unfool.evaluation.engine import Arena
+from unfool.evaluation.model import Member, fit_model
+from unfool.evaluation.results import Evaluation
+from unfool.features.base import FeatureSet, Series
+from unfool.features.grouping import Groups, feature_groups, ranges, series_groups
+
+_FITS_PER_REFIT = 20  # of the run
+_SMALLEST_SHARE = 0.1  # of the weight in the folds' choices
+_LEADERS, _PARTS = 6, 6  # how many ranges of a wide table are looked into, and in how many parts
+_BATCH_VALUES = 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class Importance:
+    """`views` maps "features", "channels" and the like to tables of `importance` and its `error`, largest first.
+
+    The error is the standard error between the held-out subjects, and NaN if there was only one.
+    """
+
+    views: dict[str, pd.DataFrame]
+    features: FeatureSet  # only the chosen models that use these were examined
+    share: float  # their weight in the folds' choices
+    n_subjects: int
+
+
+def importance(result: Evaluation) -> Importance:
+    """From a few refitted folds and a sample of their held-out rows, so that it costs a small part of a run."""
+    features, weights = _leading_features(result)
+    X, rng = result.candidates.pools[features].X, np.random.default_rng(result.seed)
+    is_series = isinstance(features, Series)
+    views = series_groups(result.data, X) if is_series else feature_groups(result.data, features)
+    # Predicting a series costs far more than predicting a row of features.
+    budget = np.clip(len(X), 150, 400) if is_series else min(np.clip(3 * len(X), 5000, 40_000), 10**7 // X.shape[1])
+    n_rows = np.clip(budget // max(1, sum(map(len, views.values()))), 12 if is_series else 60, 1000)
+    folds = _folds(result, weights, 2 if is_series else None) if views else []
+    arena = Arena.of(result.candidates, result.design, result.nested.fold)
+    samples = [_Sample.of(result, arena, features, fold, -(-n_rows // len(folds)), rng) for fold in folds]
+    tables = {view: _measured(samples, groups, result) for view, groups in views.items()}
+    if result.data.kind == "table" and not is_series and views:
+        groups, names = views["features"], features.names(result.data)
+        while any(len(columns) > 1 for columns in groups.values()):
+            leaders = [groups[name] for name in tables["features"].index[:_LEADERS]]
+            groups = {name: part for leader in leaders for name, part in ranges(names, leader, _PARTS).items()}
+            tables["features"] = _measured(samples, groups, result)
+    subjects = {subject for sample in samples for subject in result.design.subject[sample.rows]}
+    return Importance(tables, features, float(weights.mean()), len(subjects))
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """Some of one fold's held-out rows, a training row for each, and the models that were fitted without them."""
+
+    members: Sequence[Member]
+    rows: np.ndarray
+    labels: np.ndarray
+    own: np.ndarray
+    donors: np.ndarray
+
+    @classmethod
+    def of(
+        cls, result: Evaluation, arena: Arena, features: FeatureSet, fold: int, n: int, rng: np.random.Generator
+    ) -> "_Sample":
+        design, entries, X = result.design, result.candidates.entries, result.candidates.pools[features].X
+        picks = [pick for pick in result.nested.inner[fold].picks if entries[pick.entry].features == features]
+        picks = [replace(pick, weight=pick.weight / sum(other.weight for other in picks)) for pick in picks]
+        members = fit_model(arena, result.data, picks, result.nested.fold != fold).members
+        # Evenly spaced draws, in which classes and subjects weigh as they do in the score.
+        weights = design.weights / design.has_class.sum(axis=0)[design.labels]
+        held_out, drawn = result.fold == fold, []
+        for side in (held_out, ~held_out):
+            running = np.cumsum(weights * side)
+            drawn.append(np.searchsorted(running, (np.arange(n) + rng.random()) / n * running[-1], side="right"))
+        rows, donors = drawn[0], rng.permutation(drawn[1])
+        return cls(members, rows, design.labels[rows], X[rows], X[donors])
+
+    def losses(self, groups: Groups) -> np.ndarray:
+        """(group, row): how much probability the true class loses."""
+        places = [np.array([], dtype=int), *groups.values()]
+        step, found = max(1, _BATCH_VALUES // (len(self.own) * self.own[0].size)), []
+        for start in range(0, len(places), step):
+            X = np.concatenate([self._swapped(place) for place in places[start : start + step]])
+            probabilities = np.sum([member.weight * member.probabilities(X) for member in self.members], axis=0)
+            found.append(probabilities[np.arange(len(X)), np.resize(self.labels, len(X))])
+        truth = np.concatenate(found).reshape(len(places), -1)
+        return truth[0] - truth[1:]
+
+    def _swapped(self, place: np.ndarray | tuple) -> np.ndarray:
+        if self.own.dtype != object:
+            X, index = self.own.copy(), (slice(None), *place) if isinstance(place, tuple) else (slice(None), place)
+            X[index] = self.donors[index]
+            return X
+        swapped = [series.copy() for series in self.own]
+        for series, donor in zip(swapped, self.donors, strict=True):
+            series[place] = donor[place][:, np.arange(series.shape[1]) % donor.shape[1]]
+        return stack(swapped)
+
+
+def _leading_features(result: Evaluation) -> tuple[FeatureSet, np.ndarray]:
+    """The feature set with most weight in the folds' choices, and that per fold. Named features go before series."""
+    weights = {features: np.zeros(result.n_folds) for features in result.candidates.pools}
+    for fold, ballot in enumerate(result.nested.inner):
+        for pick in ballot.picks:
+            weights[result.candidates.entries[pick.entry].features][fold] += pick.weight
+
+    def rank(features: FeatureSet) -> tuple[bool, float]:
+        share = weights[features].mean()
+        return bool(not isinstance(features, Series) and share >= _SMALLEST_SHARE), share
+
+    leader = max(weights, key=rank)
+    return leader, weights[leader]
+
+
+def _folds(result: Evaluation, weights: np.ndarray, n: int | None) -> list[int]:
+    """Folds in which the features have weight, as many as the run's size affords, taken so as to cover the classes."""
+    run_fits = len(result.candidates.entries) * min(result.n_folds, 10) * (result.n_folds + 1) / 2
+    n = n or int(np.clip(run_fits / _FITS_PER_REFIT / len(result.nested.outer.picks), 3, 20))
+    blocks = pd.DataFrame(result.design.has_class).groupby(result.nested.fold).sum().to_numpy()
+    chosen: list[int] = []
+    left = np.flatnonzero(weights > 0).tolist()
+    while left and len(chosen) < n:
+        worth = blocks[left] @ (1 / (1 + blocks[chosen].sum(axis=0)))
+        chosen.append(left.pop(int(worth.argmax())))
+    return chosen
+
+
+def _measured(samples: Sequence[_Sample], groups: Groups, result: Evaluation) -> pd.DataFrame:
+    losses = pd.DataFrame(np.hstack([sample.losses(groups) for sample in samples]).T, columns=list(groups))
+    by_subject = losses.groupby(result.design.subject[np.concatenate([sample.rows for sample in samples])]).mean()
+    table = pd.DataFrame({"importance": losses.mean(), "error": by_subject.sem()})
+    return table.sort_values("importance", ascending=False, kind="stable")

@@ -1,0 +1,59 @@
+"""The customary tables of a classification: per class, per subject and per fold."""
+
+import numpy as np
+import pandas as pd
+
+from unfool.evaluation.results import Evaluation, Scored
+
+
+def class_table(result: Scored, predicted: np.ndarray | None = None) -> pd.DataFrame:
+    """Precision, recall and F-score of each class's rows, then their macro average and standard deviation.
+
+    `predicted` holds other class codes to judge, such as one model's. A class that is never
+    predicted has precision 0, and one without rows is left out. The deviation has n - 1 degrees of freedom.
+    """
+    labels, n_classes = result.design.labels, len(result.design.classes)
+    predicted = result.predicted if predicted is None else predicted
+    true, called = np.bincount(labels, minlength=n_classes), np.bincount(predicted, minlength=n_classes)
+    right = np.bincount(labels, predicted == labels, n_classes)
+    shares = {"precision": called, "recall": true, "F-score": (true + called) / 2}
+    table = pd.DataFrame({name: right / np.maximum(of, 0.5) for name, of in shares.items()}, result.design.classes)
+    table = table[true > 0]
+    summary = table.agg(["mean", "std"]).set_axis(["macro average", "standard deviation"])
+    return pd.concat([table, summary]).rename_axis("class")
+
+
+def subject_table(result: Evaluation) -> pd.DataFrame:
+    """Each subject's fold, rows, score and accuracy, and the candidate that was chosen without them."""
+    fold = result.nested.fold
+    return result.by_subject.assign(fold=fold, chosen=np.array(fold_choices(result), dtype=object)[fold])
+
+
+def subject_accuracies(result: Evaluation) -> pd.DataFrame:
+    """(subject, model): each model's accuracy by itself, with its setting chosen inside the folds."""
+    design = result.design
+    right = [np.bincount(design.subject, codes == design.labels) for codes in result.nested.entry_predicted]
+    titles = [entry.title for entry in result.candidates.entries]
+    return pd.DataFrame((right / np.bincount(design.subject)).T, pd.Index(design.subjects, name="subject"), titles)
+
+
+def fold_choices(result: Evaluation) -> list[str]:
+    """Per fold, the chosen candidate, or the leader of those that were averaged."""
+    choices = []
+    for leader, *others in (ballot.picks for ballot in result.nested.inner):
+        averaged = f", averaged with {len(others)} more" if others else ""
+        choices.append(result.candidates.entries[leader.entry].describe(leader.setting) + averaged)
+    return choices
+
+
+def fold_settings(result: Evaluation) -> pd.DataFrame:
+    """(fold, model): the setting chosen without that fold, for each model that had a choice."""
+    table = {
+        entry.title: [
+            entry.describe(ballot.best_settings[number]).removeprefix(entry.title)[2:-1]
+            for ballot in result.nested.inner
+        ]
+        for number, entry in enumerate(result.candidates.entries)
+        if len(entry.settings) > 1
+    }
+    return pd.DataFrame(table, pd.RangeIndex(result.n_folds, name="fold"))

@@ -1,0 +1,37 @@
+"""Which features and channels matter on held-out subjects."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from unfool.errors import count
+from unfool.evaluation.importance import importance
+from unfool.evaluation.results import Evaluation
+from unfool.features.catalogue import describe
+from unfool.plots import explanation
+from unfool.report.blocks import HALF, WIDE, Block, Callout, Chart, Section
+
+ORDER = 70
+
+
+def sections(result: Evaluation) -> Iterator[Section]:
+    found = importance(result)
+    if not found.views:
+        return
+    about = (
+        f"For {count(found.n_subjects, 'held-out subject')}, each feature or group was swapped for that of a random "
+        "training row. Bars show how much probability the true class lost, and lines one standard error between "
+        "subjects. Features that repeat each other can all look unimportant, and none is shown to be a cause."
+    )
+    if found.share < 0.995:
+        about += (
+            f" This describes the chosen models on the {describe(found.features)} features, which had "
+            f"{found.share:.0%} of the weight in the folds' choices."
+        )
+    blocks: list[Block] = [about]
+    if result.interval[0] <= result.chance:
+        blocks.append(Callout("This ranking may be noise", ["The score's interval includes chance."], "warning"))
+    height = 1.1 + 0.21 * min(explanation.MOST_BARS, max(map(len, found.views.values())))
+    width = HALF if len(found.views) > 1 else WIDE
+    for view in found.views:
+        blocks.append(Chart(partial(explanation.importance, found, of=view), "", width, height, view.capitalize()))
+    yield Section("What matters", blocks)

@@ -1,0 +1,57 @@
+"""Precision, recall and F-score per class; accuracy and the chosen setting per subject."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from unfool.errors import count
+from unfool.evaluation import tables
+from unfool.evaluation.results import Evaluation
+from unfool.report.blocks import Block, Section, Table
+
+ORDER = 35
+_MOST_OPEN, _MOST_LISTED, _MOST_MODELS = 22, 300, 6
+
+
+def sections(result: Evaluation) -> Iterator[Section]:
+    about = (
+        "These figures count rows, so a subject with more rows weighs more in them than in the score. Precision "
+        "also depends on how common each class is in these data."
+    )
+    yield Section("Tables", [about, *_classes(result), *_subjects(result), *_settings(result)])
+
+
+def _classes(result: Evaluation) -> Iterator[Block]:
+    caption = "Precision, recall and F-score"
+    table = tables.class_table(result).reset_index()
+    yield Table(table, f"{caption} per class", 3, folded=len(table) > _MOST_OPEN)
+    if result.test is not None:
+        yield Table(tables.class_table(result.test).reset_index(), f"{caption} on the separate test set", 3, True)
+    entries = result.candidates.entries
+    for entry, predicted in zip(entries, result.nested.entry_predicted, strict=True):
+        if 1 < len(entries) <= _MOST_MODELS:
+            yield Table(tables.class_table(result, predicted).reset_index(), f"{caption} of {entry.title}", 3, True)
+
+
+def _subjects(result: Evaluation) -> Iterator[Block]:
+    if result.data.independent or result.n_subjects > _MOST_LISTED:
+        right = pd.Series(result.predicted == result.design.labels).groupby(result.fold).agg(["size", "mean"])
+        table = right.set_axis(["rows", "accuracy"], axis=1).assign(chosen=tables.fold_choices(result))
+        caption = "Each fold, and what was chosen without it"
+        yield Table(table.rename_axis("fold").reset_index()[:_MOST_LISTED], caption, folded=len(table) > _MOST_OPEN)
+        return
+    table = tables.subject_table(result).reset_index()
+    yield Table(table, "Each subject, and what was chosen without them", folded=len(table) > _MOST_OPEN)
+    if len(result.candidates.entries) > 1:
+        yield Table(tables.subject_accuracies(result).reset_index(), "Each model's accuracy per subject", folded=True)
+
+
+def _settings(result: Evaluation) -> Iterator[Block]:
+    table = tables.fold_settings(result)[:_MOST_LISTED]
+    if table.empty or len(result.candidates.entries) == 1:
+        return
+    if not result.data.independent:
+        subjects = pd.Series(result.design.subjects).astype(str).groupby(result.nested.fold)
+        held_out = subjects.agg(lambda names: ", ".join(names) if len(names) < 4 else count(len(names), "subject"))
+        table.insert(0, "held out", held_out)
+    yield Table(table.reset_index(), "Each model's setting, chosen without the held-out subjects", folded=True)
