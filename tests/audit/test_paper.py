@@ -111,6 +111,14 @@ def test_the_methods_name_every_member_of_an_average():
     assert all(member.title in methods_paragraph(blended) for member in blended.model.members)
 
 
+def test_a_warning_travels_with_the_methods():
+    data = simulated_study("G2", "B", 10, 0)
+    result = unfool.evaluate(unfool.Dataset(data.X, data.labels, subjects=None), "lda", permutations=0)
+    [warning] = [finding for finding in result.findings if finding.id == "hidden-groups"]
+    assert warning.message in methods_paragraph(result)
+    assert result.provenance.fingerprint in reforms_items(result).answer[0]
+
+
 def test_every_reforms_item_is_answered_or_left_to_the_authors():
     data = study(5, 2)
     data.X[:2, 0] = np.nan

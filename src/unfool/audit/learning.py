@@ -14,6 +14,7 @@ from unfool.evaluation.candidates import Candidates
 from unfool.evaluation.choice import Pick
 from unfool.evaluation.design import Design
 from unfool.evaluation.engine import Arena, checked, chunks
+from unfool.evaluation.nested import Nested
 from unfool.evaluation.results import Evaluation, Scored
 from unfool.evaluation.workers import Workers
 from unfool.models.rows import Pool, Rows
@@ -42,7 +43,8 @@ class LearningCurve:
         return pd.DataFrame({name: getattr(self, name) for name in ("subjects", "score", "low", "high")})
 
 
-_CURVES: WeakKeyDictionary[Evaluation, LearningCurve] = WeakKeyDictionary()
+# The report and results.json both ask for the curve.
+_CURVES: WeakKeyDictionary[Nested, LearningCurve] = WeakKeyDictionary()
 
 
 def learning_curve(result: Evaluation) -> LearningCurve:
@@ -51,9 +53,9 @@ def learning_curve(result: Evaluation) -> LearningCurve:
     The choice was made with all of the fold's training subjects, so a study that small would score
     a little lower. No test subject has a say in it.
     """
-    if result not in _CURVES:
-        _CURVES[result] = _learning_curve(result)
-    return _CURVES[result]
+    if result.nested not in _CURVES:
+        _CURVES[result.nested] = _learning_curve(result)
+    return _CURVES[result.nested]
 
 
 def more_subjects(result: Scored, width: float) -> int:

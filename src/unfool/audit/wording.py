@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.audit.probabilities import Estimate, present_classes, two_class
+from unfool.audit.run import Audited
 from unfool.errors import count, listing
 from unfool.evaluation.folds import INNER_FOLDS, OUTER_FOLDS
 from unfool.evaluation.results import Evaluation
@@ -21,22 +22,22 @@ LEFT_TO_AUTHORS = "1a-1c, 2d, 2e, 3a-3c, 3g, 4b, 5b, 6c and 8b"
 
 def methods_paragraph(result: Evaluation) -> str:
     """What was done and found, to paste into a paper."""
-    parts = (_data, _exclusions, _candidates, _folds, _choice, _fitting, _metric, _interval, _test)
-    rest = (_outcome, _final, _separate, _software)
-    return " ".join(filter(None, (part(result) for part in (*parts, *rest))))
+    done = (_data, _exclusions, _candidates, _folds, _choice, _fitting, _metric, _interval, _test, _software)
+    found = (_outcome, _final, _separate, _caveats)
+    return " ".join(filter(None, (part(result) for part in (*done, *found))))
 
 
 def reforms_items(result: Evaluation) -> pd.DataFrame:
     """Answers to items of the REFORMS checklist (Kapoor et al., Science Advances 10:eadk3452, 2024)."""
     external = "A test on another site, device or population is not part of this run."
     items = [
-        ("2a", "Data set", "results.json holds the data's fingerprint. Add a link or DOI."),
+        ("2a", "Data set", f"{_fingerprint(result)}Add a link or DOI."),
         ("2b", "Code", _software(result)),
         ("2c", "Computer", f"{platform.system()} on {platform.machine()}, Python {platform.python_version()}."),
         ("3d", "Outcome", f"The classes {listing(result.design.classes, 40)}. Add how they were defined."),
         ("3e", "Sample size", f"{_data(result)} {_frequencies(result)}"),
         ("3f", "Missing data", _missing(result)),
-        ("4a", "Exclusions", _exclusions(result) or "The evaluation left out no class. Add any earlier exclusions."),
+        ("4a", "Exclusions", _exclusions(result) or "The evaluation left out no row. Add any earlier exclusions."),
         ("4c", "Transformations", " ".join([f"Features: {_features(result)}.", *result.notes])),
         ("5a", "Models", _candidates(result)),
         ("5c", "Evaluation", _folds(result)),
@@ -91,10 +92,28 @@ def _missing(result: Evaluation) -> str:
     return " ".join(sentences) or "No feature value was missing. See 4c for gaps and artefacts in raw recordings."
 
 
+def _fingerprint(result: Evaluation) -> str:
+    return f"The data's fingerprint is {result.provenance.fingerprint}. " if isinstance(result, Audited) else ""
+
+
 def _exclusions(result: Evaluation) -> str:
-    if not result.dropped:
-        return ""
-    return f"Classes seen in only one {unit_name(result)} ({listing(result.dropped, 40)}) were left out."
+    unit, sentences = unit_name(result), []
+    if result.dropped:
+        sentences.append(f"Classes seen in only one {unit} ({listing(result.dropped, 40)}) were left out.")
+    if isinstance(result, Audited) and result.lockbox:
+        sentences.append(f"A lockbox of {count(result.lockbox.n_subjects, 'further ' + unit)} took no part.")
+    return " ".join(sentences + _warnings(result, "duplicates"))
+
+
+def _warnings(result: Evaluation, *ids: str) -> list[str]:
+    findings = result.findings if isinstance(result, Audited) else ()
+    return [finding.message for finding in findings if finding.id in ids and finding.severity == "warning"]
+
+
+def _caveats(result: Evaluation) -> str:
+    """Whatever puts the score in doubt goes wherever the score is pasted."""
+    doubts = _warnings(result, "hidden-groups", "label-proxy", "confound", "repeated-analysis", "too-few-subjects")
+    return " ".join(["The audit warned as follows.", *doubts]) if doubts else ""
 
 
 def _features(result: Evaluation) -> str:
@@ -152,10 +171,9 @@ def _fitting(result: Evaluation) -> str:
 
 
 def _dependencies(result: Evaluation) -> str:
-    design, unit = result.design, unit_name(result)
+    unit = unit_name(result)
     stated = "Rows were declared independent." if unit == "row" else f"No {unit} was on both sides of any split."
-    tied = int(np.sum(np.bincount(design.unit)[design.unit] > 1))
-    return stated + (f" {count(tied, unit)} that share copied data were kept together." if tied else "")
+    return " ".join([stated, *_warnings(result, "duplicates", "hidden-groups")])
 
 
 def _metric(result: Evaluation) -> str:
