@@ -10,15 +10,13 @@ from math import factorial
 import numpy as np
 from scipy import sparse
 
+from unfool.data.readers.cells import axis_value, is_monotonic
+
 
 def wavelengths(columns: Iterable[object]) -> np.ndarray | None:
     """The column names as numbers, if all are numbers and they run one way."""
-    try:
-        axis = np.array([str(name) for name in columns], dtype=float)
-    except ValueError:
-        return None
-    steps = np.diff(axis)
-    return axis if np.isfinite(axis).all() and (np.all(steps > 0) or np.all(steps < 0)) else None
+    axis = np.array([axis_value(str(name)) for name in columns], dtype=float)
+    return axis if np.isfinite(axis).all() and is_monotonic(axis) else None
 
 
 def bridged(X: np.ndarray, axis: np.ndarray) -> np.ndarray:

@@ -31,23 +31,22 @@ class ClassModels(Path):
     models: tuple[ClassModel | None, ...]
     alpha: float
 
-    def reach(self, X: np.ndarray) -> np.ndarray:
-        """Distances as multiples of the classes' limits."""
-        absent = np.full(len(X), np.inf)
-        return np.transpose([m.limit.reach(*m.distances(X), self.alpha) if m else absent for m in self.models])
-
-    def p_values(self, X: np.ndarray) -> np.ndarray:
-        return np.transpose([m.limit.p_values(*m.distances(X)) if m else np.zeros(len(X)) for m in self.models])
-
-    def scores(self, test: Rows) -> np.ndarray:
-        """Closeness, but a class that accepts the row comes before every class that does not."""
-        scores, accepted = np.full((len(self.models), len(test)), ABSENT), np.zeros((len(self.models), len(test)), bool)
+    def judge(self, X: np.ndarray) -> np.ndarray:
+        """Three arrays: distances as multiples of the classes' limits, p-values, and closeness."""
+        found = np.empty((3, len(X), len(self.models)))
+        found[0], found[1], found[2] = np.inf, 0, ABSENT
         for k, model in enumerate(self.models):
             if model:
-                h, q = model.distances(test.X)
-                scores[k], accepted[k] = model.closeness(h, q), model.limit.reach(h, q, self.alpha) <= 1
-        ceiling = np.where(accepted.any(axis=0), np.where(accepted, scores, ABSENT).max(axis=0), np.inf)
-        return np.where(accepted, scores, np.minimum(scores, ceiling) - 1).T[None, None]
+                h, q = model.distances(X)
+                found[..., k] = model.limit.reach(h, q, self.alpha), model.limit.p_values(h, q), model.closeness(h, q)
+        return found
+
+    def reach(self, X: np.ndarray) -> np.ndarray:
+        return self.judge(X)[0]
+
+    def scores(self, test: Rows) -> np.ndarray:
+        reach, _, closeness = self.judge(test.X)
+        return forced_scores(closeness, reach <= 1)[None, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +143,7 @@ class SIMCA(PathClassifier):
     def p_values(self, X: Any) -> np.ndarray:
         """(row, class): the share of the class's members that lie farther out than the row."""
         X = self._new(X)
-        return self.rule_.p_values(X)
+        return self.rule_.judge(X)[1]
 
     def distances(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """The score distance h (T2) and the orthogonal distance q (Q), each (row, class)."""
@@ -202,6 +201,12 @@ class SIMCA(PathClassifier):
 
 def class_models(found: Sequence[Calibrated | None], alpha: float) -> ClassModels:
     return ClassModels(tuple(fit.model if fit else None for fit in found), float(alpha))
+
+
+def forced_scores(closeness: np.ndarray, accepted: np.ndarray) -> np.ndarray:
+    """(row, class) closeness, but a class that accepts the row comes before every class that does not."""
+    best = np.where(accepted, closeness, ABSENT).max(axis=1, keepdims=True)
+    return np.where(accepted, closeness, np.minimum(closeness, np.where(best > ABSENT, best, np.inf)) - 1)
 
 
 def require_rows(classes: np.ndarray, sizes: np.ndarray) -> None:

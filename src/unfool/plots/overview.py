@@ -96,8 +96,8 @@ def dendrogram(look: Overview, ax: Axes | None = None) -> Axes:
     heights, shown = -top * 0.08 * (np.arange(len(strips)) + 0.8), np.flatnonzero(some(n))
     for height, (title, names) in zip(heights, strips.items(), strict=True):
         for name, colour, rows in levels(names, look.sample[order[shown]]):
-            style = {"markersize": 11, "markeredgewidth": min(8, 560 / len(shown)), "color": colour}
-            ax.plot(shown[rows], np.full(len(rows), height), "|", label=name if title == "label" else None, **style)
+            label, width = name if title == "label" else None, min(8, 560 / len(shown))
+            ax.plot(shown[rows], np.full(len(rows), height), "|", color=colour, ms=11, mew=width, label=label)
     ax.set(xlim=(-1, n), ylim=(heights[-1] - top * 0.06, top * 1.03), xticks=[])
     ax.set_yticks(heights, list(strips))
     ax.spines[:].set_visible(False)
