@@ -161,6 +161,16 @@ def test_pruning_finds_the_same_neighbours_as_the_matrix(seed, radius, gap, k):
     np.testing.assert_array_equal(metric.finder(Y)(X, k), exact.argsort(axis=1, kind="stable")[:, :k])
 
 
+@pytest.mark.parametrize("metric", [DTW(12), DTW(None, normalise=True), ERP(12), ERP(None, gap=1.0)])
+def test_pruning_is_exact_on_long_series_with_copies(metric):
+    rng = np.random.default_rng(0)
+    walks = rng.normal(size=(60, 1, 150)).cumsum(axis=-1)
+    X, Y = walks[:20], walks[rng.integers(10, 60, 150)]
+    groups = (np.arange(20) % 3, np.arange(150) % 3)
+    allowed = np.where(groups[0][:, None] == groups[1], inf, metric(X, Y))
+    np.testing.assert_array_equal(metric.finder(Y)(X, 4, groups), allowed.argsort(axis=1, kind="stable")[:, :4])
+
+
 def test_lower_bounds_rule_out_most_pairs_in_a_narrow_band():
     X, Y = (pack(walks) for walks in np.random.default_rng(0).normal(size=(2, 100, 64)).cumsum(axis=-1))
     nearest = totals(X, Y, 3, None, 1).min(axis=1, keepdims=True)

@@ -183,6 +183,16 @@ def test_one_matrix_serves_every_fold_and_permutation(monkeypatch):
     assert calls == [32]
 
 
+@pytest.mark.parametrize("metric", ["dtw", "erp", "tquest"])
+def test_many_series_are_searched_without_a_matrix_and_give_the_same(metric, monkeypatch):
+    train, test = split(bumps(ragged=True).X, 22, 2)
+    path = KNN(3, metric, normalise=True).fit_path(train, np.arange(22)[None] % 2, [{}])
+    shared = path.scores(test)
+    monkeypatch.setattr("unfool.models.votes._MOST_SHARED", 10)
+    monkeypatch.delattr(Rows, "pairwise")
+    np.testing.assert_array_equal(path.scores(Rows(Pool(test.X))), shared)
+
+
 def test_prediction_holds_no_full_matrix():
     X = np.random.default_rng(0).normal(size=(4000, 12))
     for model in (KNN(), KNN(metric="dtw", radius=1)):

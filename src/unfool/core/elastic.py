@@ -42,14 +42,19 @@ def sample_line(Y: np.ndarray, j: int) -> int:
 def interleave(work: np.ndarray, Y: np.ndarray, lengths: np.ndarray, chosen: np.ndarray) -> None:
     """Put the chosen series, up to eight, into the lanes. Infinity lies before and after each."""
     n_channels, start = Y.shape[1], sample_line(Y, 1)
-    for line in range(start - n_channels, len(work)):
-        store(work, line, spread(np.inf))
+    shortest = Y.shape[2] if len(chosen) == WIDTH else 0
     store(work, LENGTH, spread(lengths[chosen[0]]))
     for lane in range(len(chosen)):
-        work[LENGTH, lane] = lengths[chosen[lane]]
+        work[LENGTH, lane], shortest = lengths[chosen[lane]], min(shortest, lengths[chosen[lane]])
+    for line in range(start - n_channels, start):
+        store(work, line, spread(np.inf))
+    for line in range(start + shortest * n_channels, len(work)):
+        store(work, line, spread(np.inf))
+    for lane in range(len(chosen)):
         for channel in range(n_channels):
+            series = Y[chosen[lane], channel]
             for j in range(lengths[chosen[lane]]):
-                work[np.uint64(start + j * n_channels + channel), lane] = Y[np.uint64(chosen[lane]), channel, j]
+                work[np.uint64(start + j * n_channels + channel), lane] = series[j]
 
 
 @inner

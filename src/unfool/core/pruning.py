@@ -3,9 +3,12 @@
 import numpy as np
 from numba import njit
 
-from unfool.core.elastic import CEILING, LENGTH, NO_CEILING, TOTAL, cost, interleave, sample_line, warp, workspace
+from unfool.core.elastic import CEILING, NO_CEILING, TOTAL, cost, interleave, sample_line, warp, workspace
 from unfool.core.lanes import WIDTH, load, most, spread, store, where_within
 from unfool.core.neighbours import admit
+
+# Bounds are added up in another order than totals, and rounding must not lift one above the other.
+_SAFE = 1 - 1e-9
 
 
 @njit(cache=True, nogil=True)
@@ -14,27 +17,27 @@ def keogh_bounds(
 ) -> None:
     """Fill (query, series) `bounds` with the cost of each sample's distance from the query's envelope.
 
-    That never exceeds the total (Keogh & Ratanamahatana 2005), even by rounding: terms are added in its order.
+    That never exceeds the total (Keogh & Ratanamahatana 2005). Envelopes are (query, sample x channel).
     """
     work, chosen, zero = workspace(Y), np.empty(WIDTH, np.intp), spread(0.0)
+    first = sample_line(Y, 1)
     for start in range(0, len(Y), WIDTH):
         n_chosen = min(WIDTH, len(Y) - start)
         for lane in range(n_chosen):
             chosen[lane] = start + lane
         interleave(work, Y, y_lengths, chosen[:n_chosen])
-        lengths = load(work, LENGTH)
+        for line in range(first, len(work)):
+            # NaN fails every comparison, so it adds nothing past a series' end.
+            y = load(work, line)
+            store(work, line, where_within(y, spread(NO_CEILING), y, spread(np.nan)))
         for x in range(len(lower)):
-            total = zero
-            for j in range(Y.shape[2]):
-                outside = zero
-                for channel in range(Y.shape[1]):
-                    y = load(work, sample_line(Y, j + 1) + channel)
-                    beyond = most(y - spread(upper[x, channel, j]), spread(lower[x, channel, j]) - y)
-                    outside = outside + cost(most(beyond, zero), gap)
-                total = total + where_within(spread(j + 1), lengths, outside, zero)
+            total, low, high = zero, lower[x], upper[x]
+            for j in range(len(work) - first):
+                y = load(work, first + j)
+                total = total + cost(most(most(y - spread(high[j]), spread(low[j]) - y), zero), gap)
             store(work, TOTAL, total)
             for lane in range(n_chosen):
-                bounds[x, start + lane] = work[TOTAL, lane]
+                bounds[x, start + lane] = work[TOTAL, lane] * _SAFE
 
 
 @njit(cache=True, nogil=True)

@@ -68,7 +68,7 @@ def fill_narrow(
                         totals[x, y_row] = totals[y_row, x] = band[radius * _QUERIES + query, lane]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)  # releasing the GIL would add a twentieth to a short pair's time
 def pair_total(x: np.ndarray, y: np.ndarray, radius: int, gap: float | None) -> float:
     """The total between two series of shape (samples,). It is not finite if either is empty or has NaN."""
     n, m = len(x), len(y)

@@ -1,15 +1,7 @@
 """Distances between rows or series, and the search for DTW's best band."""
 
-from unfool.lazy import exports
+from unfool.distances.catalogue import pairwise
+from unfool.distances.elastic import WarpingPath, dtw, erp, warping_path
+from unfool.distances.window import WindowSearch, search_window
 
-_HOMES = {
-    "pairwise": "catalogue",
-    "dtw": "elastic",
-    "erp": "elastic",
-    "warping_path": "elastic",
-    "WarpingPath": "elastic",
-    "search_window": "window",
-    "WindowSearch": "window",
-}
-__all__ = list(_HOMES)
-__getattr__ = exports(__name__, _HOMES)
+__all__ = ["WarpingPath", "WindowSearch", "dtw", "erp", "pairwise", "search_window", "warping_path"]

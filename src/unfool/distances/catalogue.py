@@ -11,7 +11,7 @@ from unfool.distances.threshold import TQuEST
 from unfool.distances.vectors import Minkowski, covariance_of, weight_factors, whitening
 from unfool.errors import InputError, listing
 
-DEFAULTS = {
+DEFAULTS: dict[str, Any] = {
     "p": 2.0,
     "weights": None,
     "covariance": None,

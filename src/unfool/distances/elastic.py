@@ -6,14 +6,15 @@ from math import ceil, inf, sqrt
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy import ascontiguousarray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from unfool.core.alignment import alignment
 from unfool.core.elastic import fill_matrix
-from unfool.core.small import fill_narrow, pair_total
 from unfool.core.lanes import WIDTH
 from unfool.core.neighbours import no_neighbours, smallest
 from unfool.core.pruning import keogh_bounds, settle
+from unfool.core.small import fill_narrow, pair_total
 from unfool.distances.finder import Apart, Finder, barred
 from unfool.distances.series import Packed, finite_number, pack
 from unfool.distances.threads import share_rows
@@ -23,14 +24,12 @@ from unfool.stored import stored
 NO_BAND = 1 << 40
 _FLOAT = np.dtype(float)
 _NARROW = 32
-# A query's bounds and its first eight distances cost about as much as this many cells of a narrow band.
-_WORTH_PRUNING = 50_000
+# With fewer cells than this for each query, a narrow band is faster to compute than to prune.
+_WORTH_PRUNING = 250_000
 
 
 def band(radius: Any) -> int:
     """A radius as the kernels take it."""
-    if type(radius) is int and 0 <= radius < NO_BAND:
-        return radius
     if radius is None or radius >= NO_BAND:
         return NO_BAND
     if not (radius >= 0 and radius == int(radius)):
@@ -158,8 +157,11 @@ def lower_bounds(X: Packed, Y: Packed, radius: int, gap: float | None) -> np.nda
     """Each sample of Y meets one of the query's within the band or, under ERP, the gap."""
     length = max(X.values.shape[2], Y.values.shape[2])
     reach = min(length, max(radius, X.lengths.max() - Y.lengths.min(), Y.lengths.max() - X.lengths.min()))
-    padded = X.values.take(np.arange(length), axis=2, mode="clip")
-    lower, upper = (extreme(padded, 2 * reach + 1, mode="nearest") for extreme in (minimum_filter1d, maximum_filter1d))
+    padded = X.values.mT.take(np.arange(length), axis=1, mode="clip")
+    lower, upper = (
+        extreme(padded, 2 * reach + 1, axis=1, mode="nearest").reshape(len(padded), -1)
+        for extreme in (minimum_filter1d, maximum_filter1d)
+    )
     if gap is not None:
         lower, upper = np.minimum(lower, gap), np.maximum(upper, gap)
     bounds = np.empty((len(X.values), len(Y.values)))
@@ -186,12 +188,13 @@ def erp(x: Any, y: Any, radius: int | None = None, gap: float = 0.0) -> float:
 
 
 def _total(x: Any, y: Any, radius: int | None, gap: float | None) -> float:
-    x, y, radius = np.ascontiguousarray(x, _FLOAT), np.ascontiguousarray(y, _FLOAT), band(radius)
-    # For short series the general route's checks would take longer than the distance.
-    if x.ndim == y.ndim == 1 and (total := pair_total(x, y, radius, gap)) < inf:
+    # For short series the general route's checks would take longer than the distance, so they wait for a fault.
+    x, y = ascontiguousarray(x, _FLOAT), ascontiguousarray(y, _FLOAT)
+    reach = radius if type(radius) is int and 0 <= radius < NO_BAND else band(radius)
+    if x.ndim == y.ndim == 1 and (total := pair_total(x, y, reach, gap)) < inf:
         return total
     X = pack([x], name="x")
-    return totals(X, pack([y], name="y", against=X), radius, gap, 1).item()
+    return totals(X, pack([y], name="y", against=X), reach, gap, 1).item()
 
 
 @dataclass(frozen=True, eq=False)

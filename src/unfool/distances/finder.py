@@ -10,7 +10,7 @@ from unfool.core.neighbours import smallest
 Apart = tuple[np.ndarray, np.ndarray] | None
 
 _CHUNK_VALUES = 1 << 18
-_FEWEST_QUERIES = 32
+_FEWEST_QUERIES, _MOST_QUERIES = 32, 2048
 
 
 class Finder:
@@ -22,7 +22,7 @@ class Finder:
 
     def __call__(self, queries: np.ndarray, k: int, apart: Apart = None) -> np.ndarray:
         """(query, k) indices of references, nearest first, and -1 where too few are allowed."""
-        step = max(_FEWEST_QUERIES, _CHUNK_VALUES // len(self.references))
+        step = min(max(_FEWEST_QUERIES, _CHUNK_VALUES // len(self.references)), _MOST_QUERIES)
         found = np.empty((len(queries), k), dtype=np.intp)
         for start in range(0, len(queries), step):
             rows = slice(start, start + step)

@@ -23,6 +23,8 @@ _METRIC_OPTIONS = ("p", "radius", "percent", "gap", "threshold", "interpolate", 
 _EDITORS = 3
 # Learned weights need a search for every permutation, which costs about rows^2 x (features + 20).
 _MOST_LEARNING = 5e7
+# Every band, gap or threshold holds a matrix, so with more series than this fewer are tried.
+_MANY_SERIES = 2000
 
 
 class KNN(PathClassifier):
@@ -116,7 +118,8 @@ class KNN(PathClassifier):
         if self.takes == "series":
             X = as_series(X)
         else:
-            X = as_table(as_series(X)) if getattr(X, "ndim", 0) == 3 else X
+            if getattr(X, "ndim", 0) == 3 or (isinstance(X, list) and X and isinstance(X[0], np.ndarray)):
+                X = as_table(as_series(X))
             X = validate_data(self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False)
             as_series(X)  # it names the place of a missing value
         if isinstance(y, str):
@@ -151,7 +154,7 @@ def _spaces(train: Training, voters: Electorate, options: Any) -> list[Space]:
     metric = named_metric(options.metric, longest(X), given)
     if not _shaped_by_labels(options):
         key = (metric, options.metric, options.scale, options.shrinkage, _hashable(options.feature_weights))
-        return [train.once(key, lambda: Space(train, metric, _factor(train, None, metric, options), everyone))]
+        return [Space(train, metric, _factor(train, None, metric, options), everyone, key)]
     spaces = [Space(train, metric, _factor(train, labels, metric, options), everyone) for labels in voters.labels]
     return [_edited(space, voters, i) for i, space in enumerate(spaces)] if options.edit else spaces
 
@@ -224,16 +227,20 @@ def _bands(shape: Shape, percents: Sequence[int]) -> list[dict[str, Any]]:
 
 
 def dtw_search(shape: Shape) -> Search:
-    return _series_search(shape, "dtw", _bands(shape, (0, 2, 5, 10, 20, 100)))
+    return _series_search(
+        shape, "dtw", _bands(shape, (3, 10) if shape.n_rows > _MANY_SERIES else (0, 2, 5, 10, 20, 100))
+    )
 
 
 def erp_search(shape: Shape) -> Search:
-    bands = _bands(shape, (5, 20))
+    bands = _bands(shape, (10,) if shape.n_rows > _MANY_SERIES else (5, 20))
     # A gap other than 0 has a meaning only in units of a series' own spread.
     gaps = [band | {"gap": gap} for gap in (0.0, -1.0, 1.0) for band in bands if band["normalise"] or not gap]
     return _series_search(shape, "erp", gaps)
 
 
 def tquest_search(shape: Shape) -> Search:
-    thresholds = [{"normalise": True, "interpolate": True, "threshold": t} for t in (0.0, 0.5, -0.5, 1.0, -1.0)]
-    return _series_search(shape, "tquest", thresholds)
+    thresholds = (0.0, 0.5, -0.5) if shape.n_rows > _MANY_SERIES else (0.0, 0.5, -0.5, 1.0, -1.0)
+    return _series_search(
+        shape, "tquest", [{"normalise": True, "interpolate": True, "threshold": t} for t in thresholds]
+    )

@@ -1,5 +1,6 @@
 """Fitted nearest neighbours: where they are looked for, and how their votes become scores."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,6 +34,7 @@ class Space(Memo):
     metric: Any
     factor: np.ndarray | None
     kept: np.ndarray
+    key: Hashable = None  # equal for equal spaces; None where labels shaped it
 
     def references(self) -> np.ndarray:
         X = self.train.X
@@ -42,7 +44,7 @@ class Space(Memo):
         """(row, k) positions among the training rows, nearest first; -1 where there are too few."""
         k = min(k, len(self.kept))
         if self.train.X.ndim != 2 and self.factor is None and len(self.train) <= _MOST_SHARED:
-            found = smallest(barred(test.pairwise(self.train, self.metric)[:, self.kept], apart), k)[0]
+            found = smallest(barred(test.pairwise(self.train, self.metric).take(self.kept, axis=1), apart), k)[0]
         else:
             finder = self.once("finder", lambda: self.metric.finder(self.references()))
             found = finder(stretched(test.X, self.factor), k, apart)
@@ -71,9 +73,9 @@ class Poll:
     electorate: Electorate
 
     def shares(self, test: Rows) -> np.ndarray:
-        k = int(self.ks.max())
-        if len(self.spaces) == 1:
-            neighbours = test.once((self.spaces[0], k), lambda: self.spaces[0].nearest(test, k))
+        k, first = int(self.ks.max()), self.spaces[0]
+        if first.key is not None:
+            neighbours = test.once((first.train, first.key, k), lambda: first.nearest(test, k))
             return self.electorate.shares(neighbours, self.ks, slice(None))
         # A copy of each space is searched, so that many labellings' prepared rows are never held at once.
         return np.concatenate(
