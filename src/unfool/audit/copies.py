@@ -10,7 +10,7 @@ from unfool.audit.values import as_table, centre_and_spread, evenly, in_parts, r
 
 _REFERENCE_ROWS, _MOST_COLUMNS, _MOST_JUDGED, _MOST_SUSPECTS = 500, 128, 300, 5000
 _ODDS = 100  # against coincidence anywhere in the data
-_SKETCH, _FEWEST_FINE_COLUMNS, _NEIGHBOURS = 12, 4, 12
+_SKETCH, _FEWEST_FINE_COLUMNS, _NEIGHBOURS, _MANY = 12, 4, 12, 10
 _FAINTEST = 1e-3  # the least spread, as a share of the largest, that a direction is scaled up from
 _NEAR = 0.15  # the most that a copy lies away, as a share of the distance to the other neighbours
 
@@ -86,16 +86,17 @@ def _near_pairs(table: np.ndarray, rows: np.ndarray, subject: np.ndarray) -> np.
     # In the tree's own order, one query after another finds its leaves in the cache.
     gaps, nearest = (found[:, 1] for found in tree.query(sketch[tree.indices], 2, eps=1, distance_upper_bound=reach))
     close = np.argsort(gaps, kind="stable")[: np.isfinite(gaps).sum()]
-    suspects = np.array([tree.indices[close], nearest[close]])
-    suspects = suspects[:, subject[suspects[0]] != subject[suspects[1]]]
-    judged, rest = suspects[0, :_MOST_SUSPECTS], suspects[:, _MOST_SUSPECTS:]
+    close = close[subject[tree.indices[close]] != subject[nearest[close]]]
+    judged, rest = tree.indices[close[:_MOST_SUSPECTS]], close[_MOST_SUSPECTS:]
     distances, neighbours, dimensions = around(judged)
-    near = distances < (closeness(np.minimum(typical, dimensions)) * distances[:, k])[:, None]
-    near &= subject[neighbours] != subject[judged, None]
-    # Where even the farthest of so many suspects are copies, the rest are taken for copies too.
-    rest = rest if rest.size and near[-100:].any(axis=1).mean() > 0.9 else rest[:, :0]
-    pairs = np.hstack([[np.repeat(judged, near.sum(axis=1)), neighbours[near]], rest])
-    return np.unique(np.sort(pairs, axis=0), axis=1)
+    others = subject[neighbours] != subject[judged, None]
+    near = others & (distances < (closeness(np.minimum(typical, dimensions)) * distances[:, k])[:, None])
+    # Once many copies are proven, whatever lies about as close as they do is taken for a copy too.
+    proven = 2 * distances[near].max() if near.sum() >= _MANY else 0
+    near |= others & (distances < np.minimum(proven, 2 * _NEAR * distances[:, k:]))
+    rest = rest[gaps[rest] < proven]
+    pairs = [np.repeat(judged, near.sum(axis=1)), neighbours[near]], [tree.indices[rest], nearest[rest]]
+    return np.unique(np.sort(np.hstack(pairs), axis=0), axis=1)
 
 
 def _sketch(table: np.ndarray, rows: np.ndarray) -> np.ndarray | None:

@@ -54,14 +54,17 @@ def hidden_groups(result: Evaluation) -> list[Finding]:
             f"{correlation:.2f}), as repeats from one subject would."
         )
         return [Finding("hidden-groups", "warning", message, remedy, {"correlation": correlation})]
-    for name, column in list(result.data.meta.items())[:5]:
-        group = pd.factorize(column.astype(str), use_na_sentinel=False)[0]
+    for name, column in list(result.data.meta.select_dtypes(exclude="float").items())[:5]:
+        text = column.astype(str)
+        # Names such as S01_1 and S01_2 tell the group in all but their last number.
+        stems = text.str.replace(r"[_. -]\d+(\.[A-Za-z]\w*)?$", "", regex=True) if text.is_unique else text
+        group = pd.factorize(stems, use_na_sentinel=False)[0]
         if not max(4, len(design.classes)) < group.max() + 1 <= len(design.subjects) / 2:
             continue
         found = _recognisable(result, group, design.unit[design.subject])
         if found and found["p_value"] < _ALARM and found["same_group"] > 1.5 * found["by_chance"]:
             message = (
-                f"Rows are not independent: {found['same_group']:.0%} lie nearest to another with the same "
+                f"Rows are not independent: {found['same_group']:.0%} lie nearest to another with a like "
                 f"{str(name)!r} ({found['by_chance']:.0%} by chance)."
             )
             return [Finding("hidden-groups", "warning", message, remedy, {"column": str(name), **found})]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from unfool.audit.copies import copy_pairs, linked
 from unfool.audit.findings import Finding
-from unfool.data.dataset import Dataset, groups
+from unfool.data.dataset import VECTOR_KINDS, Dataset, groups
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import evaluable
 
@@ -30,7 +30,7 @@ def keep_copies_together(data: Dataset) -> tuple[np.ndarray | None, np.ndarray |
     shown = {**evidence, "pairs": [[_place(data, row) for row in pair] for pair in pairs.T[:_MOST_SHOWN]]}
     kinds = [count(evidence[kind], f"{kind} copy", f"{kind} copies") for kind in ("exact", "near") if evidence[kind]]
     example = " and ".join(_place(data, row) for row in (across if across.size else pairs)[:, 0])
-    message = f"Found {' and '.join(kinds)} of rows, such as {example}."
+    message = f"Found {' and '.join(kinds)} among the rows, such as {example}."
     if n_clashing:
         message += f" In {count(n_clashing, 'pair')} the labels differ."
     if not across.size:
@@ -96,5 +96,6 @@ def _joined(data: Dataset, test: Dataset) -> np.ndarray | None:
 
 def _place(data: Dataset, row: int) -> str:
     recording = data.recordings[row]
-    name = repr(str(recording)) if isinstance(recording, str) else f"number {recording}"
+    numbered = data.kind in VECTOR_KINDS and np.sum(data.recordings == recording) == 1
+    name = repr(str(recording)) if isinstance(recording, str) else f"{'row' if numbered else 'recording'} {recording}"
     return name if data.independent else f"{name} of subject {str(data.subjects[row])!r}"

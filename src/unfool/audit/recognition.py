@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from unfool.storage.lockbox import Lockbox, Portrait
 
 _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_VALUES = 32, 6, 1_000_000
 _FIRST_SAMPLES, _FIRST_CHANNELS = 64, 4
+_TIE_BREAK = 1e-6
 _ROUNDING = 0.05  # in sds: the most that saving with fewer digits may move a row
 
 
@@ -64,18 +66,18 @@ def locked_rows(box: Lockbox, data: Dataset, source: Path | None = None) -> np.n
     by_name = np.zeros(len(data), dtype=bool)
     if named:
         by_name = _keys(pd.unique(data.subjects)).isin(_keys(box.subjects)).to_numpy()[subject]
-    rows, names, table = _openings(data)
-    for ours, theirs in _comparisons(box, names, table):
-        twin, is_alone = _twins(ours, data.labels[rows], theirs, np.array(box.labels))
-        found = twin >= 0
-        # A file with part of the study may hold few of the locked rows. Rows of many fine values prove it singly.
-        n_fine = sum(len(np.unique(column[:200])) > min(20, len(column) / 2) for column in theirs.T)
-        expected = min(len(theirs), int(by_name[rows].sum()) or len(theirs))
-        if 2 * found.sum() >= expected or (n_fine >= _FEWEST_COLUMNS and _exactly(ours, theirs, twin)):
-            # Among rows that are all alike, a name says more than a value.
-            trusted = found & is_alone if by_name.any() else found
-            return by_name | np.isin(subject, subject[rows[twin[trusted]]])
     same_file = source is not None and str(source.resolve()) == box.portrait.source
+    rows, names, table = _openings(data)
+    # A file with part of the study holds part of the locked rows.
+    expected = min(len(box.values), int(by_name[rows].sum()) or len(box.values))
+    for ours, theirs, same_means in _comparisons(box, names, table):
+        twins = _twins(ours, data.labels[rows], theirs, np.array(box.labels))
+        n_fine = sum(len(np.unique(column[:200])) > min(20, len(column) / 2) for column in theirs.T)
+        # Rows of few values meet their equals in any study, and rows of many fine values in none.
+        telling = twins.sure & (twins.alone | (same_file or same_means or n_fine >= 2))
+        if 2 * telling.sum() >= expected or (n_fine >= _FEWEST_COLUMNS and (twins.exact & twins.alone).any()):
+            trusted = twins.sure & twins.alone if by_name.any() else twins.likely
+            return by_name | np.isin(subject, subject[rows[twins.row[trusted]]])
     derived = not set(names) & set(box.portrait.columns)
     return by_name & ((same_file or derived) and named and _roster(data) == box.portrait.roster)
 
@@ -96,8 +98,8 @@ def _openings(data: Dataset) -> tuple[np.ndarray, list[str], np.ndarray]:
     return rows, names, table.reshape(len(rows), -1)
 
 
-def _comparisons(box: Lockbox, names: list[str], table: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Our rows and the locked ones, in columns that may correspond: as they are, the unedited, and in other units."""
+def _comparisons(box: Lockbox, names: list[str], table: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
+    """Our rows and the locked ones in columns that may correspond: as they are, the unedited, and in other units."""
     known, place = box.portrait, {name: j for j, name in enumerate(names)}
     pairs = [(place[name], k) for k, name in enumerate(known.columns) if name in place]
     if not pairs and len(names) == known.width:
@@ -107,42 +109,39 @@ def _comparisons(box: Lockbox, names: list[str], table: np.ndarray) -> Iterator[
     ours, theirs = map(list, zip(*pairs, strict=True))
     table, locked = table[:, ours], np.array(box.values)[:, theirs]
     standard = standardised(table, (np.array(known.centre)[theirs], np.array(known.spread)[theirs]))
-    yield standard, locked
-    unedited = np.abs(standard.mean(axis=0)) < 1e-3
+    unedited = np.abs(standard.mean(axis=0)) < 1e-4
+    yield standard, locked, unedited.all()
     if 2 <= unedited.sum() < len(ours):
-        yield standard[:, unedited], locked[:, unedited]
+        yield standard[:, unedited], locked[:, unedited], False
     if len(ours) >= 2:
-        yield standardised(table), locked
+        yield standardised(table), locked, False
 
 
-def _twins(
-    ours: np.ndarray, labels: np.ndarray, theirs: np.ndarray, their_labels: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    """Per locked row, the one of ours that equals it but for rounding, or -1; and whether no other does.
+@dataclass(frozen=True, eq=False)
+class _Twins:
+    """Per locked row, the nearest of ours, and how far it can be taken for the same."""
 
-    Equal rows are interchangeable, so as many of them count as were locked, first those of the same label.
-    """
-    code = pd.factorize(np.concatenate([labels.astype(str), their_labels]))[0]
-    pattern = groups(row_hashes(ours), code[: len(ours)])
+    row: np.ndarray
+    exact: np.ndarray
+    sure: np.ndarray  # equal but for rounding, and far closer than the next
+    likely: np.ndarray
+    alone: np.ndarray  # no other of ours equals it
+
+
+def _twins(ours: np.ndarray, labels: np.ndarray, theirs: np.ndarray, their_labels: np.ndarray) -> _Twins:
+    """Equal rows are interchangeable, so as many of them count as were locked, and those of the same label."""
+    code, their_code = np.split(pd.factorize(np.append(labels.astype(str), their_labels))[0], [len(ours)])
+    values = groups(row_hashes(ours))
+    pattern = groups(values, code)
     first, sizes = np.unique(pattern, return_index=True)[1], np.bincount(pattern)
-    points = np.column_stack(
-        [np.vstack([ours[first], theirs]), 1e-6 * np.concatenate([code[first], code[len(ours) :]])]
-    )
-    tree, reach = KDTree(points[: len(first)], balanced_tree=False), _ROUNDING * np.sqrt(ours.shape[1])
-    distance, nearest = tree.query(points[len(first) :], distance_upper_bound=reach)
-    # Where rows lie thick, any point has a close neighbour. A twin must be far closer than that.
-    aside = points[len(first) :][evenly(len(theirs), 100)] + np.append(np.full(ours.shape[1], 2 * _ROUNDING), 0)
-    crowding = np.median(tree.query(aside, distance_upper_bound=4 * reach)[0])
-    close = np.flatnonzero(distance <= np.clip(crowding / 3, 1e-4, reach))
-    nearest, place = nearest[close], places(nearest[close])
-    twin, is_alone = np.full(len(theirs), -1), np.zeros(len(theirs), dtype=bool)
-    slot = (np.cumsum(sizes) - sizes)[nearest] + np.minimum(place, sizes[nearest] - 1)
-    twin[close], is_alone[close] = np.argsort(pattern, kind="stable")[slot], sizes[nearest] == 1
-    return twin, is_alone
-
-
-def _exactly(ours: np.ndarray, theirs: np.ndarray, twin: np.ndarray) -> bool:
-    return bool(np.any(np.abs(ours[twin] - theirs)[twin >= 0].max(axis=1) < 1e-5))
+    tree = KDTree(np.column_stack([ours[first], _TIE_BREAK * code[first]]), balanced_tree=False)
+    distances, nearest = tree.query(np.column_stack([theirs, _TIE_BREAK * their_code]), 2, eps=1)
+    (gap, next_gap), nearest = distances.T, nearest[:, 0]
+    exact, rounded = gap < 1e-4, gap < _ROUNDING * np.sqrt(ours.shape[1])
+    slot = (np.cumsum(sizes) - sizes)[nearest] + np.minimum(places(nearest), sizes[nearest] - 1)
+    row = np.argsort(pattern, kind="stable")[slot]
+    sure, likely = exact | (rounded & (4 * gap < next_gap)), rounded | (2 * gap < next_gap)
+    return _Twins(row, exact, sure, likely, np.bincount(values)[values[row]] == 1)
 
 
 def _has_names(data: Dataset) -> bool:

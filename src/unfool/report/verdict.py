@@ -21,8 +21,7 @@ def verdict(result: Audited) -> list[str]:
         lines.append(
             f"Separate test set: {figure(result.test)}; accuracy {result.test.accuracy:.3f}; {extent(result.test)}."
         )
-    if (analyses := result.provenance.analyses or 0) > 1:
-        lines.append(f"This output folder has seen {analyses} analyses of these data.")
+    lines += [one.message for one in result.findings if one.id == "repeated-analysis" and one.severity == "note"]
     if result.lockbox is not None:
         lines += lockbox_lines(result.lockbox)
     return lines + warning_lines(result.findings)

@@ -1,0 +1,47 @@
+"""What the audit adds to a run's time, on small and large simulated data. The target is at most half."""
+
+import os
+import tempfile
+
+from harness import table, timed
+
+import numpy as np
+
+import unfool
+from unfool.data.simulate.designs import simulated_study
+from unfool.data.simulate.hearts import heart_study
+from unfool.evaluation.run import run
+
+
+def large(n_rows, n_features, n_subjects):
+    rng = np.random.default_rng(0)
+    subjects, labels = np.arange(n_rows) * n_subjects // n_rows, rng.integers(0, 3, n_rows)
+    X = rng.standard_normal((n_rows, n_features))
+    X += rng.standard_normal((n_subjects, n_features))[subjects] + 0.3 * rng.standard_normal((3, n_features))[labels]
+    return unfool.Dataset(X, labels, subjects=subjects)
+
+
+def line(title, data, repeats, **options):
+    bare, plain = timed(lambda: run(data, **options), repeats)
+    whole, audited = timed(lambda: unfool.evaluate(data, n_jobs=1, **options), repeats)
+    assert np.array_equal(plain.probabilities, audited.probabilities)
+    return title, len(data), bare, whole, f"{whole / bare - 1:.0%}", "50%"
+
+
+def main():
+    unfool.evaluate(simulated_study("G1", "W", 6, 3.5), permutations=9, n_jobs=1)  # Compiles.
+    lines = [
+        line("10 subjects, one label each", simulated_study("G1", "B", 10, 3.5), 2),
+        line("20 subjects, three labels each", simulated_study("G1", "W", 20, 3.5), 1),
+        line("The same, LDA alone", simulated_study("G1", "W", 20, 3.5), 3, models="lda"),
+        line("Heart beats in windows", heart_study(10, repeats=2).windows(60), 1),
+        line("Wide: 5,000 features", large(120, 5000, 20), 1),
+        line("Large: 64 features, 200 subjects", large(200_000, 64, 200), 1),
+    ]
+    table(["Simulated data", "Rows", "Without audit, CPU s", "With audit, CPU s", "Added", "Target"], lines)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["UNFOOL_HOME"] = folder  # The user's own lockboxes play no part.
+        main()
