@@ -159,9 +159,9 @@ class SimcaStudy:
     def _reasons(self, parts: np.ndarray) -> list[str]:
         """Each row's three largest variables, or bands of a spectrum, since neighbours there say the same."""
         names = self.columns
-        if len(names) > 2 * _BANDS and wavelengths(names) is not None:
+        if len(names) > 2 * _BANDS and (axis := wavelengths(names)) is not None:
             bands = np.array_split(np.arange(len(names)), _BANDS)
-            names = [f"{names[band[0]]} to {names[band[-1]]}" for band in bands]
+            names = [f"{axis[band[0]]:.5g} to {axis[band[-1]]:.5g}" for band in bands]
             parts = np.add.reduceat(parts, [band[0] for band in bands], axis=1)
         shares = parts / np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
         return [

@@ -32,6 +32,12 @@ def verdict(study: SimcaStudy) -> list[str]:
     headline += f" and accepts {total.accepted / total.strangers:.0%} of strangers." if total.strangers else "."
     sizes = ", ".join(f"{name}: {len(fit.model.subspace)}" for name, fit in zip(study.classes, study.fits, strict=True))
     lines = [headline, f"Limits: {options.limits}, at a significance level of {options.alpha:g}. Components: {sizes}."]
+    if len(study.classes) > 1:
+        errors = study.errors[: len(study.classes)].set_index("class")
+        lines.append(
+            f"At worst, {errors.type_1.idxmax()!r} rejects {errors.type_1.max():.0%} of its members, and "
+            f"{errors.type_2.idxmax()!r} accepts {errors.type_2.max():.0%} of strangers."
+        )
     lines += [_outcome(study, batch) for batch in study.new]
     if len(study.excluded):
         lines.append(f"Left out as outliers: {listing(names[study.excluded])}.")
@@ -41,7 +47,7 @@ def verdict(study: SimcaStudy) -> list[str]:
         warnings.append(f"The models include outliers, which widen them: {listing(names[study.outliers])}. {remedy}.")
     if total.rejected > total.members * options.alpha + 2.5 * np.sqrt(total.members * options.alpha):
         remedy = "" if options.limits == "held-out" else " The held-out limits are made to keep that promise."
-        warnings.append(f"Far more members are rejected than the {options.alpha:.1%} promised.{remedy}")
+        warnings.append(f"Far more members are rejected than the {100 * options.alpha:g}% promised.{remedy}")
     if not study.errors.strangers.any():
         warnings.append("No row is known to be a stranger, so nothing shows that a fake would be rejected.")
     return [*lines, *(f"Warning: {line}" for line in warnings)]
@@ -159,9 +165,9 @@ def _leverage(study: SimcaStudy) -> Section:
         "A row is far from a class either off its model (up) or along it (right). The dashed line is the limit, and "
         f"the dotted line the outlier limit. The class's own rows are at the {how} distances that set these limits."
     )
-    width = THIRD if len(study.classes) % 3 == 0 else HALF
+    width = WIDE if len(study.classes) == 1 else THIRD if len(study.classes) % 3 == 0 else HALF
     charts = [
-        Chart(partial(plots.distance_leverage, study, of=name), "", width, width + 0.3, str(name))
+        Chart(partial(plots.distance_leverage, study, of=name), "", width, min(width, HALF) + 0.3, str(name))
         for name in study.classes[:_MOST_CLASSES]
     ]
     return Section("Distance and leverage", [about, *charts])
