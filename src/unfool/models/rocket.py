@@ -143,4 +143,4 @@ def rocket_search(shape: Shape) -> Search:
             f"The model 'rocket' compares every pair of rows, and {shape.n_rows:,} are more than the {_MOST_ROWS:,} "
             "that it can take. Use --features convolutions:groups=8 --models ridge, or a longer --window."
         )
-    return Search(RocketClassifier(span=shape.length, random_state=None), {"penalty": [0.01, 0.3]})
+    return Search(RocketClassifier(random_state=None), {"penalty": [0.01, 0.3]})
