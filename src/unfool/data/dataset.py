@@ -96,9 +96,8 @@ class Dataset(Measurements):
         rows = np.arange(1, len(self) + 1)
         recordings = rows if self.recordings is None else _as_names(self.recordings, "recording", len(self))
         # Rows cut from one recording are never independent of each other.
-        subjects, merged = recordings, []
-        if self.subjects is not None:
-            subjects, merged = one_spelling(_as_names(self.subjects, "subject", len(self)))
+        given = recordings if self.subjects is None else _as_names(self.subjects, "subject", len(self))
+        subjects, merged = (given, []) if self.subjects is None else one_spelling(given)
         note = f"These subjects differ from others only in letter case or spaces, and joined them: {listing(merged)}."
         vars(self).update(
             labels=_as_names(self.labels, "label", len(self)),
@@ -151,11 +150,14 @@ def one_spelling(names: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """The names, each in the first of its spellings, and the spellings that were replaced."""
     if names.dtype.kind not in "OU":
         return names, []
+    distinct = set(names.tolist())
+    if len({plain_spelling(str(name)) for name in distinct}) == len(distinct):
+        return names, []
     codes, written = pd.factorize(names)
     first: dict[str, str] = {}
     chosen = [first.setdefault(plain_spelling(str(name)), name) for name in written]
     replaced = [name for name, other in zip(written, chosen, strict=True) if name != other]
-    return np.array(chosen, dtype=names.dtype)[codes] if replaced else names, replaced
+    return np.array(chosen, dtype=names.dtype)[codes], replaced
 
 
 def stack(series: Sequence[np.ndarray]) -> np.ndarray:
@@ -212,7 +214,8 @@ def _as_numbers(values: Any, what: str) -> np.ndarray:
         numbers = np.ascontiguousarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must be an array of numbers ({error}).") from None
-    if np.isinf(numbers).any():
+    flat = numbers.ravel()
+    if any(np.isinf(flat[start : start + 2**16]).any() for start in range(0, len(flat), 2**16)):
         place = tuple(np.argwhere(np.isinf(numbers))[0].tolist())
         raise InputError(f"{what} is infinite at index {place}. Correct it, or use NaN for a missing value.")
     return numbers
@@ -224,8 +227,8 @@ def _as_names(values: Any, what: str, n_rows: int) -> np.ndarray:
     names = np.asarray(pd.Series(values) if flat else values)
     if names.shape != (n_rows,):
         raise InputError(f"There are {n_rows} rows, but the {what}s have shape {names.shape}. Give one each.")
+    if names.dtype == object and pd.api.types.infer_dtype(names, skipna=False) == "string":
+        return names
     if (missing := pd.isna(names)).any():
         raise InputError(f"Row {missing.argmax() + 1} has no {what}. Fill it in, or drop the row.")
-    if names.dtype == object and pd.api.types.infer_dtype(names) != "string":
-        names = np.array(names.tolist())
-    return names
+    return np.array(names.tolist()) if names.dtype == object else names

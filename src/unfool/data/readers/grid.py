@@ -29,7 +29,7 @@ class Grid:
 
     @classmethod
     def of(cls, table: Table, options: Options, without: Collection[str] = ()) -> "Grid":
-        skipped = {*without, *(names.find(table.names, name) for name in names.as_list(options.ignore, table.names))}
+        skipped = {*without, *(names.look_up(table.names, name) for name in names.as_list(options.ignore, table.names))}
         wanted = {names.find(table.names, name) for name in (*names.as_list(options.channels), *options.columns)}
         columns, dated, text = {}, [], []
         for name in (name for name in table.names if name not in skipped):

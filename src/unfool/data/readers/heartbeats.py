@@ -93,7 +93,7 @@ def from_peaks(path: Path, positions: np.ndarray, rate: float, notes: list[str])
 def rises(values: np.ndarray) -> bool:
     if len(values) < 2 or values[-1] <= values[0]:
         return False
-    return np.count_nonzero(values[1:] > values[:-1]) > 0.95 * (len(values) - 1)
+    return bool(np.count_nonzero(values[1:] > values[:-1]) > 0.95 * (len(values) - 1))
 
 
 def with_gaps(rr_ms: np.ndarray, times_ms: np.ndarray, from_zero: bool = False) -> np.ndarray:

@@ -45,6 +45,11 @@ def unnamed(position: int) -> str:
     return f"column {position + 1}"
 
 
+def distinct(names: Sequence[str]) -> tuple[str, ...]:
+    """Channels that share a name are told apart by their positions."""
+    return tuple(f"{name} ({j + 1})" if names.count(name) > 1 else name for j, name in enumerate(names))
+
+
 def find(names: Sequence[str], wanted: str) -> str | None:
     """The name as written, or else the one that differs only in letter case and spaces."""
     if wanted in names:
@@ -53,13 +58,19 @@ def find(names: Sequence[str], wanted: str) -> str | None:
     return next((name for name in names if plain_spelling(name) == spelling), None)
 
 
-def choose(path: Path, names: Sequence[str], wanted: Column, noun: str = "column") -> str:
+def look_up(names: Sequence[str], wanted: Column) -> str | None:
     """By name, or else by position: 1 is the first, and -1 or `last` the last."""
     if name := find(names, text := str(wanted).strip()):
         return name
     text = {"first": "1", "last": "-1"}.get(text.lower(), text)
     if re.fullmatch(r"-?[0-9]{1,9}", text) and 1 <= abs(position := int(text)) <= len(names):
         return names[position - (position > 0)]
+    return None
+
+
+def choose(path: Path, names: Sequence[str], wanted: Column, noun: str = "column") -> str:
+    if name := look_up(names, wanted):
+        return name
     raise InputError(
         f"{path} has no {noun} {str(wanted)!r}. It has {count(len(names), noun)}: {listing(names, 30)}. "
         "Give one by its name, or by its position counting from 1."

@@ -93,7 +93,7 @@ def _is_manifest(table: Table, options: Options) -> bool:
     if options.kind in ("signal", *BEAT_KINDS):
         return True
     paths = listed_paths(table.path, table.text(name)[:20])
-    n_numeric = sum(not len(cells.parse(column[:20], table.decimal)[1]) for column in list(table.columns.values())[:50])
+    n_numeric = sum(not len(cells.parse(table.column(name, 20), table.decimal)[1]) for name in table.names[:50])
     if any(os.path.isfile(recordings.as_opened(path)) for path in paths):
         return n_numeric == 0 or suffix(paths[0]) not in (".wav", ".mp3", ".flac", ".png", ".jpg", ".tif")
     return n_numeric < (8 if suffix(paths[0]) in _RECORDINGS else 2)

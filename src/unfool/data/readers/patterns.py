@@ -2,7 +2,10 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
+
+import pyarrow as pa
 
 from unfool.data.readers.table import Table
 from unfool.errors import InputError, count, listing
@@ -91,8 +94,5 @@ def split_column(table: Table, name: str, text: str) -> Table:
             raise InputError(f"{table.place(row, name)} holds {cell!r}, which does not match {text!r}. Correct either.")
     new = {field: [(found[cell] or {})[field] for cell in cells] for field in pattern.fields}
     kept = {f"{key} as written" if key.lower() in new else key: column for key, column in table.columns.items()}
-    notes = [*table.notes, f"Took {listing(new)} from the column {name!r}."]
-    columns = [*kept.values(), *new.values()]
-    return Table.of(
-        table.path, [*kept, *new], columns, named=table.named, decimal=table.decimal, notes=notes, line=table.line
-    )
+    table.notes.append(f"Took {listing(new)} from the column {name!r}.")
+    return replace(table, columns=kept | {field: pa.chunked_array([found]) for field, found in new.items()})

@@ -94,9 +94,9 @@ def _groupings(table: Table, roles: Roles) -> list[tuple[str, int]]:
     """The columns of text or whole numbers whose values repeat, and how many values each has."""
     found = []
     for name in _searched(table, roles):
-        values = cells.parse(table.columns[name][:1000], table.decimal)[0]
+        values = cells.parse(table.column(name, 1000), table.decimal)[0]
         if not np.nansum(np.nan_to_num(values, posinf=0, neginf=0) % 1):
-            n = len(table.columns[name].unique())
+            n = len(table.column(name).unique())
             if 1 < n < len(table) or names.says(names.SUBJECT, name):
                 found.append((name, n))
     return found

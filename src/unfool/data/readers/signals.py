@@ -80,7 +80,7 @@ def _measured(present: tuple[str, ...], roles: Sequence[object]) -> tuple[tuple[
 
 
 def _runs_forward(times: np.ndarray) -> bool:
-    return len(times) < 2 or np.count_nonzero(times[1:] < times[:-1]) <= 0.1 * len(times)
+    return bool(np.count_nonzero(times[1:] < times[:-1]) <= 0.1 * len(times))
 
 
 def _set_times(recording: Recording, grid: Grid, clock: str) -> None:

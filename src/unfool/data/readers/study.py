@@ -1,6 +1,7 @@
 """Reading a study: open the source, give its columns their roles, lay out the rows, and describe them."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -109,7 +110,10 @@ def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
     labels = of_rows(roles.label, "label") if laid.labels is None else laid.labels
     if labels is None:
         labels = np.full(len(laid.rows), UNLABELLED, dtype=object)
-    classes = pd.Series(pd.unique(labels))
+    classes = pd.Series(sorted(set(labels.tolist())))
+    if not all(unicodedata.is_normalized("NFC", name) for name in classes):  # The same letters, encoded otherwise.
+        labels = pd.Series(labels).str.normalize("NFC").to_numpy(dtype=object)
+        classes = classes.str.normalize("NFC").drop_duplicates()
     if len(alike := classes[classes.map(plain_spelling).duplicated(keep=False)]):
         table.notes.append(f"These labels differ only in letter case or spaces, and were kept apart: {listing(alike)}.")
     rows = _described(laid, table, options)
@@ -128,5 +132,5 @@ def _described(laid: Laid, table: Table, options: Options) -> Measurements:
     meta = meta if laid.lines is None else meta.iloc[laid.lines].reset_index(drop=True)
     # A confound is looked up later under the name or position that the user gave.
     given = {names.choose(table.path, table.names, name): name for name in names.as_list(options.confound, table.names)}
-    meta = meta.mask(meta == "").rename(columns=given).assign(**laid.extra)
+    meta = meta.rename(columns=given).assign(**laid.extra)
     return laid.rows.changed(meta=meta, notes=tuple(table.notes))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,24 +17,32 @@ from unfool.errors import InputError, count, listing
 
 _WITH_UNIT = r"^([$€£] ?-?[0-9][0-9.,]*|-?[0-9]+(([.,][0-9]+)?( ?[%€]| [^0-9 ]+)|[.,][0-9]+[^0-9 .,]+))$"
 _SAMPLE = 1000
+# The apostrophe with which CSV files, ours included, keep spreadsheets from running text as a formula.
+GUARDED = r"^'('*[=+\-@])"
 
 
 @dataclass(eq=False)
 class Table:
-    """`named` says whether the file has a header, and `line` finds a row's line in the file."""
+    """`named` says whether the file has a header, and `line` finds a row's line in the file.
+
+    Columns that were parsed while reading are views of `block`, and hold nothing but numbers and NaN.
+    """
 
     path: Path
-    columns: dict[str, pa.ChunkedArray]
+    columns: dict[str, pa.ChunkedArray | np.ndarray]
     named: bool = True
     decimal: str | None = "."
     notes: list[str] = field(default_factory=list)
     line: Callable[[int], int] | None = None
+    block: np.ndarray | None = None
+    _codings: dict[str, tuple[pa.Array, pa.Array, bool]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, path: Path, names: Sequence[str], columns: Sequence[object], **details: object) -> "Table":
         if twice := [name for name, n in Counter(names).items() if n > 1]:
             raise InputError(f"In {path}, several columns are called {listing(twice)}. Give each its own name.")
-        arrays = [one if isinstance(one, pa.ChunkedArray) else pa.chunked_array([pa.array(one)]) for one in columns]
+        ready = (pa.ChunkedArray, np.ndarray) if "block" in details else pa.ChunkedArray
+        arrays = [one if isinstance(one, ready) else pa.chunked_array([pa.array(one)]) for one in columns]
         if not arrays or not len(arrays[0]):
             raise InputError(f"{path} has no rows of data. Export or copy it again.")
         return cls(path, dict(zip(names, arrays, strict=True)), **details)  # type: ignore[arg-type]
@@ -49,33 +58,56 @@ class Table:
         where = f"line {self.line(row)} (row {row + 1} of the data)" if self.line else f"row {row + 1}"
         return f"{self.path}, {where}" + (f", column {name!r}" if name else "")
 
+    def column(self, name: str, most: int | None = None) -> pa.ChunkedArray:
+        column = self.columns[name][:most]
+        return pa.chunked_array([pa.array(column)]) if isinstance(column, np.ndarray) else column
+
     def text(self, name: str) -> np.ndarray:
         """The cells as written, but for spaces around them. An empty cell is ''."""
-        coded = self._text(name).combine_chunks().dictionary_encode()
-        return coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()]
+        texts, codes, _ = self._coded(name)
+        return texts.to_numpy(zero_copy_only=False)[codes.to_numpy()]
 
     def filled(self, name: str, what: str, rows: np.ndarray | None = None) -> np.ndarray:
         """Text that every row, or each of `rows`, must have."""
         text = self.text(name) if rows is None else self.text(name)[rows]
-        if (empty := text == "").any():
+        if self._coded(name)[0].index("").as_py() >= 0 and (empty := text == "").any():
             row = int(empty.argmax() if rows is None else rows[empty.argmax()])
-            raise InputError(
-                f"{self.place(row, name)} has no {what} ({count(int(empty.sum()), 'such row')} in all). Fill it in, "
-                "or delete the row."
-            )
+            others = f", like {count(int(empty.sum()) - 1, 'other row')}" if empty.sum() > 1 else ""
+            raise InputError(f"{self.place(row, name)} has no {what}{others}. Fill it in, or delete the row.")
         return text
 
     def frame(self, names: Sequence[str]) -> pd.DataFrame:
-        return pd.DataFrame({name: self._text(name).to_pandas() for name in names}, index=range(len(self)))
+        """Columns of text, with empty cells missing."""
+        columns = {}
+        for name in names:
+            texts, codes, untouched = self._coded(name)
+            column = self.column(name) if untouched else pc.if_else(pc.equal(texts, ""), None, texts).take(codes)
+            columns[name] = column.to_pandas()
+        return pd.DataFrame(columns, index=range(len(self)), copy=False)
+
+    def matrix(self, columns: Sequence[np.ndarray]) -> np.ndarray:
+        """Columns of numbers side by side. No copy is made of those that are so already."""
+        views = [id(column) for column in self.columns.values() if isinstance(column, np.ndarray)]
+        if self.block is not None and list(map(id, columns)) == views:
+            return self.block
+        X = np.empty((len(self), len(columns)))
+        # In tiles that stay in the cache, which is several times faster than `np.column_stack`.
+        for top, left in product(range(0, len(X), 2048), range(0, len(columns), 64)):
+            tile = [column[top : top + 2048] for column in columns[left : left + 64]]
+            X[top : top + 2048, left : left + 64] = np.transpose(tile)
+        return X
 
     def numbers(self, name: str) -> np.ndarray:
         """A column that must hold numbers. NaN marks a missing one."""
-        return self._checked(name, *cells.parse(self.columns[name], self.decimal))
+        if isinstance(column := self.columns[name], np.ndarray):
+            return column
+        return self._checked(name, *cells.parse(column, self.decimal))
 
     def numbers_unless_text(self, name: str) -> np.ndarray | None:
         """None for a column of text. A column with as many numbers as words is one of numbers, mistyped."""
-        column = self.columns[name]
-        if len(column) > 4 * _SAMPLE:
+        if isinstance(column := self.columns[name], np.ndarray):
+            return column
+        if len(column) > 4 * _SAMPLE and cells.is_word(str(column[0].as_py()).strip()):
             values, wrong = cells.parse(sample := _spread(column), self.decimal)
             if len(wrong) > 0.9 * len(sample) and not self._has_numerals(sample, wrong):
                 return None
@@ -110,21 +142,18 @@ class Table:
             )
         return values
 
-    def _text(self, name: str) -> pa.ChunkedArray:
-        column = self.columns[name]
-        if pa.types.is_floating(column.type):
-            column = pc.if_else(pc.is_nan(column), None, column)
-        text = pc.cast(column, pa.string()).fill_null("")
-        if pc.any(pc.match_substring(text, '"')).as_py():
-            text = pc.replace_substring_regex(text, r'^ +"(.*)" *$', r"\1")
-        text = pc.utf8_trim_whitespace(text)
-        if pc.any(pc.starts_with(text, "'")).as_py():
-            text = pc.replace_substring_regex(text, GUARDED, r"\1")
-        return text
-
-
-# The apostrophe with which CSV files, ours included, keep spreadsheets from running text as a formula.
-GUARDED = r"^'('*[=+\-@])"
+    def _coded(self, name: str) -> tuple[pa.Array, pa.Array, bool]:
+        """The texts that occur, trimmed, each row's position among them, and whether the column is so already."""
+        if name not in self._codings:
+            column = self.column(name)
+            if pa.types.is_floating(column.type):
+                column = pc.if_else(pc.is_nan(column), None, column)
+            coded = pc.cast(column, pa.string()).fill_null("").dictionary_encode().combine_chunks()
+            texts = pc.utf8_trim_whitespace(pc.replace_substring_regex(coded.dictionary, r'^ +"(.*)" *$', r"\1"))
+            texts = pc.replace_substring_regex(texts, GUARDED, r"\1")
+            untouched = column.type == pa.string() and texts.equals(coded.dictionary) and texts.index("").as_py() < 0
+            self._codings[name] = texts, coded.indices, untouched
+        return self._codings[name]
 
 
 def _spread(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -23,7 +23,7 @@ def open_table(path: Path, options: Options) -> Table:
 def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
     """Every cell as trimmed text, '' where empty. Decimal commas become points, so that `float` reads them."""
     table = open_table(Path(path), Options())
-    frame = table.frame(table.names)
+    frame = table.frame(table.names).fillna("")
     if table.decimal == ",":
         return frame.replace(r"^([-+]?[0-9]*),([0-9]+(?:[eE][-+]?[0-9]+)?)$", r"\1.\2", regex=True)
     return frame

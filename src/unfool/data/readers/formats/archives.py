@@ -46,8 +46,7 @@ def read_ts(path: Path, options: Options) -> Source:
                 f"{path}, line {number} does not end in a declared label. It may be cut short. Correct it."
             )
         series.append(_channels(path, number, channels))
-    columns = {"label": labels} if labelled else {"row": np.arange(1, len(body) + 1)}
-    return Source(_table(path, columns, body, notes), series, independent=True)
+    return Source(_table(path, {"label": labels} if labelled else {}, body, notes), series, independent=True)
 
 
 def read_arff(path: Path, options: Options) -> Source:
@@ -64,7 +63,7 @@ def read_arff(path: Path, options: Options) -> Source:
             series = [_channels(path, n, cell.split("\n")) for (n, _), cell in zip(body, cells, strict=True)]
         else:
             columns[name] = ["" if cell == "?" else cell for cell in cells]
-    table = _table(path, columns or {"row": np.arange(1, len(body) + 1)}, body, notes)
+    table = _table(path, columns, body, notes)
     label = attributes[-1][0] if attributes[-1][1].startswith("{") and "label" not in columns else None
     samples = table.names[:-1]
     flat = len(samples) >= _SHORTEST_SERIES and all(re.fullmatch(r"att[0-9]+", name) for name in samples)
@@ -124,4 +123,5 @@ def _channels(path: Path, number: int, channels: list[str]) -> np.ndarray:
 
 
 def _table(path: Path, columns: dict, body: Lines, notes: list[str]) -> Table:
+    columns = columns or {"row": np.arange(1, len(body) + 1)}
     return Table.of(path, list(columns), list(columns.values()), notes=notes, line=lambda row: body[row][0])

@@ -9,6 +9,7 @@ import numpy as np
 
 from unfool.data.readers import limits
 from unfool.data.readers.files import parsing
+from unfool.data.readers.names import distinct
 from unfool.data.readers.options import Options
 from unfool.data.readers.recording import Event, Recording
 from unfool.data.readers.signals import pick_channels
@@ -27,8 +28,7 @@ def read(path: Path, options: Options) -> Recording:
                 f"{path} holds annotations but no signals. Name it in a manifest's column `annotations`, beside "
                 "the recording that it belongs to."
             )
-        labels = edf.labels
-        labels = tuple(f"{name} ({j + 1})" if labels.count(name) > 1 else name for j, name in enumerate(labels))
+        labels = distinct(edf.labels)
         channels = pick_channels(path, labels, options, notes)
         signals = [edf.signals[labels.index(name)] for name in channels]
         per_record = max(signal.samples_per_data_record for signal in signals)

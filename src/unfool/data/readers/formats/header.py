@@ -20,6 +20,7 @@ class Start:
     titles: int
     names: Record | None
     width: int
+    has_units: bool = False
 
 
 def find_start(records: Sequence[Record], expected: Collection[str] = ()) -> Start:
@@ -34,7 +35,7 @@ def find_start(records: Sequence[Record], expected: Collection[str] = ()) -> Sta
         first += 1
     line, body = records[first], records[first + 1 :]
     if _is_header(line, body, expected):
-        return Start(first, [line[0].removeprefix("# "), *line[1:]], width)
+        return Start(first, [line[0].removeprefix("# "), *line[1:]], width, _has_units(body))
     if first and 2 * _n_filled(above := records[first - 1]) > width and not is_comment(above):
         # R leaves the column of row names without a header. Any other mismatch is reported by the parser.
         by_r = len(above) == width - 1 and any(map(is_word, above))
@@ -74,6 +75,13 @@ def _is_remark(line: Record, below: Record, width: int) -> bool:
     if len(below) != width or not all(map(is_word, filter(None, below))):
         return False
     return is_comment(line) and len(line[0]) > 1
+
+
+def _has_units(body: Sequence[Record]) -> bool:
+    """Whether the line below the header has no number, and words above several columns of numbers."""
+    if len(body) < 2 or any(map(is_number, body[0])):
+        return False
+    return sum(is_word(unit) and is_number(cell) for unit, cell in zip(body[0], body[1], strict=False)) >= 2
 
 
 def _is_header(line: Record, body: Sequence[Record], expected: Collection[str]) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from unfool.data.readers import limits
 from unfool.data.readers.files import extra, parsing, require_file
 from unfool.data.readers.heartbeats import from_peaks
+from unfool.data.readers.names import distinct
 from unfool.data.readers.options import BEAT_KINDS, Options
 from unfool.data.readers.recording import Event, Recording
 from unfool.data.readers.signals import pick_channels
@@ -21,23 +22,23 @@ def read(path: Path, options: Options) -> Recording:
     """A record by its header: its signals, or the beats in its `.atr` file if beats are asked for."""
     if options.kind in BEAT_KINDS:
         return read_beats(path.with_suffix(".atr"), options)
-    wfdb, notes = extra("wfdb", path), []  # type: ignore[var-annotated]
-    with parsing(path := path.with_suffix(".hea"), "a WFDB record"):
-        header = wfdb.rdheader(_record(path))
-        for name in getattr(header, "file_name", None) or ():
-            require_file(path.parent / name)
-        limits.require_room(path, 8 * header.n_sig * (header.sig_len or 0), copies=3)
-        record = wfdb.rdrecord(_record(path))
-        labels = tuple(name or f"channel{j + 1}" for j, name in enumerate(record.sig_name))
-        labels = tuple(f"{name} ({j + 1})" if labels.count(name) > 1 else name for j, name in enumerate(labels))
+    wfdb = extra("wfdb", path)
+    notes: list[str] = []
+    with parsing(path, "a WFDB record"):
+        header = wfdb.read_header(_local(path))
+        stored = getattr(header, "signals", ())  # A record of several segments has none of its own.
+        for signal in stored:
+            require_file(path.parent / signal.file_name)
+        limits.require_room(path, 8 * header.n_signals * (header.n_frames or 0), copies=3)
+        record = wfdb.read_record(_local(path), layout="uniform")
+        signals, rate = record.metadata.signals, float(header.fs)
+        labels = distinct([signal.name or "signal" for signal in signals])
         channels = pick_channels(path, labels, options, notes)
         chosen = [labels.index(name) for name in channels]
-        if max(record.samps_per_frame or [1]) > 1:
-            notes.append(f"Channels with several samples a frame were averaged to {record.fs:g} Hz.")
-        units = tuple(record.units[j] for j in chosen)
-        return Recording(
-            path, "signal", record.p_signal.T[chosen], channels, float(record.fs), units=units, notes=notes
-        )
+        if any((signal.samples_per_frame or 1) > 1 for signal in stored):
+            notes.append(f"Channels with several samples a frame were averaged to {rate:g} Hz.")
+        units = tuple(signals[j].units or "" for j in chosen)
+        return Recording(path, "signal", record.signals.values.T[chosen], channels, rate, units=units, notes=notes)
 
 
 def read_beats(path: Path, options: Options) -> Recording:
@@ -61,7 +62,7 @@ def _annotations(path: Path) -> Any:
     with parsing(path, "a WFDB annotation file"):
         if not path.read_bytes().endswith(b"\0\0"):
             raise ValueError("it lacks the end mark")
-        return wfdb.rdann(_record(path), path.suffix[1:])
+        return wfdb.read_annotations(_local(path))
 
 
 def _rhythms(notes: Any, rate: float) -> tuple[Event, ...]:
@@ -75,8 +76,8 @@ def _rhythms(notes: Any, rate: float) -> tuple[Event, ...]:
     return tuple((start, end, text) for (start, text), end in zip(changes, ends, strict=False))
 
 
-def _record(path: Path) -> str:
+def _local(path: Path) -> str:
     """An absolute path, which wfdb cannot take for an address to fetch."""
-    if "::" in (record := str(path.absolute().with_suffix(""))):
+    if "::" in (record := str(path.absolute())):
         raise InputError(f"{path} has '::' in its path, which the WFDB reader cannot open. Rename it.")
     return record

@@ -27,14 +27,17 @@ def read(path: Path, options: Options) -> Table:
         with CalamineWorkbook.from_path(str(path)) as book:
             names = book.sheet_names
             wanted = names if options.sheet is None else [choose(path, names, options.sheet, "sheet")]
-            sheet = next((sheet for sheet in map(book.get_sheet_by_name, wanted) if sheet.height), None)
-            if sheet is None:
+            sheets = [book.get_sheet_by_name(name) for name in wanted]
+            # Much smaller sheets ahead of the data are covers and notes.
+            most = max(sheet.height * sheet.width for sheet in sheets)
+            sheet = next(sheet for sheet in sheets if sheet.height * sheet.width >= most / 10)
+            if not most:
                 raise InputError(f"{path} is empty in {listing(wanted)}. Save it again, or choose another --sheet.")
             text = io.StringIO()
             rows = sheet.to_python(skip_empty_area=False)
             csv.writer(text).writerows([_as_shown(cell) for cell in row] for row in rows)
-    notes = [f"Read the sheet {sheet.name!r}, of {listing(names)}. --sheet chooses another."] if wanted[1:] else []
-    return delimited.parse(path, text.getvalue().encode(), options, notes, ",")
+        notes = [f"Read the sheet {sheet.name!r}, of {listing(names)}. --sheet chooses another."] if wanted[1:] else []
+        return delimited.parse(path, text.getvalue().encode(), ",", options, notes)
 
 
 def _as_shown(cell: object) -> object:

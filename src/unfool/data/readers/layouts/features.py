@@ -22,7 +22,9 @@ def find_features(table: Table, candidates: Sequence[str], roles: Roles) -> tupl
     """The features by name, and the columns that they came from. Each decision goes into the table's notes."""
     subjects = table.text(roles.subject) if roles.subject else None
     features: Features = {}
-    used, left_out = [], {}  # type: ignore[var-annotated]
+    used: list[str] = []
+    left_out: dict[str, list[str]] = {}
+    reason: str | None
     for name in candidates:
         identifier = names.says(names.IDENTIFIER, name) or (table.named and name == names.unnamed(0))
         if identifier and not _has_fractions(table, name):
@@ -82,7 +84,7 @@ def _key(name: str) -> str | float:
 
 
 def _has_fractions(table: Table, name: str) -> bool:
-    values, wrong = cells.parse(table.columns[name][:1000], table.decimal)
+    values, wrong = cells.parse(table.column(name, 1000), table.decimal)
     return not len(wrong) and bool((values[np.isfinite(values)] % 1).any()) and not names.says(names.SUBJECT, name)
 
 
@@ -100,7 +102,7 @@ def _not_measured(name: str, values: np.ndarray, subjects: np.ndarray | None) ->
 
 def _counts_rows(values: np.ndarray) -> bool:
     """1, 2, 3 and so on, perhaps with some rows deleted, or shuffled."""
-    if len(values) < 4 or values[0] % 1 or values[1] % 1 or values[0] == values[1] or (values % 1).any():
+    if len(values) < 4 or values[0] % 1 or len(set(values[:50].tolist())) < len(values[:50]) or (values % 1).any():
         return False
     if np.ptp(values) >= 2 * len(values) or np.ptp(values) < len(values) - 1:
         return False
@@ -115,7 +117,7 @@ def _counts_rows(values: np.ndarray) -> bool:
 
 
 def _categories(table: Table, name: str, subjects: np.ndarray | None) -> tuple[str | None, Features]:
-    if len(table.columns[name][:10_000].unique()) > 10 * MOST_CATEGORIES:
+    if len(table.column(name, 10_000).unique()) > 10 * MOST_CATEGORIES:
         return "text with too many different values to be a category", {}
     codes, _, written = _levels(table.text(name))
     if all(map(_DATE.match, written)):
@@ -129,7 +131,7 @@ def _categories(table: Table, name: str, subjects: np.ndarray | None) -> tuple[s
     if {text.lower() for text in written} <= {"train", "training", "test", "testing", "val", "valid", "validation"}:
         return "an earlier split of the rows", {}
     table.notes.append(
-        f"The column {name!r} was encoded as {count(len(written), 'category', 'categories')}: {listing(written)}."
+        f"The column {name!r} was encoded as {count(len(written), 'category', 'categories')}: {listing(sorted(written))}."
     )
     return None, {f"{name}={text}": _indicator(codes, written.index(text)) for text in sorted(written)}
 

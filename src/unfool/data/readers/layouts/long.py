@@ -23,7 +23,7 @@ def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
     if stacked := [
         n
         for n in table.names
-        if names.words(n) in _STACKED and n not in roles.aside and len(table.columns[n].unique()) > 1
+        if names.words(n) in _STACKED and n not in roles.aside and len(table.column(n).unique()) > 1
     ]:
         raise InputError(
             f"{table.path} seems to stack its channels, by the column {stacked[0]!r}. Give each channel a column of "

@@ -31,7 +31,7 @@ def together(
     if options.kind is None:
         notes.append(f"Each recording holds {_HOLDS[first.kind]} (--kind {kind}).")
     for note, n in list(Counter(note for one in recordings for note in one.notes).items())[:20]:
-        notes.append(note if len(recordings) == 1 else f"In {n:,} of {count(len(recordings), 'recording')}: {note}")
+        notes.append(note if len(recordings) == 1 else f"{note[:-1]} ({n:,} of {len(recordings):,} recordings).")
     if kind == "rr":
         _require_beats(first, pieces)
         # The rate is kept only for peaks: it is how a model knows what it was trained on.

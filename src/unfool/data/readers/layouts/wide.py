@@ -46,9 +46,10 @@ def lay_table(source: Source, roles: Roles, options: Options) -> Laid:
             f"{table.path} has no column of features. Its columns are {listing(table.names)}. Check --ignore, or "
             "call the column `file` if it lists recordings."
         )
-    X = _side_by_side(list(features.values()))
+    X = table.matrix(list(features.values()))
     if kind in ("signal", *BEAT_KINDS):
-        table.notes.append("Each line was read as one series. --layout long reads one sample a line.")
+        if not source.features:
+            table.notes.append("Each line was read as one series. --layout long reads one sample a line.")
         return Laid(series_rows(table, list(X[:, None]), options), used)
     return Laid(Measurements(X, kind=kind or "table", columns=tuple(features), rate=options.rate), used)
 
@@ -117,14 +118,3 @@ def _as_in_training(table: Table, free: list[str], wanted: Sequence[str]) -> tup
 
 def _numbers(table: Table, columns: list[str]) -> tuple[Features, list[str]]:
     return {name: table.numbers(name) for name in columns}, columns
-
-
-def _side_by_side(columns: list[np.ndarray]) -> np.ndarray:
-    """As `np.column_stack`, but in blocks that stay in the cache, which is several times faster."""
-    X = np.empty((len(columns[0]), len(columns)))
-    for left in range(0, len(columns), 64):
-        for top in range(0, len(X), 2048):
-            X[top : top + 2048, left : left + 64] = np.array(
-                [one[top : top + 2048] for one in columns[left : left + 64]]
-            ).T
-    return X
