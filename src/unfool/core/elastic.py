@@ -15,8 +15,9 @@ NO_CEILING = float(np.finfo(np.float64).max)
 # A workspace's first lines. The table's latest row and then the eight series follow.
 REACH, CEILING, LENGTH, TOTAL, _ROW = range(5)
 
-inner = njit(nogil=True, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-helper = njit(nogil=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# Only kernels call these, so no time is spent compiling wrappers for Python.
+_UNWRAPPED: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+inner, helper = njit(forceinline=True, **_UNWRAPPED), njit(**_UNWRAPPED)
 
 
 @helper

@@ -13,10 +13,10 @@ def intervals_above(
     """
     above = (threshold < X) & (np.arange(X.shape[1]) < lengths[:, None])
     owner, edge = np.nonzero(np.diff(above, prepend=False, append=False))
-    series, inside = owner.reshape(-1, 2), edge.reshape(-1, 2) - [0, 1]
+    series, inside = owner.reshape(-1, 2), edge.reshape(-1, 2) - np.arange(2)
     times = inside.astype(float)
     if interpolate:
-        outside = np.clip(inside + np.array([-1, 1]), 0, lengths[series] - 1)
+        outside = np.clip(inside + np.array([-1, 1]), 0, lengths[series] - 1).astype(np.intp)
         high, low = X[series, inside], X[series, outside]
         share = np.divide(high - threshold, high - low, out=np.zeros_like(times), where=outside != inside)
         times += share * (outside - inside)

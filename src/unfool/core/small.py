@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from unfool.core.elastic import cell, cost, interleave, lines, sample_line, skip_cost, workspace
+from unfool.core.elastic import cell, cost, inner, interleave, lines, sample_line, skip_cost, workspace
 from unfool.core.lanes import WIDTH, load, spread, store
 
 _QUERIES = 4
@@ -69,7 +69,17 @@ def fill_narrow(
 
 
 @njit(cache=True)  # releasing the GIL would add a twentieth to a short pair's time
-def pair_total(x: np.ndarray, y: np.ndarray, radius: int, gap: float | None) -> float:
+def pair_dtw(x: np.ndarray, y: np.ndarray, radius: int) -> float:
+    return np.sqrt(_pair_total(x, y, radius, None))
+
+
+@njit(cache=True)
+def pair_erp(x: np.ndarray, y: np.ndarray, radius: int, gap: float) -> float:
+    return _pair_total(x, y, radius, gap)
+
+
+@inner
+def _pair_total(x: np.ndarray, y: np.ndarray, radius: int, gap: float | None) -> float:
     """The total between two series of shape (samples,). It is not finite if either is empty or has NaN."""
     n, m = len(x), len(y)
     reach, row = max(radius, abs(n - m)), np.empty(m + 1)

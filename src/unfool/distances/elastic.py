@@ -14,9 +14,9 @@ from unfool.core.elastic import fill_matrix
 from unfool.core.lanes import WIDTH
 from unfool.core.neighbours import no_neighbours, smallest
 from unfool.core.pruning import keogh_bounds, settle
-from unfool.core.small import fill_narrow, pair_total
+from unfool.core.small import fill_narrow, pair_dtw, pair_erp
 from unfool.distances.finder import Apart, Finder, barred
-from unfool.distances.series import Packed, finite_number, pack
+from unfool.distances.series import Packed, as_series, finite_number, pack
 from unfool.distances.threads import share_rows
 from unfool.errors import InputError
 from unfool.stored import stored
@@ -175,7 +175,12 @@ def dtw(x: Any, y: Any, radius: int | None = None) -> float:
     >>> dtw([0, 1, 1, 3], [0, 1, 1, 1, 3, 5])
     2.0
     """
-    return sqrt(_total(x, y, radius, None))
+    # For short series, checks would take longer than the distance, so they wait until the kernel meets a fault.
+    x, y = ascontiguousarray(x, _FLOAT), ascontiguousarray(y, _FLOAT)
+    reach = radius if type(radius) is int and 0 <= radius < NO_BAND else band(radius)
+    if x.ndim == y.ndim == 1 and (distance := pair_dtw(x, y, reach)) < inf:
+        return distance
+    return _checked(DTW(radius), x, y)
 
 
 def erp(x: Any, y: Any, radius: int | None = None, gap: float = 0.0) -> float:
@@ -184,17 +189,14 @@ def erp(x: Any, y: Any, radius: int | None = None, gap: float = 0.0) -> float:
     >>> erp([1, 5], [5])
     1.0
     """
-    return _total(x, y, radius, finite_number(gap, "gap"))
+    x, y, gap = ascontiguousarray(x, _FLOAT), ascontiguousarray(y, _FLOAT), finite_number(gap, "gap")
+    if x.ndim == y.ndim == 1 and (distance := pair_erp(x, y, band(radius), gap)) < inf:
+        return distance
+    return _checked(ERP(radius, gap), x, y)
 
 
-def _total(x: Any, y: Any, radius: int | None, gap: float | None) -> float:
-    # For short series the general route's checks would take longer than the distance, so they wait for a fault.
-    x, y = ascontiguousarray(x, _FLOAT), ascontiguousarray(y, _FLOAT)
-    reach = radius if type(radius) is int and 0 <= radius < NO_BAND else band(radius)
-    if x.ndim == y.ndim == 1 and (total := pair_total(x, y, reach, gap)) < inf:
-        return total
-    X = pack([x], name="x")
-    return totals(X, pack([y], name="y", against=X), reach, gap, 1).item()
+def _checked(metric: Elastic, x: np.ndarray, y: np.ndarray) -> float:
+    return metric(as_series([x], "x"), as_series([y], "y")).item()
 
 
 @dataclass(frozen=True, eq=False)

@@ -86,7 +86,7 @@ def pack(X: Any, normalise: bool = False, name: str = "X", against: Packed | Non
         )
     if series.dtype != object:
         values = _normalised(series) if normalise else series
-        return Packed(np.require(values, requirements="CW"), np.full(len(series), series.shape[2]))
+        return Packed(np.require(values, float, requirements=["C", "W"]), np.full(len(series), series.shape[2]))
     lengths = np.array([one.shape[1] for one in series])
     values = np.empty((len(series), len(series[0]), lengths.max()))
     for padded, one in zip(values, map(_normalised, series) if normalise else series, strict=True):
