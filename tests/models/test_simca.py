@@ -10,7 +10,7 @@ from support import REFERENCE, assert_close, reference, study
 
 import unfool
 from unfool.core.limits import LIMITS, outlier_level
-from unfool.core.subspace import Scaling, held_out
+from unfool.core.subspace import Folded, Scaling
 from unfool.models import SIMCA
 from unfool.storage.model_file import dumps
 
@@ -92,7 +92,7 @@ def test_several_classes_match_mdatools(counts):
 @given(st.integers(0, 1000), st.sampled_from([(40, 6), (12, 9), (12, 80)]), st.booleans())
 def test_held_out_distances_match_refitting(seed, shape, scale):
     X, fold = members(np.random.default_rng(seed), *shape)[0] + 100, np.arange(shape[0]) % 4
-    ours = held_out(X, fold, 3, Scaling(scale))
+    ours = Folded(X, fold, Scaling(scale)).held_out(3)
     for k, count in [(0, 1), (3, 3)]:
         Z = X / X[fold != k].std(axis=0, ddof=1) if scale else X
         pca = PCA(count, svd_solver="full").fit(Z[fold != k])

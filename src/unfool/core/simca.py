@@ -9,7 +9,7 @@ import numpy as np
 from unfool.core import limits
 from unfool.core.laws import quartiles
 from unfool.core.limits import Limit
-from unfool.core.subspace import TINY, HeldOut, Scaling, Subspace, held_out, principal_subspace, units
+from unfool.core.subspace import TINY, Folded, HeldOut, Scaling, Subspace, units
 from unfool.stored import stored
 
 MOST_COMPONENTS = 20
@@ -74,7 +74,8 @@ class Calibrator:
         self.subject = units(subject)
         self.fold = self.subject % recipe.n_folds
         wanted = min(X.shape) if recipe.limits == "jm" else most + 1
-        self.leading, self.total_variance = principal_subspace(X, wanted, recipe.scaling)
+        self._folded = Folded(X, self.fold, recipe.scaling)
+        self.leading, self.total_variance = self._folded.subspace(wanted)
         self.subspace = self.leading.first(min(most, max(len(self.leading) - 1, 0)))  # A residual must remain.
         self.h, self.q = self.subspace.distances(X)
 
@@ -106,7 +107,7 @@ class Calibrator:
     def held_out(self) -> HeldOut:
         if len(self.X) < 2:
             return HeldOut(self.h, self.q, self.h)
-        return held_out(self.X, self.fold, len(self.subspace), self.recipe.scaling)
+        return self._folded.held_out(len(self.subspace))
 
     def _best_count(self) -> int:
         """The fewest components, but at least one, that leave little of the held-out loss to be gained.

@@ -62,20 +62,6 @@ class Scaling:
         return factors, np.where(factors > 0, factors, self.fallback if self.scale else 1.0)
 
 
-def principal_subspace(X: np.ndarray, most: int, scaling: Scaling) -> tuple[Subspace, float]:
-    """Up to `most` components, as the rank allows, and the variance of all features together."""
-    n, p = X.shape
-    if n > p:
-        whole = moments(X, np.arange(n), np.ones(n))
-        return _from_products(n, whole.mean, whole.products, most, scaling)
-    mean = X.mean(axis=0)
-    standard = X - mean
-    factors, measure = scaling(n, mean, np.einsum("ij,ij->j", standard, standard))
-    standard *= factors
-    energy, vectors, total = _leading(standard @ standard.T, most)
-    return _signed(n, mean, measure, (vectors / np.sqrt(energy)).T @ standard, energy, total)
-
-
 @dataclass(frozen=True, eq=False)
 class HeldOut:
     """Each row's distances to the subspace that was fitted without its fold."""
@@ -85,21 +71,44 @@ class HeldOut:
     loss: np.ndarray  # minus the log density of the row's direction, under probabilistic PCA
 
 
-def held_out(X: np.ndarray, fold: np.ndarray, most: int, scaling: Scaling) -> HeldOut:
-    """One decomposition per fold serves every count, up to `most` or the least rank among the folds."""
-    (n, p), folds = X.shape, [np.flatnonzero(fold == k) for k in range(fold.max() + 1)]
-    parts = [moments(X, rows, np.ones(len(rows))) for rows in folds] if n > 2 * p else []
-    found = np.empty((3, most + 1, n))
-    for k, rows in enumerate(folds):
-        if parts:
-            rest = pooled(parts[:k] + parts[k + 1 :])
-            subspace, total = _from_products(rest.weight, rest.mean, rest.products, most, scaling)
+class Folded:
+    """One class's rows in folds. Tall rows go through cross-products, and wide ones through their Gram matrix."""
+
+    def __init__(self, X: np.ndarray, fold: np.ndarray, scaling: Scaling) -> None:
+        self.X, self.fold, self.scaling = X, fold, scaling
+        self._rows = [np.flatnonzero(fold == k) for k in range(fold.max() + 1)]
+        tall = len(X) > 1.2 * X.shape[1]
+        self._parts = [moments(X, rows, np.ones(len(rows))) for rows in self._rows] if tall else []
+
+    def subspace(self, most: int, without: int = -1) -> tuple[Subspace, float]:
+        """Up to `most` components, as the rank allows, and the total variance; perhaps `without` one fold."""
+        if self._parts:
+            rest = pooled([part for k, part in enumerate(self._parts) if k != without])
+            n, mean = rest.weight, rest.mean
+            factors, measure = self.scaling(n, mean, rest.products.diagonal())
+            products = rest.products * factors
+            products *= factors[:, None]
+            energy, vectors, total = _leading(products, most)
+            loadings = vectors.T
         else:
-            subspace, total = principal_subspace(X[fold != k], most, scaling)
-        most = len(subspace)
-        h, q = subspace.distances(X[rows])
-        found[:, : most + 1, rows] = h, q, _direction_loss(subspace, total, n - len(rows), h, q)
-    return HeldOut(*found[:, : most + 1])
+            standard = self.X[self.fold != without]
+            n, mean = len(standard), standard.mean(axis=0)
+            standard -= mean
+            factors, measure = self.scaling(n, mean, np.einsum("ij,ij->j", standard, standard))
+            standard *= factors
+            energy, vectors, total = _leading(standard @ standard.T, most)
+            loadings = (vectors / np.sqrt(energy)).T @ standard
+        signs, dof = np.where(loadings.max(axis=1) >= -loadings.min(axis=1), 1.0, -1.0), max(n - 1, 1)
+        return Subspace(mean, measure, np.ascontiguousarray(loadings * signs[:, None]), energy / dof), total / dof
+
+    def held_out(self, most: int) -> HeldOut:
+        """One decomposition per fold serves every count, up to `most` or the least rank among the folds."""
+        found = np.empty((3, most + 1, len(self.X)))
+        for k, rows in enumerate(self._rows):
+            subspace, total = self.subspace(most, without=k)
+            most, (h, q) = len(subspace), subspace.distances(self.X[rows])
+            found[:, : most + 1, rows] = h, q, _direction_loss(subspace, total, len(self.X) - len(rows), h, q)
+        return HeldOut(*found[:, : most + 1])
 
 
 def units(subject: np.ndarray) -> np.ndarray:
@@ -117,28 +126,13 @@ def _direction_loss(subspace: Subspace, total: float, n: int, h: np.ndarray, q: 
     return (volume[:, None] + p * np.log(h + q / noise[:, None])) / 2
 
 
-def _from_products(
-    n: float, mean: np.ndarray, products: np.ndarray, most: int, scaling: Scaling
-) -> tuple[Subspace, float]:
-    factors, measure = scaling(n, mean, products.diagonal())
-    energy, vectors, total = _leading(products * factors * factors[:, None], most)
-    return _signed(n, mean, measure, vectors.T, energy, total)
-
-
 def _leading(products: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray, float]:
-    """The largest eigenvalues that are not rounding error, their vectors in columns, and the trace."""
+    """The largest eigenvalues that are not rounding error, their vectors in columns, and the trace. May overwrite."""
     size, total = len(products), float(products.trace())
     if 0 < 4 * most < size:
-        values, vectors = eigh(products, subset_by_index=(size - most, size - 1), check_finite=False)
+        last = (size - most, size - 1)
+        values, vectors = eigh(products.T, lower=False, overwrite_a=True, check_finite=False, subset_by_index=last)
     else:
         values, vectors = np.linalg.eigh(products)
     rank = min(most, int(np.sum(values > 1e-12 * total)))
     return values[::-1][:rank], vectors[:, ::-1][:, :rank], total
-
-
-def _signed(
-    n: float, mean: np.ndarray, measure: np.ndarray, loadings: np.ndarray, energy: np.ndarray, total: float
-) -> tuple[Subspace, float]:
-    signs = np.where(loadings.max(axis=1) >= -loadings.min(axis=1), 1.0, -1.0)
-    dof = max(n - 1, 1)
-    return Subspace(mean, measure, np.ascontiguousarray(loadings * signs[:, None]), energy / dof), total / dof
