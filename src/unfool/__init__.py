@@ -7,6 +7,7 @@ _HOMES = {
     "Dataset": "data.dataset",
     "InputError": "errors",
     "Result": "study",
+    "compare": "evaluation.comparison",
     "error_curve": "evaluation.curve",
     "evaluate": "study",
     "load": "storage.model_file",

@@ -5,7 +5,7 @@ from unfool.data.dataset import Measurements
 MODELS = ("lda", "pls-lda", "cppls-lda", "pcr-lda", "kernel-ridge", "svm", "forest")
 _LINEAR = ("lda", "pls-lda")
 # The rows beyond which a model's 55 fits would take over the run.
-_MOST_ROWS = {"svm": 2_000, "kernel-ridge": 20_000, "forest": 20_000, "rocket": 5_000}
+_MOST_ROWS = {"svm": 2_000, "kernel-ridge": 20_000, "forest": 20_000, "rocket": 1_500}
 
 
 def lineup(data: Measurements) -> dict[str, tuple[str, ...]]:
@@ -13,7 +13,12 @@ def lineup(data: Measurements) -> dict[str, tuple[str, ...]]:
     if data.kind == "rr":
         return {"hrv": MODELS} | dict.fromkeys(("spectrogram:bins=32", "summary", "quantiles"), ("lda",))
     if data.kind == "signal":
-        return {"summary": MODELS, "quantiles": ("lda", "forest"), "complexity": ("lda", "forest")}
+        sets: dict[str, tuple[str, ...]] = {"summary": (*_LINEAR, "kernel-ridge", "forest"), "quantiles": ("forest",)}
+        if data.X.ndim == 3 and len(data.columns) == 1 and data.window is None:
+            sets["raw"] = ("lda",)
+        if not affordable("rocket", len(data)):
+            sets["convolutions:groups=8"] = ("ridge",)
+        return sets
     if data.kind == "spectra" and len(data.columns) >= 15:
         corrected = ("snv", "msc", "detrend:snv=1", "savgol:scale=1:snv=1", "savgol:scale=1:derivative=2")
         return {"raw": MODELS, "centred": _LINEAR} | dict.fromkeys(corrected, _LINEAR)

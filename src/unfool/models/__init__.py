@@ -16,6 +16,7 @@ _HOMES = {
     "PLSDA": "plsda",
     "SIMCA": "simca",
     "KNN": "neighbours",
+    "MiniRocketClassifier": "rocket",
     "RocketClassifier": "rocket",
     "QDA": "quadratic",
     "Polynomial": "polynomial",
