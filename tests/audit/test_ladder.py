@@ -9,12 +9,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from support import study
 
 import unfool
-from unfool.audit.refit import Refit, fold_shares, random_folds, score_without_hindsight
+from unfool.audit.rerun import Rerun, fold_shares, random_folds, score_without_hindsight
 from unfool.data.simulate.hearts import heart_study
 from unfool.evaluation.design import Design
 from unfool.evaluation.run import run
 from unfool.evaluation.workers import Workers
-from unfool.models.adapter import Refit as Adapter
+from unfool.models.adapter import Refit
 from unfool.models.rows import Pool
 from unfool.storage.model_file import dumps
 
@@ -37,7 +37,7 @@ def test_a_random_split_scores_as_in_scikit_learn():
     data = study(6, uneven=True)
     design = Design.of(data.labels, data.subjects)
     fold = random_folds(design, np.arange(len(data)), 5, np.random.default_rng(0))
-    [shares] = fold_shares([Refit(Pool(data.X), [(Adapter(NEAREST["1-NN"]), [{}])], design, fold)], Workers())
+    [shares] = fold_shares([Rerun(Pool(data.X), [(Refit(NEAREST["1-NN"]), [{}])], design, fold)], Workers())
     right = cross_val_predict(NEAREST["1-NN"], data.X, data.labels, cv=PredefinedSplit(fold)) == data.labels
     recalls = [right[(data.subjects == s) & (data.labels == c)].mean() for s in design.subjects for c in design.classes]
     assert shares.sum() == pytest.approx(np.mean(recalls))

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from unfool.audit.refit import Refit, fold_shares, random_folds, score_without_hindsight
+from unfool.audit.rerun import Rerun, fold_shares, random_folds, score_without_hindsight
 from unfool.audit.values import leading_features, sample
 from unfool.data.dataset import groups
 from unfool.evaluation.candidates import Entry
@@ -47,9 +47,9 @@ def climb(result: Evaluation, workers: Workers) -> pd.DataFrame:
 
     rows = sample(result.design.labels, MOST_ROWS)
     design = part_of(result.design, rows)
-    refits = [*_random_splits(result, rows, design), ("projection", _projected_first(result, rows, design))]
+    reruns = [*_random_splits(result, rows, design), ("projection", _projected_first(result, rows, design))]
     shares = defaultdict(list)
-    for (rung, _), share in zip(refits, fold_shares([refit for _, refit in refits], workers), strict=True):
+    for (rung, _), share in zip(reruns, fold_shares([rerun for _, rerun in reruns], workers), strict=True):
         shares[rung].append(share[0])
     scores |= {rung: score_without_hindsight(np.hstack(parts)) for rung, parts in shares.items()}
 
@@ -73,7 +73,7 @@ def part_of(design: Design, rows: np.ndarray) -> Design:
     return Design.of(design.classes[design.labels[rows]], subject, design.unit[subject], design.classes)
 
 
-def _random_splits(result: Evaluation, rows: np.ndarray, design: Design) -> list[tuple[str, Refit]]:
+def _random_splits(result: Evaluation, rows: np.ndarray, design: Design) -> list[tuple[str, Rerun]]:
     recording = groups(design.subject, result.data.recordings[rows])
     items = {"rows": np.arange(len(rows))} if len(design.subjects) < len(rows) else {}
     if len(design.subjects) < recording.max() + 1 < len(rows):
@@ -83,12 +83,12 @@ def _random_splits(result: Evaluation, rows: np.ndarray, design: Design) -> list
     searches: dict[FeatureSet, list] = defaultdict(list)
     for entry in _shortlist(result):
         searches[entry.features].append((entry.model, entry.settings))
-    refits = []
+    reruns = []
     for features, of_features in searches.items():
         pool = result.candidates.pools[features]
         pool = pool if design is result.design else Pool(pool.X[rows])
-        refits += [(rung, Refit(pool, of_features, design, fold)) for rung, fold in folds.items()]
-    return refits
+        reruns += [(rung, Rerun(pool, of_features, design, fold)) for rung, fold in folds.items()]
+    return reruns
 
 
 def _shortlist(result: Evaluation) -> list[Entry]:
@@ -100,7 +100,7 @@ def _shortlist(result: Evaluation) -> list[Entry]:
     return [result.candidates.entries[number] for number in dict.fromkeys([nested.outer.picks[0].entry, *ranked[:2]])]
 
 
-def _projected_first(result: Evaluation, rows: np.ndarray, design: Design) -> Refit:
+def _projected_first(result: Evaluation, rows: np.ndarray, design: Design) -> Rerun:
     X = leading_features(result)
     pool = Pool(X if design is result.design else X[rows])
     train, _ = training(pool, design.layout(), np.arange(len(rows)))
@@ -108,4 +108,4 @@ def _projected_first(result: Evaluation, rows: np.ndarray, design: Design) -> Re
     frame, found = PLS().extract(train, train.membership(design.block_label[None]), n_components)
     scores = np.ascontiguousarray(frame.along(found.directions, train)[0].T)
     settings = [{"shrinkage": shrinkage} for shrinkage in (0.01, 0.5)]
-    return Refit(Pool(scores), [(LDA(), settings)], design, groups(result.fold[rows] % 10))
+    return Rerun(Pool(scores), [(LDA(), settings)], design, groups(result.fold[rows] % 10))

@@ -16,7 +16,7 @@ from unfool.evaluation.design import Design
 from unfool.evaluation.results import Evaluation
 
 _MOST_ROWS, _SHORTLIST, _FEWEST_COUNTED = 2000, 32, 12
-_PERFECT, _ORDINARY, _CODE = 0.97, 0.85, 0.95
+_PERFECT, _ORDINARY, _CODE_NOISE, _MOST_PROXIES = 0.97, 0.85, 0.05, 3
 _ALARM = 0.01
 
 
@@ -56,13 +56,17 @@ def _columns(data: Dataset, rows: np.ndarray, design: Design) -> list[Finding]:
     X, explained = X[:, best], explained[best]
     scores = _threshold_scores(X, design)
     perfect = scores >= _PERFECT
-    alone = perfect.sum() <= 3 and 0 < scores[~perfect].max(initial=0) <= _ORDINARY
+    # Against the best of the other columns: how many times less it varies within the classes.
+    others = np.flatnonzero(~perfect | (np.cumsum(perfect) > _MOST_PROXIES))
+    noise, usual = 1 - explained, 1 - explained[others].max(initial=0)
+    alone = (scores[others].max(initial=0) <= _ORDINARY) & (3 * noise < usual) & (len(others) > 0)
+    code = (noise < 1e-9) | ((noise < _CODE_NOISE) & (10 * noise < usual) & (len(others) > 0))
     coarse = np.array([len(np.unique(column)) <= len(design.classes) for column in X.T])
     luck = np.where(coarse, _sorted_by_luck(design) * coarse.sum() / 5, _p_values(X, design) * len(data.columns))
-    flagged = np.flatnonzero(perfect & (alone | (explained >= _CODE)) & (luck < _ALARM))
-    if not len(flagged) or (len(flagged) > 3 and explained[flagged[0]] < 1 - 1e-9):
+    flagged = np.flatnonzero(perfect & (alone | code) & (luck < _ALARM))
+    if not len(flagged):
         return []
-    names = [data.columns[j] for j in best[flagged[:3]]]
+    names = [data.columns[j] for j in best[flagged]]
     message = f"One column gives the label away: {listing(names)} alone scores {scores[flagged[0]]:.2f}."
     remedy = (
         "If it was derived from the label, or would not be known when predicting, the score is too high: leave it "

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.audit.ladder import n_random_folds
-from unfool.audit.refit import Refit, fold_shares, random_folds
+from unfool.audit.rerun import Rerun, fold_shares, random_folds
 from unfool.audit.values import evenly, leading_features, sample
 from unfool.data.dataset import Dataset, groups
 from unfool.evaluation.choice import first_best
@@ -36,7 +36,7 @@ def three_sets(result: Evaluation, workers: Workers) -> pd.DataFrame | None:
         if len(means := windows.average(per)) < min(map(len, sets.values())):
             sets[name] = means
     pairs = [_both_splits(result, data) for data in sets.values()]
-    shares = iter(fold_shares([refit for pair in pairs for refit in pair], workers))
+    shares = iter(fold_shares([rerun for pair in pairs for rerun in pair], workers))
     lines = []
     for name, data in sets.items():
         (at_random, seen), (by_subject,) = (next(shares).sum(axis=1).clip(0, 1) for _ in range(2))
@@ -67,11 +67,11 @@ def _narrowed(data: Dataset) -> Dataset:
     return data if len(columns) == data.X.shape[1] else data.changed(X=data.X[:, columns])
 
 
-def _both_splits(result: Evaluation, data: Dataset) -> tuple[Refit, Refit]:
+def _both_splits(result: Evaluation, data: Dataset) -> tuple[Rerun, Rerun]:
     data = data.take(sample(data.labels, _MOST_ROWS))
     design, pool, n_folds = Design.of(data.labels, data.subjects), Pool(data.X), n_random_folds(result)
     counts = [{"n_components": n + 1} for n in range(min(_MOST_COMPONENTS, data.X.shape[1], len(data) - 1))]
     searches = [(model(), counts) for model in MODELS.values()]
     at_random = random_folds(design, np.arange(len(data)), n_folds, np.random.default_rng([result.seed, 1 << 22]))
     by_subject = groups(result.nested.fold[data.subjects]) % n_folds
-    return Refit(pool, searches, design, at_random, with_training=True), Refit(pool, searches, design, by_subject)
+    return Rerun(pool, searches, design, at_random, with_training=True), Rerun(pool, searches, design, by_subject)

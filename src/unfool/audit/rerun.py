@@ -20,7 +20,7 @@ Searches = Sequence[tuple[PathClassifier, Sequence[Setting]]]
 
 
 @dataclass(frozen=True, eq=False)
-class Refit:
+class Rerun:
     """Models with their settings, on one pool of features, under one way of splitting."""
 
     pool: Pool
@@ -37,12 +37,12 @@ def random_folds(design: Design, item: np.ndarray, n_folds: int, rng: np.random.
     return np.argsort(np.lexsort((rng.random(len(label)), label)))[item] % n_folds
 
 
-def fold_shares(refits: Sequence[Refit], workers: Workers) -> list[np.ndarray]:
-    """Per refit, (side, fold, candidate). Side 0 adds up over the folds to the score; side 1 to the training score."""
-    pieces = [(number, k) for number, refit in enumerate(refits) for k in range(refit.fold.max() + 1)]
-    layouts = [_layout(refit) for refit in refits]
-    shares = iter(workers.map(STAGE, _fold_share, (refits, layouts), pieces))
-    return [np.stack([next(shares) for _ in range(refit.fold.max() + 1)], axis=1) for refit in refits]
+def fold_shares(reruns: Sequence[Rerun], workers: Workers) -> list[np.ndarray]:
+    """Per rerun, (side, fold, candidate). Side 0 adds up over the folds to the score; side 1 to the training score."""
+    pieces = [(number, k) for number, rerun in enumerate(reruns) for k in range(rerun.fold.max() + 1)]
+    layouts = [_layout(rerun) for rerun in reruns]
+    shares = iter(workers.map(STAGE, _fold_share, (reruns, layouts), pieces))
+    return [np.stack([next(shares) for _ in range(rerun.fold.max() + 1)], axis=1) for rerun in reruns]
 
 
 def score_without_hindsight(shares: np.ndarray) -> float:
@@ -51,20 +51,20 @@ def score_without_hindsight(shares: np.ndarray) -> float:
     return float(shares[np.arange(len(shares)), others.argmax(axis=1)].sum())
 
 
-def _layout(refit: Refit) -> Layout:
-    whole = refit.design.layout()
-    return Layout(whole.classes, whole.weights, groups(refit.fold, whole.block), whole.subjects, refit.fold)
+def _layout(rerun: Rerun) -> Layout:
+    whole = rerun.design.layout()
+    return Layout(whole.classes, whole.weights, groups(rerun.fold, whole.block), whole.subjects, rerun.fold)
 
 
-def _fold_share(shared: tuple[Sequence[Refit], Sequence[Layout]], piece: tuple[int, int]) -> np.ndarray:
-    (number, k), (refits, layouts) = piece, shared
-    refit, design = refits[number], refits[number].design
-    fitted, tested = np.flatnonzero(refit.fold != k), np.flatnonzero(refit.fold == k)
-    train, pool = training(refit.pool, layouts[number], fitted)
+def _fold_share(shared: tuple[Sequence[Rerun], Sequence[Layout]], piece: tuple[int, int]) -> np.ndarray:
+    (number, k), (reruns, layouts) = piece, shared
+    rerun, design = reruns[number], reruns[number].design
+    fitted, tested = np.flatnonzero(rerun.fold != k), np.flatnonzero(rerun.fold == k)
+    train, pool = training(rerun.pool, layouts[number], fitted)
     labelling = np.empty((1, len(train.blocks)), dtype=int)
     labelling[0, train.block] = design.labels[fitted]
-    paths = [model.fit_path(train, labelling, settings) for model, settings in refit.searches]
-    width = max(len(settings) for _, settings in refit.searches) * len(design.classes) + pool.X[0].size
+    paths = [model.fit_path(train, labelling, settings) for model, settings in rerun.searches]
+    width = max(len(settings) for _, settings in rerun.searches) * len(design.classes) + pool.X[0].size
 
     def share(rows: np.ndarray, among: np.ndarray) -> np.ndarray:
         totals = np.bincount(design.labels[among], design.weights[among], len(design.classes))
@@ -74,10 +74,10 @@ def _fold_share(shared: tuple[Sequence[Refit], Sequence[Layout]], piece: tuple[i
         ]
         return np.sum(parts, axis=0) / np.count_nonzero(totals)
 
-    sides = [share(tested, np.arange(len(refit.fold)))]
-    if refit.with_training:
+    sides = [share(tested, np.arange(len(rerun.fold)))]
+    if rerun.with_training:
         seen = fitted[:: len(fitted) // _MOST_SEEN + 1]
-        sides.append(share(seen, seen) / (refit.fold.max() + 1))
+        sides.append(share(seen, seen) / (rerun.fold.max() + 1))
     return np.array(sides)
 
 
