@@ -11,6 +11,7 @@ from unfool.data.dataset import groups
 from unfool.evaluation.candidates import Entry
 from unfool.evaluation.design import Design
 from unfool.evaluation.engine import training
+from unfool.evaluation.folds import OUTER_FOLDS
 from unfool.evaluation.results import Evaluation
 from unfool.evaluation.workers import Workers
 from unfool.features.base import FeatureSet
@@ -81,7 +82,7 @@ def _random_splits(result: Evaluation, rows: np.ndarray, design: Design) -> list
     rng = np.random.default_rng([result.seed, 1 << 21])
     folds = {rung: random_folds(design, item, n_random_folds(result), rng) for rung, item in items.items()}
     searches: dict[FeatureSet, list] = defaultdict(list)
-    for entry in _shortlist(result):
+    for entry in _affordable(result, len(folds) * n_random_folds(result)):
         searches[entry.features].append((entry.model, entry.settings))
     reruns = []
     for features, of_features in searches.items():
@@ -91,9 +92,14 @@ def _random_splits(result: Evaluation, rows: np.ndarray, design: Design) -> list
     return reruns
 
 
-def _shortlist(result: Evaluation) -> list[Entry]:
-    """The leader, and the two that best learn their training rows by heart, since a random split rewards that."""
-    nested = result.nested
+def _affordable(result: Evaluation, n_fits: int) -> list[Entry]:
+    """All entries, if so many fits of each add under a quarter to the evaluation's.
+
+    Else the leader, and the two that best learn their training rows by heart, since a random split rewards that.
+    """
+    nested, n_folds = result.nested, min(result.n_folds, OUTER_FOLDS)
+    if 4 * n_fits <= n_folds * (n_folds + 1) / 2:
+        return result.candidates.entries
     merits = zip(nested.train_scores, nested.outer.scores, strict=True)
     by_heart = [(round(seen.max(), 2), unseen.max()) for seen, unseen in merits]
     ranked = sorted(range(len(by_heart)), key=by_heart.__getitem__, reverse=True)
@@ -108,4 +114,4 @@ def _projected_first(result: Evaluation, rows: np.ndarray, design: Design) -> Re
     frame, found = PLS().extract(train, train.membership(design.block_label[None]), n_components)
     scores = np.ascontiguousarray(frame.along(found.directions, train)[0].T)
     settings = [{"shrinkage": shrinkage} for shrinkage in (0.01, 0.5)]
-    return Rerun(Pool(scores), [(LDA(), settings)], design, groups(result.fold[rows] % 10))
+    return Rerun(Pool(scores), [(LDA(), settings)], design, groups(result.fold[rows] % OUTER_FOLDS))

@@ -30,12 +30,13 @@ def limits(result: Evaluation, ladder: pd.DataFrame) -> Iterator[Finding]:
             {"subjects": result.n_subjects, "smallest_p": floor},
         )
     winner = ladder.set_index("rung")["score"].get("winner", 0.0)
-    if (gap := winner - result.score) >= 0.005:
+    gap, shown_gap = winner - result.score, round(winner, 2) - round(result.score, 2)
+    if shown_gap > 0:
         n_candidates = sum(len(entry.settings) for entry in result.candidates.entries)
         yield Finding(
             "selection-bias",
             "note",
-            f"Reporting the best of {n_candidates:,} candidates would have claimed {winner:.2f}, which adds {gap:.2f}.",
+            f"Picking the best of {n_candidates:,} candidates would have added {shown_gap:.2f}, to claim {winner:.2f}.",
             "The score reported here already pays for the choice. Report it, and not the best single model's.",
             {"best_candidate_score": winner, "gap": gap, "candidates": n_candidates},
         )
