@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numba import config
 
+from unfool.core.threads import JOBS
 from unfool.errors import InputError
 
 # In table cells. Less is not worth starting threads for; more in one piece would keep Ctrl-C waiting.
@@ -13,7 +14,11 @@ _FEWEST_CELLS, _MOST_CELLS = 1e7, 2e9
 
 
 def share_rows(work: Callable[[np.ndarray], object], n_rows: int, cells: float, n_jobs: int | None) -> None:
-    """Call `work` on sets of row numbers that cover them all. `n_jobs` of None or -1 means every core."""
+    """Call `work` on sets of row numbers that cover them all.
+
+    `n_jobs` of -1 means every core, and None what the surrounding run allows, or else every core.
+    """
+    n_jobs = JOBS.get() if n_jobs is None else n_jobs
     if n_jobs == 0:
         raise InputError("n_jobs cannot be 0. Give a number of threads, or -1 for every core.")
     if cells < _FEWEST_CELLS:

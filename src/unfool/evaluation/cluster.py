@@ -6,8 +6,8 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from unfool.core.threads import JOBS, libraries
 from unfool.errors import InputError
-from unfool.evaluation.threads import one_thread
 from unfool.models.rows import Memo, Pool
 from unfool.version import __version__
 
@@ -43,7 +43,7 @@ class Cluster:
     def close(self) -> None:
         self._client.close()
 
-    def map(self, function: Callable[[Any, Any], T], shared: Any, pieces: Sequence[Any]) -> Generator[T, None, None]:
+    def map(self, function: Callable[[Any, Any], T], shared: Any, pieces: Sequence[Any]) -> Generator[T]:
         # Workers that a batch queue has yet to start are worth waiting for.
         self._client.wait_for_workers(1)
         content, pools = _pack(shared)
@@ -82,5 +82,7 @@ def _run(function: Callable[[Any, Any], T], piece: bytes, parcel: _Parcel, *pool
         def persistent_load(self, number: int) -> Pool:
             return pools[number]
 
-    one_thread()
+    # Never undone: a worker's other threads may be in the middle of a piece.
+    libraries().limit(limits=1)
+    JOBS.set(1)
     return function(parcel.once("shared", lambda: Unpacker(io.BytesIO(parcel.content)).load()), pickle.loads(piece))

@@ -88,8 +88,7 @@ class Model:
         return np.sum([m.weight * m.probabilities(values[m.features]) for m in self.members], axis=0)
 
     def _conformed(self, X: Any) -> Measurements:
-        by_name = isinstance(X, pd.DataFrame) and self.kind in VECTOR_KINDS
-        if by_name and not _numbered(self.columns):
+        if isinstance(X, pd.DataFrame) and self.kind in VECTOR_KINDS and not _numbered(self.columns):
             X = X.rename(columns=str)
             self._require(X.columns)
             X = X[list(self.columns)]
@@ -104,7 +103,8 @@ class Model:
         data = data.changed(kind=self.kind, rate=self.rate)
         if self.kind == "rr" or data.columns == self.columns:
             return data
-        if _numbered(data.columns) or _numbered(self.columns):
+        by_name = not _numbered(self.columns) and set(self.columns) <= set(data.columns)
+        if not by_name and (_numbered(data.columns) or _numbered(self.columns)):
             if len(data.columns) != len(self.columns):
                 raise InputError(
                     f"The model needs {len(self.columns)} columns ({listing(self.columns, 4)}), and these data "

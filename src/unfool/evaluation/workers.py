@@ -1,7 +1,7 @@
 """Running independent pieces of work. The answer never depends on where, or on how many at once."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
 
+from unfool.core.threads import JOBS, thread_budget
 from unfool.evaluation.checkpoints import Checkpoints
 from unfool.evaluation.cluster import Cluster
-from unfool.evaluation.threads import one_thread
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
@@ -46,13 +46,13 @@ class Workers:
         """For work that costs less than sending or storing it would."""
         return Workers(self.n_jobs, self.progress)
 
-    def _map_here(self, function: Callable[[Any, Any], T], shared: Any, pieces: Sequence[Any]) -> Any:
+    def _map_here(self, function: Callable[[Any, Any], T], shared: Any, pieces: Sequence[Any]) -> Generator[T]:
         n_threads = min(effective_n_jobs(self.n_jobs), len(pieces))
-        with one_thread():
+        with thread_budget(self.n_jobs):
             if n_threads <= 1:
                 yield from map(partial(function, shared), pieces)
                 return
-            with ThreadPoolExecutor(n_threads) as threads:
+            with ThreadPoolExecutor(n_threads, initializer=JOBS.set, initargs=(self.n_jobs,)) as threads:
                 yield from threads.map(partial(function, shared), pieces)
 
 
@@ -62,7 +62,7 @@ def workers_for(
 ) -> Iterator[Workers]:
     """The workers of one run. Its checkpoints are removed once it has finished."""
     with ExitStack() as stack:
-        stack.enter_context(one_thread())
+        stack.enter_context(thread_budget(n_jobs))
         cluster = None if scheduler is None else stack.enter_context(closing(Cluster(scheduler)))
         store = None if checkpoints is None else Checkpoints(Path(checkpoints))
         yield Workers(n_jobs, progress, cluster, store)
