@@ -87,8 +87,9 @@ def test_gaps_are_allowed_until_they_would_hide_a_stranger():
 
 def test_few_subjects_and_no_strangers_are_warned_of():
     data = study(1, 1, rows=12)
-    text = " ".join(verdict(simca_study(data)))
+    text = " ".join(verdict(simca_study(data, Measurements(data.X))))
     assert "from one subject" in text
+    assert "new shares 12 rows" in text
     assert "No row is known to be a stranger" in text
 
 
@@ -147,6 +148,7 @@ def test_one_unlabelled_class_and_unlabelled_new_rows(tmp_path):
         ([], "--independent"),
         (["--independent", "--components", "two"], "one per class"),
         (["--independent", "--components", "other=2"], "the classes are"),
+        (["--independent", "--leverage", "3"], "Use wold"),
         (["--independent", "--exclude", "nobody"], "No row or subject"),
         (["--independent", "--exclude", "1,2,3,4"], "needs 3 or more"),
     ],

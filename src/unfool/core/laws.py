@@ -133,10 +133,10 @@ class Observed:
         return cls(*_prediction(tamed, subject), ends, ends)
 
     @classmethod
-    def of(cls, distances: np.ndarray, subject: np.ndarray) -> "Observed":
+    def of(cls, distances: np.ndarray, subject: np.ndarray, n_tamed: int) -> "Observed":
         """`subject` numbers the units that were held out, from 0. Each weighs the same."""
         n, sizes, order = len(distances), np.bincount(subject), np.argsort(-distances)
-        curve = cls.curve(distances, subject, n // 20)
+        curve = cls.curve(distances, subject, n_tamed)
         weights = n / len(sizes) / sizes[subject[order]]
         ranks = (weights.cumsum() + (1 - weights) / 2) / (n + 1)
         smooth, trust = curve.sf(distances[order]), len(sizes) / (len(sizes) + _HALF_TRUSTED)

@@ -63,8 +63,10 @@ def held_out_limits(h: np.ndarray, q: np.ndarray, subject: np.ndarray) -> tuple[
     """
     h_unit, q_unit = _unit(h), _unit(q)
     distances = h / h_unit + q / q_unit
-    laws = Observed.of(distances, subject), Observed.curve(distances, subject, len(h) // 4)
-    return Triangle(h_unit, q_unit, laws[0]), Triangle(h_unit, q_unit, laws[1])
+    fence = Observed.curve(distances, subject, len(h) // 4)
+    n_blunders = int(np.sum(distances > fence.isf(0.01 / len(h))))
+    law = Observed.of(distances, subject, max(len(h) // 20, n_blunders))
+    return Triangle(h_unit, q_unit, law), Triangle(h_unit, q_unit, fence)
 
 
 def data_driven_limit(h: np.ndarray, q: np.ndarray, robust: bool) -> Triangle:

@@ -1,6 +1,6 @@
 """A SIMCA study: calibrate a model for each class, validate it on unseen subjects, and judge new rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +56,7 @@ def simca_study(
     values = transform(X) if transform else X
     verdicts = rows.validated(Verdicts.of(rule, values))
     sets = {"new": new} if isinstance(new, Measurements) else dict(new or {})
+    batches = tuple(_judged(name, one, membership) for name, one in sets.items())
     return SimcaStudy(
         data=data,
         estimator=estimator,
@@ -63,9 +64,9 @@ def simca_study(
         columns=chosen.names(data),
         fits=fits,
         contrasts=contrasts([fit.model for fit in fits], [prepared[labels == k][f.rows] for k, f in enumerate(fits)]),
-        calibration=Batch("calibration", names, data.labels.astype(str), labels, values, verdicts),
-        new=tuple(_judged(name, one, membership) for name, one in sets.items()),
-        warnings=(*_too_few(rows), *_shared_subjects(data, sets)),
+        calibration=Batch("calibration", names, data.meta, data.labels.astype(str), labels, values, verdicts),
+        new=batches,
+        warnings=(*_too_few(rows), *_overlaps(data, values, sets, batches)),
         notes=(*data.notes, *estimator.shortfalls(classes, fits), *_notes(data, kept, sets)),
     )
 
@@ -130,7 +131,7 @@ def _judged(source: str, rows: Measurements, model: Membership) -> Batch:
     known = {plain_spelling(str(name)): k for k, name in enumerate(model.classes_)}
     known |= {str(name): k for k, name in enumerate(model.classes_)}
     codes = np.array([known.get(label, known.get(plain_spelling(label), -1)) for label in labels])
-    return Batch(source, row_names(rows), labels, codes, X, Verdicts.of(model.rule, X))
+    return Batch(source, row_names(rows), rows.meta, labels, codes, X, Verdicts.of(model.rule, X))
 
 
 def _too_few(rows: _Rows) -> list[str]:
@@ -140,18 +141,21 @@ def _too_few(rows: _Rows) -> list[str]:
         f"All rows of {listing(lone)} are from one subject, so rows were held out in place of subjects. New "
         "subjects will be rejected more often than these figures say.",
         f"There are under {_FEW_SUBJECTS} subjects of {listing(few)}. So few say little of how a class varies, and "
-        "both error rates may be far off.",
+        "the limit may be far too wide or too narrow.",
     ]
     return [line for line, classes in zip(lines, (lone, few), strict=True) if len(classes)]
 
 
-def _shared_subjects(data: Dataset, sets: Mapping[str, Measurements]) -> list[str]:
-    named = {source: rows for source, rows in sets.items() if isinstance(rows, Dataset) and not rows.independent}
-    return [
-        f"{source} shares {listing(shared, 4)} with the calibration data, so it flatters the type I error."
-        for source, rows in named.items()
-        if not data.independent and len(shared := np.intersect1d(rows.subjects.astype(str), data.subjects.astype(str)))
-    ]
+def _overlaps(data: Dataset, X: np.ndarray, sets: Mapping[str, Measurements], new: Sequence[Batch]) -> Iterator[str]:
+    """Subjects, or else rows, that a new set has in common with the calibration data."""
+    known = {row.tobytes() for row in X} if new else set()
+    for rows, batch in zip(sets.values(), new, strict=True):
+        subjects: Any = ()
+        if isinstance(rows, Dataset) and not (rows.independent or data.independent):
+            subjects = np.intersect1d(rows.subjects.astype(str), data.subjects.astype(str))
+        copies = sum(row.tobytes() in known for row in batch.X)
+        if shared := listing(subjects, 4) or (copies and count(copies, "row")):
+            yield f"{batch.source} shares {shared} with the calibration data, so it is no fair test."
 
 
 def _notes(data: Dataset, kept: np.ndarray, sets: Mapping[str, Measurements]) -> list[str]:

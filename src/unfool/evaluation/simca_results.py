@@ -27,6 +27,7 @@ class Batch:
 
     source: str
     names: np.ndarray
+    meta: pd.DataFrame
     labels: np.ndarray  # text; "" if not known
     own: np.ndarray  # the code of the class that the label names, or -1
     X: np.ndarray  # as the class models see the rows
@@ -132,14 +133,15 @@ class SimcaStudy:
         return contributions(self.fits[judge].model, batch.X[[row]], self.estimator.alpha)[0]
 
     def membership(self, batch: Batch) -> pd.DataFrame:
-        """A line per row: the model's table, and for a rejected row the variables that put it outside."""
+        """A line per row: the model's table, the variables that put a rejected row outside, and its other columns."""
         table, reasons = batch.verdicts.table(self.classes), np.full(len(batch.X), "", dtype=object)
         rejected, judge = batch.rejected, batch.judge
         for k, fit in enumerate(self.fits):
             rows = rejected[judge[rejected] == k]
             reasons[rows] = self._reasons(contributions(fit.model, batch.X[rows], self.estimator.alpha))
         described = pd.DataFrame({"set": batch.source, "name": batch.names, "label": batch.labels})
-        return pd.concat([described, table], axis=1).assign(outside_by=reasons)
+        table = pd.concat([described, table.assign(outside_by=reasons), batch.meta], axis=1)
+        return table.loc[:, ~table.columns.duplicated()]
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of `simca.json`."""

@@ -187,6 +187,8 @@ class SIMCA(PathClassifier):
     def _check(self) -> None:
         if self.limits not in LIMITS:
             raise InputError(f"There are no limits called {self.limits!r}. Choose from {listing(LIMITS)}.")
+        if self.limits != "wold" and (self.wold_leverage or self.wold_dof):
+            raise InputError(f"The {self.limits} limits set their own leverage and degrees of freedom. Use wold.")
         for name in ("alpha", "gamma"):
             if not isinstance(level := getattr(self, name), Real) or not 0 < float(level) < 1:
                 raise InputError(f"{name} must be a share between 0 and 1, such as 0.05, not {level!r}.")

@@ -27,7 +27,7 @@ def verdict(study: SimcaStudy) -> list[str]:
     """A headline, and the lines under it."""
     options, names = study.estimator, study.calibration.names
     total = _totals(study, study.calibration)
-    unseen = "members" if study.data.independent else "rows of unseen subjects"
+    unseen = "members" if study.data.independent else "rows from unseen subjects"
     headline = f"In validation, a class rejects {total.rejected / total.members:.0%} of its own {unseen}"
     headline += f" and accepts {total.accepted / total.strangers:.0%} of strangers." if total.strangers else "."
     sizes = ", ".join(f"{name}: {len(fit.model.subspace)}" for name, fit in zip(study.classes, study.fits, strict=True))
@@ -48,6 +48,8 @@ def verdict(study: SimcaStudy) -> list[str]:
     if total.rejected > total.members * options.alpha + 2.5 * np.sqrt(total.members * options.alpha):
         remedy = "" if options.limits == "held-out" else " The held-out limits are made to keep that promise."
         warnings.append(f"Far more members are rejected than the {100 * options.alpha:g}% promised.{remedy}")
+    if len(open_classes := study.errors.query("type_2 > 0.5")["class"].unique()):
+        warnings.append(f"Most strangers are accepted by {listing(open_classes)}, so membership there proves little.")
     if not study.errors.strangers.any():
         warnings.append("No row is known to be a stranger, so nothing shows that a fake would be rejected.")
     return [*lines, *(f"Warning: {line}" for line in warnings)]
@@ -167,7 +169,7 @@ def _leverage(study: SimcaStudy) -> Section:
     )
     width = WIDE if len(study.classes) == 1 else THIRD if len(study.classes) % 3 == 0 else HALF
     charts = [
-        Chart(partial(plots.distance_leverage, study, of=name), "", width, min(width, HALF) + 0.3, str(name))
+        Chart(partial(plots.distance_leverage, study, of=name), "", width, min(width, HALF) + 0.3, f"Model of {name}")
         for name in study.classes[:_MOST_CLASSES]
     ]
     return Section("Distance and leverage", [about, *charts])

@@ -42,6 +42,12 @@ def _components(ctx: click.Context, option: click.Parameter, text: str) -> Any:
 @click.option(
     "--gamma", type=_SHARE, default=0.01, show_default=True, help="The chance of an outlier in a clean class."
 )
+@click.option(
+    "--leverage",
+    type=click.FloatRange(1, min_open=True),
+    metavar="FACTOR",
+    help="With --limits wold: the most leverage, as a multiple of the mean.",
+)
 @click.option("--exclude", metavar="NAME,...", default="", help="Rows or subjects to leave out of calibration.")
 @click.option("--exclude-outliers", is_flag=True, help="Leave out calibration outliers, the farthest first.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="unfool-simca", show_default=True)
@@ -53,6 +59,7 @@ def simca(
     limits: str,
     alpha: float,
     gamma: float,
+    leverage: float | None,
     exclude: str,
     exclude_outliers: bool,
     out: Path,
@@ -75,7 +82,9 @@ def simca(
     )
     short = len({"calibration", *(path.name for path in sets)}) > len(sets)
     named = {path.name if short else str(path.absolute()): rows for path, rows in sets.items()}
-    model = SIMCA(components, limits=limits, alpha=alpha, gamma=gamma, exclude_outliers=exclude_outliers)
+    model = SIMCA(
+        components, limits=limits, alpha=alpha, gamma=gamma, exclude_outliers=exclude_outliers, wold_leverage=leverage
+    )
     study = simca_study(data, named, model, features, [name for name in exclude.split(",") if name.strip()])
     publish(out, dict(zip(_FILES, _contents(study), strict=True)))
     say([*verdict(study), *remarks, f"Report: {out / 'report.html'}"])
