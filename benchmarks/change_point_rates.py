@@ -14,7 +14,7 @@ import numpy as np
 from unfool.data import simulate
 from unfool.features import change_points, epsilon_complexity, segment
 
-REPEATS = int(sys.argv[1]) if sys.argv[1:] else 40
+REPEATS = int(sys.argv[1]) if sys.argv[1:] else 30
 RNG = np.random.default_rng(0)
 PROCESSES = {
     f"{name} {number}": partial(process, **group, **({"start": None} if name == "logistic" else {}), seed=RNG)
@@ -39,13 +39,16 @@ STATIONARY = {
     "moving average of 20": lambda n: np.convolve(RNG.standard_normal(n + 19), np.ones(20), "valid"),
     "slopes of windows that overlap by 90%": overlapping_slopes,
     "long memory, d = 0.4": partial(simulate.farima, d=0.4, phi=[], theta=[], seed=RNG),
+    "resonance that swells over 200 samples": lambda n: (
+        simulate.arma(n, [1.7464, -0.99], [], RNG) + RNG.standard_normal(n)
+    ),
     "Mackey-Glass with noise": partial(simulate.mackey_glass, noise=0.1, seed=RNG),
     **PROCESSES,
 }
 
 
 def false_alarms():
-    lines, lengths = [], (100, 500, 2000, 5000)
+    lines, lengths = [], (100, 500, 1000, 5000)
     for name, draw in STATIONARY.items():
         plain = [np.mean([len(change_points(draw(n))) > 0 for _ in range(REPEATS)]) for n in lengths]
         split = [np.mean([len(segment(draw(n)).change_points) > 0 for _ in range(REPEATS)]) for n in lengths[2:]]

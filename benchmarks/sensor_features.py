@@ -1,7 +1,7 @@
 """The feature sets `summary` and `counts` against tsfresh and TSFEL.
 
 The peers compute only the features that they share with ours, on a part of the rows, and their
-times are scaled up. We compute the whole set, with the band powers and correlations.
+times are scaled up. We compute the whole set, with the correlations between channels.
 """
 
 import warnings
@@ -40,6 +40,8 @@ def with_tsfresh(X, name):
             "autocorrelation": [{"lag": lag} for lag in (1, 4, 16)],
             "number_crossing_m": [{"m": 0}],
             "fft_aggregated": [{"aggtype": "centroid"}],
+            "spkt_welch_density": [{"coeff": 2**octave} for octave in range(7)],
+            "fourier_entropy": [{"bins": 100}],
         }
     long = pd.DataFrame(X.transpose(0, 2, 1).reshape(-1, X.shape[1])).add_prefix("c")
     long["id"] = np.repeat(np.arange(len(X)), X.shape[2])

@@ -4,6 +4,7 @@ Each method takes (series, sample) and a level k, and returns (series, phase): t
 samples `phase`, `phase + k`, ... are the ones kept. `norm` is a position in `NORMS`.
 """
 
+from collections.abc import Callable
 from functools import cache, lru_cache
 
 import numpy as np
@@ -16,17 +17,25 @@ NORMS = ("mae", "mse", "max")
 SUBDIVISIONS = {2: ((2,), 5), 3: ((3,), 8), 4: ((2, 2), 10), 5: ((5,), 15), 6: ((2, 3), 20)}
 _SETTLED = 100  # knots from either end, beyond which the B-splines' Cholesky factor no longer changes
 _LANES = 64
+_BLOCK, _OVERLAP = 2048, 40  # knots
 _WIDTH = 6  # B-splines that overlap at the highest degree; lower ones are padded, so that loops unroll
 
 
 def cubic_errors(X: np.ndarray, k: int, norm: int) -> np.ndarray:
     """The interpolating cubic spline with the ends of Forsythe, Malcolm and Moler (1977)."""
-    return _cubic(X, k, norm) / X.shape[1]
+    return _in_blocks(lambda part, *span: _cubic(part, k, norm, *span), X, k, norm) / X.shape[1]
 
 
 def subdivision_errors(X: np.ndarray, k: int, norm: int, max_degree: int = 5) -> np.ndarray:
     """Interpolating subdivision (Sweldens and Schröder 1996): the best of degrees 1, 3 and 5 in each phase."""
-    return _subdivided(X, _filters(k), SUBDIVISIONS[k][1], norm)[..., : (max_degree + 1) // 2].min(axis=2)
+    return subdivision_errors_by_degree(X, k, norm)[..., : (max_degree + 1) // 2].min(axis=2)
+
+
+def subdivision_errors_by_degree(X: np.ndarray, k: int, norm: int) -> np.ndarray:
+    """(series, phase, degree)."""
+    margin = SUBDIVISIONS[k][1]
+    sizes = _in_blocks(lambda part, *span: _subdivided(part, _filters(k), margin, norm, *span), X, k, norm)
+    return sizes / (X.shape[1] - 2 * margin + 1 - np.arange(k))[:, None]
 
 
 def bspline_errors(X: np.ndarray, k: int, norm: int, max_degree: int = 5) -> np.ndarray:
@@ -42,6 +51,16 @@ def bspline_errors(X: np.ndarray, k: int, norm: int, max_degree: int = 5) -> np.
                 design = _design(n - repeats * k, k, phase, degree)
                 np.minimum(best, _projected(lanes, *design, repeats, k, phase, degree, norm), out=best)
     return errors.T / n
+
+
+def _in_blocks(kernel: Callable[[np.ndarray, int, int], np.ndarray], X: np.ndarray, k: int, norm: int) -> np.ndarray:
+    """Keep long series in the cache. `kernel` scores a span of knot intervals; the overlap hides the cuts."""
+    starts, sizes = range(0, max(1, X.shape[1] // k - _BLOCK), _BLOCK), []
+    for start in starts:
+        before, length = min(start, _OVERLAP), X.shape[1] if start == starts[-1] else _BLOCK
+        part = X[:, (start - before) * k : (start + length + _OVERLAP) * k]
+        sizes.append(kernel(np.ascontiguousarray(part), before, before + length))
+    return np.max(sizes, axis=0) if NORMS[norm] == "max" else np.sum(sizes, axis=0)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -70,7 +89,7 @@ def _deal(x: np.ndarray, phases: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _cubic(X: np.ndarray, k: int, norm: int) -> np.ndarray:
+def _cubic(X: np.ndarray, k: int, norm: int, start: int, stop: int) -> np.ndarray:
     n = X.shape[1]
     found = np.empty((len(X), k))
     phases, errors = np.empty((k, n // k + 1)), np.empty(n)
@@ -85,13 +104,14 @@ def _cubic(X: np.ndarray, k: int, norm: int) -> np.ndarray:
             for offset in range(1, k):
                 dropped, out = phases[(phase + offset) % k, (phase + offset) // k :], errors[done:]
                 u = offset / k
-                for i in range(last):
-                    out[i] = dropped[i] - _on_cubic(y, curves, i, u)
-                done += last
-                if offset <= phase:
+                wanted, values, bends = dropped[start:], y[start:], curves[start:]
+                for i in range(min(stop, last) - start):
+                    out[i] = wanted[i] - _on_cubic(values, bends, i, u)
+                done += min(stop, last) - start
+                if start == 0 and offset <= phase:
                     errors[done] = X[row, phase - offset] - _on_cubic(y, curves, 0, -u)
                     done += 1
-                if phase + last * k + offset < n:
+                if stop > last and phase + last * k + offset < n:
                     errors[done] = dropped[last] - _on_cubic(y, curves, last - 1, 1 + u)
                     done += 1
             found[row, phase] = _size(errors[:done], norm)
@@ -151,7 +171,7 @@ def _filters(k: int) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _subdivided(X: np.ndarray, filters: np.ndarray, margin: int, norm: int) -> np.ndarray:
+def _subdivided(X: np.ndarray, filters: np.ndarray, margin: int, norm: int, start: int, end: int) -> np.ndarray:
     n, k = X.shape[1], len(filters)
     found = np.empty((len(X), k, 3))
     padded, errors = np.zeros((k, n // k + 7)), np.empty((3, n))
@@ -170,7 +190,8 @@ def _subdivided(X: np.ndarray, filters: np.ndarray, margin: int, norm: int) -> n
                 )
             done = 0
             for offset in range(1, k):
-                first, stop = (margin + k - 2 - offset) // k, (n - margin - 1 - phase - offset) // k + 1
+                first = max(start, (margin + k - 2 - offset) // k)
+                stop = min(end, (n - margin - 1 - phase - offset) // k + 1)
                 dropped = padded[(phase + offset) % k, 3 + first + (phase + offset) // k :]
                 kept, w = y[first:], filters[offset]
                 linear, cubic, quintic = errors[0, done:], errors[1, done:], errors[2, done:]
@@ -188,7 +209,7 @@ def _subdivided(X: np.ndarray, filters: np.ndarray, margin: int, norm: int) -> n
                     quintic[i] = error
                 done += stop - first
             for degree in range(3):
-                found[row, phase, degree] = _size(errors[degree, :done], norm) / (n - 2 * margin - phase + 1)
+                found[row, phase, degree] = _size(errors[degree, :done], norm)
     return found
 
 

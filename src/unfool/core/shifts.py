@@ -9,6 +9,7 @@ suits it best, and must explain the data better than slow noise alone does.
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from math import lgamma
 
 import numpy as np
 from scipy import fft
@@ -22,13 +23,15 @@ _SMALLEST_SETS, _LEAPING_SETS = 8, 16
 class ShiftSearch:
     """Among n values in m tracks a shift costs 2 ln(n m) + `charge`, on the scale of twice the log likelihood.
 
-    Shifts are reported only if they beat having none by `caution` more. They lie `shortest` or more
-    values apart, and the noise is taken to have at least `least_sd`.
+    Shifts are reported only if they beat having none by `caution` more, and each one's own squared t
+    statistic exceeds its cost by `clarity`. They lie `shortest` or more values apart, and the noise
+    is taken to have at least `least_sd`.
     """
 
     shortest: int
     charge: float
     caution: float = 0.0
+    clarity: float = 0.0
     least_sd: float = 0.0
 
     def __call__(self, tracks: np.ndarray, n: int | None = None) -> list[int]:
@@ -54,10 +57,13 @@ class ShiftSearch:
         """The best set of shifts, and by how much it beats having none."""
         if len(x) < 2 * self.shortest or not np.ptp(x) > 1e-13 * abs(x[0]):
             return [], 0.0
+        penalty += (15 / len(x)) ** 2  # a dozen values give a poor idea of the noise
         z = (x - x.mean()) / x.std()
         sums = _Sums(z, max(self.least_sd / x.std(), 1e-5) ** 2)
-        sets = _ever_fewer(sums, _candidates(sums, self.shortest, penalty / 3), self.shortest, penalty)
-        costs = [_misfit(sums.residuals(z, points), sums.floor) + penalty * len(points) for points in sets]
+        sets = _ever_fewer(sums, _candidates(sums, self.shortest, penalty / 3), self.shortest, penalty + self.clarity)
+        # Naming k places in any order is k! times cheaper than naming each in turn.
+        prices = [penalty * len(points) - 2 * lgamma(len(points) + 1) for points in sets]
+        costs = np.add([_misfit(sums.residuals(z, points), sums.floor) for points in sets], prices)
         return sets[int(np.argmin(costs))], costs[0] - min(costs)
 
 
@@ -92,7 +98,11 @@ class _Sums:
 
 
 def _candidates(sums: _Sums, shortest: int, threshold: float) -> list[int]:
-    """Split again and again. A weak split is followed twice more, since shifts up and down can hide each other."""
+    """Split again and again.
+
+    Shifts up and down can hide each other, so a weak split is followed twice, and after that the
+    stretch is searched in halves.
+    """
     points: list[int] = []
     stretches = [(0, sums.n, 0)]
     for start, stop, weak in stretches:
@@ -102,6 +112,8 @@ def _candidates(sums: _Sums, shortest: int, threshold: float) -> list[int]:
         if (weak := 0 if contrast > threshold else weak + 1) <= 2:
             points.append(point)
             stretches += [(start, point, weak), (point, stop, weak)]
+        elif stop - start > max(8 * shortest, sums.n / _MOST_CANDIDATES):
+            stretches += [(start, (start + stop) // 2, weak), ((start + stop) // 2, stop, weak)]
     return sorted(points)
 
 

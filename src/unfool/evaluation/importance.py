@@ -18,7 +18,7 @@ from unfool.evaluation.results import Evaluation
 from unfool.features.base import FeatureSet, Series
 from unfool.features.grouping import Groups, feature_groups, ranges, series_groups
 
-_FITS_PER_REFIT = 20  # of the run
+_FITS_PER_REFIT = 10  # of the run
 _SMALLEST_SHARE = 0.1  # of the weight in the folds' choices
 _LEADERS, _PARTS = 6, 6  # how many ranges of a wide table are looked into, and in how many parts
 _BATCH_VALUES = 1 << 21

@@ -41,25 +41,31 @@ class Counts(FeatureSet):
         return channel_names(data, MEASURES)
 
     def _measure(self, series: np.ndarray) -> np.ndarray:
-        # The margin keeps out a step of exactly the tolerance, however it was rounded.
-        tolerances = np.maximum(self.tolerance, self.relative * series.std(axis=1)) * (1 + 1e-9)
-        return np.column_stack([_count(np.ascontiguousarray(series), tolerances), series.mean(axis=1)])
+        return _count(np.ascontiguousarray(series), float(self.tolerance), float(self.relative))
 
 
-@njit(cache=True, nogil=True)
-def _count(series: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
-    counts = np.empty((len(series), 2))
+@njit(cache=True, nogil=True, fastmath=True)
+def _count(series: np.ndarray, least: float, relative: float) -> np.ndarray:
+    found = np.empty((len(series), 3))
     for row in range(len(series)):
-        x, tolerance = series[row], tolerances[row]
-        changes = turns = 0
-        # `direction` is +1 on the way up and -1 on the way down; `furthest` is the best of direction * x so far.
-        direction, furthest = -1.0, -x[0]
-        for t in range(1, len(x)):
-            changes += abs(x[t] - x[t - 1]) > tolerance
-            height = direction * x[t]
-            turned = furthest - height > tolerance
-            turns += turned
-            direction = -direction if turned else direction
-            furthest = -height if turned else max(furthest, height)
-        counts[row, 0], counts[row, 1] = changes, turns // 2
-    return counts
+        x, later, total, squares = series[row], series[row, 1:], 0.0, 0.0
+        for t in range(len(x)):
+            total += x[t]
+        mean = total / len(x)
+        for t in range(len(x)):
+            squares += (x[t] - mean) ** 2
+        # The margin keeps out a step of exactly the tolerance, however it was rounded.
+        tolerance = max(least, relative * np.sqrt(squares / len(x))) * (1 + 1e-9)
+        changes = peaks = 0
+        for t in range(len(later)):
+            changes += abs(later[t] - x[t]) > tolerance
+        # A follower with as much slack as the tolerance turns from rising to falling once per peak.
+        follower, rising = x[0], False
+        for t in range(len(later)):
+            low, high = later[t] - tolerance, later[t]
+            up, down = low > follower, high < follower
+            peaks += rising & down
+            rising = up | (rising & ~down)
+            follower = min(max(follower, low), high)
+        found[row, 0], found[row, 1], found[row, 2] = changes, peaks, mean
+    return found

@@ -14,10 +14,11 @@ from unfool.features.complexity import Complexity, ComplexityFit, windows_of
 
 CHANGES = ("both", "level", "complexity")
 _DEFAULT_WINDOWS = (50, 250)
+_SHORTEST_FOR_BOTH = 800
 # The charges come from simulation: they keep false alarms near 1%. Levels wander further than coefficients do.
 _IN_LEVEL = ShiftSearch(shortest=5, charge=3, caution=3)
 # The coefficients of a noiseless periodic signal creep with its phase, and that is no change.
-_IN_COMPLEXITY = ShiftSearch(shortest=3, charge=2, least_sd=0.02)
+_IN_COMPLEXITY = ShiftSearch(shortest=3, charge=0, clarity=16, least_sd=0.02)
 _FEWEST_WINDOWS = 2 * _IN_COMPLEXITY.shortest
 
 
@@ -75,13 +76,14 @@ def change_points(x: Any, of: str = "both", window: int | None = None) -> np.nda
     """The indices at which a new regime starts in `x`, which is (samples,) or (channels, samples).
 
     A regime has its own `"level"` (mean), its own `"complexity"` (see `segment`, which takes
-    `window`), or by default either. Noise may be autocorrelated, and NaN marks a gap.
+    `window`), or by default either; but under 800 samples say little about complexity, and then only
+    the level is searched. Noise may be autocorrelated, and NaN marks a gap.
     """
     if of not in CHANGES:
         raise InputError(f"Changes of {of!r} are unknown. Choose from {listing(CHANGES)}.")
     signal = _channels(x)
     n = signal.shape[1]
-    if of == "level" or (of == "both" and window is None and n < _FEWEST_WINDOWS * _DEFAULT_WINDOWS[0]):
+    if of == "level" or (of == "both" and window is None and n < _SHORTEST_FOR_BOTH):
         return np.array(_IN_LEVEL(signal), dtype=np.intp)
     split = segment(signal, window)
     points = split.change_points.tolist()

@@ -20,8 +20,8 @@ def run(folder: Path) -> None:
     experiment = compare_approximations()
     for table in approximations.tables(experiment):
         say([table.caption, *table.frame.to_string(index=False).splitlines(), ""])
-    errors = experiment.approximation.join(
-        experiment.classification, lsuffix="_approximation", rsuffix="_classification"
+    errors = experiment.approximation.add_suffix("_approximation").join(
+        experiment.classification.add_suffix("_classification")
     )
     files = {
         "complexity.csv": to_csv(errors.reset_index()),
