@@ -1,7 +1,6 @@
 """Rows with their labels, recordings and subjects."""
 
 import copy
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -10,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from unfool.data import beats
+from unfool.data.spelling import one_spelling
+from unfool.data.spelling import plain_spelling as plain_spelling
 from unfool.errors import InputError, listing
 
 VECTOR_KINDS = ("table", "spectra")
@@ -139,25 +140,6 @@ def groups(*levels: np.ndarray) -> np.ndarray:
         codes, names = pd.factorize(level)
         combined = pd.factorize(combined * len(names) + codes)[0]
     return combined
-
-
-def plain_spelling(name: str) -> str:
-    """A name without what typing varies: letter case, spaces, and the encoding of accents."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def one_spelling(names: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """The names, each in the first of its spellings, and the spellings that were replaced."""
-    if names.dtype.kind not in "OU":
-        return names, []
-    distinct = set(names.tolist())
-    if len({plain_spelling(str(name)) for name in distinct}) == len(distinct):
-        return names, []
-    codes, written = pd.factorize(names)
-    first: dict[str, str] = {}
-    chosen = [first.setdefault(plain_spelling(str(name)), name) for name in written]
-    replaced = [name for name, other in zip(written, chosen, strict=True) if name != other]
-    return np.array(chosen, dtype=names.dtype)[codes], replaced
 
 
 def stack(series: Sequence[np.ndarray]) -> np.ndarray:

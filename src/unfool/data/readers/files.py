@@ -15,6 +15,7 @@ from unfool.data.readers import limits
 from unfool.errors import InputError
 
 _COPIES_OF_TEXT = 4
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def suffix(path: Path) -> str:
@@ -43,11 +44,11 @@ def parsing(path: Path, what: str) -> Iterator[None]:
     require_file(path)
     try:
         yield
-    except (InputError, MemoryError):
+    except (InputError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except PermissionError:
         raise InputError(f"{path} cannot be opened (permission denied). Check who may read it.") from None
-    except Exception as error:
+    except BaseException as error:  # A library written in Rust panics with something that is no Exception.
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise InputError(f"{path} is damaged, or is not {what} ({cause}). Export or copy it again.") from None
 
@@ -68,10 +69,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, notes: list[str]) -> str:
-    # Tables of numbers do not look like prose, so no threshold is put on how odd the text may be.
-    found = from_bytes(
-        read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
+    # Tables do not look like prose, so of the encodings that fit, our order decides and not the library's score.
+    fitting = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if found is None or "\0" in (text := str(found)):
         raise InputError(
             f"{path} is a binary file, or text in an unknown encoding. Save it as CSV in UTF-8, or give it the "
@@ -79,7 +79,7 @@ def read_text(path: Path, notes: list[str]) -> str:
         )
     if found.encoding != "utf_8":
         notes.append(f"The text was decoded as {found.encoding}.")
-    return text.removeprefix("\ufeff").partition("\x1a")[0]  # DOS ends a text with Ctrl-Z.
+    return text.removeprefix("\ufeff").rstrip("\x1a")  # DOS ends a text with Ctrl-Z.
 
 
 def extra(module: str, path: Path) -> ModuleType:

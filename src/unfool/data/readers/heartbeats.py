@@ -16,6 +16,7 @@ from unfool.errors import InputError, listing
 _EXACT_MS = 5
 _SHORTEST_GAP_MS = 100
 _LOOK_AHEAD = 10
+_YEAR_MS = 3.2e10
 
 
 def names_intervals(grid: Grid) -> list[str]:
@@ -55,9 +56,9 @@ def from_intervals(path: Path, values: np.ndarray, notes: list[str]) -> Recordin
         values = values * 1000
     else:
         notes.append("The intervals are in ms.")
-    if (negative := values < 0).any():
-        notes.append("Negative intervals were taken as missing.")
-        values = np.where(negative, np.nan, values)
+    if (absurd := (values < 0) | (values > _YEAR_MS)).any():
+        notes.append("Negative intervals, and any longer than a year, were taken as missing.")
+        values = np.where(absurd, np.nan, values)
     return Recording(path, "rr", values, notes=notes)
 
 

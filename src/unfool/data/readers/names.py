@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from unfool.data.dataset import plain_spelling
 from unfool.data.readers.options import Column, Columns
+from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
 
 _SUBJECTS = "subject|subj|participant|patient|person|user|volunteer|animal|donor|speaker|specimen|batch"
@@ -15,7 +15,7 @@ _UNITS = "s|sec|secs|seconds|ms|msec|millis|milliseconds|us|ns"
 
 SUBJECT = re.compile(rf"({_SUBJECTS})s? ?(id|no|nr|number|code|name)?")
 IDENTIFIER = re.compile(
-    rf"({_NUMBERED}) ?(id|no|nr|number|code|name)?|(.* )?(id|uuid)|id .*|name|index|idx|no|nr|unnamed \d+|fold|split"
+    rf"({_NUMBERED}) ?(id|no|nr|number|code|name)?|(.* )?(id|uuid)|id .*|name|index|idx|unnamed \d+|fold|split"
 )
 CLOCK = re.compile(
     rf"(.* )?(time ?stamp|(date ?)?time|date|elapsed)( ({_UNITS}|utc))?|(t|ts)( ({_UNITS}))?|seconds|sec"

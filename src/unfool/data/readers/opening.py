@@ -11,7 +11,7 @@ from unfool.data.readers import cells, names, recordings
 from unfool.data.readers.files import require_file, suffix
 from unfool.data.readers.formats import archives, arrays
 from unfool.data.readers.layouts import Laid, wide
-from unfool.data.readers.layouts.long import lay_samples
+from unfool.data.readers.layouts.long import lay_samples, run_marks
 from unfool.data.readers.layouts.manifest import lay_files, listed_paths
 from unfool.data.readers.options import BEAT_KINDS, Options
 from unfool.data.readers.patterns import file_names, list_folder
@@ -104,7 +104,7 @@ def _is_one_recording(table: Table, options: Options) -> bool:
     given = (options.label, options.subject, options.recording, options.layout)
     if any(one is not None for one in given) or any(names.find(table.names, role) for role in ("label", "recording")):
         return False
-    if any(names.says(names.SUBJECT, name) for name in table.names[:100]):
+    if any(names.says(names.SUBJECT, name) for name in table.names[:100]) or run_marks(table, options):
         return False
     if options.kind == "spectra":
         return len(table.names) <= 2 and len(table) > 2

@@ -67,7 +67,7 @@ def assign(source: Source, options: Options) -> tuple[Source, Roles]:
 
 def ask_for_label(table: Table, roles: Roles) -> str:
     if table.path.is_dir():
-        return f"The pattern finds no label in {table.path}. Put {{label}} in --pattern."
+        return _ask_for_pattern(table, "label") + "."
     likely = [(name, n) for name, n in _groupings(table, roles) if n <= 50]
     likely.sort(key=lambda pair: (not names.says(names.MARKER, pair[0]), pair[1]))
     return f"{table.path} has no column 'label'. Name the column to predict with --label{_could_be(table, likely)}."
@@ -76,12 +76,19 @@ def ask_for_label(table: Table, roles: Roles) -> str:
 def ask_for_subject(table: Table, roles: Roles) -> str:
     otherwise = "or pass --independent if every row is from a different subject."
     if table.path.is_dir():
-        return f"The pattern finds no subject in {table.path}. Put {{subject}} in --pattern, {otherwise}"
+        return f"{_ask_for_pattern(table, 'subject')}, {otherwise}"
     likely = _groupings(table, roles)
     likely.sort(key=lambda pair: (not names.says(names.SUBJECT, pair[0]), not names.says(names.IDENTIFIER, pair[0])))
     return (
         f"{table.path} has no subject column. Name it with --subject{_could_be(table, likely)}, {otherwise}"
         f"{_inside(table, roles)}"
+    )
+
+
+def _ask_for_pattern(table: Table, role: str) -> str:
+    return (
+        f"{table.path} is a folder of files such as {table.text('file')[0]!r}. Say where in such a path the {role} "
+        "is, as in --pattern '{subject}/{label}_*.csv'"
     )
 
 

@@ -25,9 +25,15 @@ def signal(grid: Grid, options: Options) -> Recording:
     if grid.named and others[:1] == (names.unnamed(0),) and is_monotonic(grid.values[0]):
         others = others[1:]
     notes = list(grid.notes)
-    chosen = pick_channels(grid.path, others, options, notes, grid.named)
+    chosen = pick_channels(grid.path, others, options, notes)
     values = grid.values if chosen == grid.names else grid.values[[grid.names.index(name) for name in chosen]]
-    recording = Recording(grid.path, "signal", values, chosen if grid.named else (), notes=notes)
+    recording = Recording(
+        grid.path,
+        "signal",
+        values,
+        chosen if grid.named or options.channels or chosen == options.columns else (),
+        notes=notes,
+    )
     if clocks:
         notes.append(f"The column {clocks[0]!r} is the time, not a channel.")
         _set_times(recording, grid, clocks[0])
@@ -51,13 +57,11 @@ def spectrum_in(grid: Grid) -> Recording:
     return spectrum(grid.path, grid.values[0], grid.values[1], grid.notes)
 
 
-def pick_channels(
-    path: Path, present: tuple[str, ...], options: Options, notes: list[str], named: bool = True
-) -> tuple[str, ...]:
+def pick_channels(path: Path, present: tuple[str, ...], options: Options, notes: list[str]) -> tuple[str, ...]:
     """Those asked for, or those that a model needs, or else all but markers and identifiers."""
     if options.channels:
         return tuple(names.choose_all(path, present, options.channels, "channel"))
-    if named and options.columns and all(found := [names.find(present, name) for name in options.columns]):
+    if options.columns and all(found := [names.find(present, name) for name in options.columns]):
         return tuple(map(str, found))
     roles = (options.label, options.subject, options.recording, *names.as_list(options.ignore, present))
     chosen, left_out = _measured(present, roles)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unfool.data.dataset import Dataset, Measurements, plain_spelling
+from unfool.data.dataset import Dataset, Measurements
 from unfool.data.readers import names
 from unfool.data.readers.layouts import Laid
 from unfool.data.readers.layouts.manifest import listed_paths
@@ -18,6 +18,7 @@ from unfool.data.readers.opening import lay_out, open_source
 from unfool.data.readers.options import Column, Columns, Options
 from unfool.data.readers.roles import Roles, ask_for_label, ask_for_subject, assign
 from unfool.data.readers.table import Table
+from unfool.data.spelling import namesakes, one_spelling, plain_spelling
 from unfool.errors import InputError, listing
 
 UNLABELLED = "unlabelled"
@@ -110,12 +111,17 @@ def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
     labels = of_rows(roles.label, "label") if laid.labels is None else laid.labels
     if labels is None:
         labels = np.full(len(laid.rows), UNLABELLED, dtype=object)
-    classes = pd.Series(sorted(set(labels.tolist())))
+    classes = pd.Series(sorted(table.distinct(roles.label) if roles.label else set(labels)))
     if not all(unicodedata.is_normalized("NFC", name) for name in classes):  # The same letters, encoded otherwise.
         labels = pd.Series(labels).str.normalize("NFC").to_numpy(dtype=object)
         classes = classes.str.normalize("NFC").drop_duplicates()
     if len(alike := classes[classes.map(plain_spelling).duplicated(keep=False)]):
         table.notes.append(f"These labels differ only in letter case or spaces, and were kept apart: {listing(alike)}.")
+    if roles.subject and (families := namesakes(one_spelling(table.distinct(roles.subject))[0])):
+        table.notes.append(
+            f"These count as different subjects, but may be the same: {listing(map(' and '.join, families), 3)}. "
+            "If so, spell them alike."
+        )
     rows = _described(laid, table, options)
     return Dataset(
         rows.X,

@@ -67,6 +67,9 @@ class Table:
         texts, codes, _ = self._coded(name)
         return texts.to_numpy(zero_copy_only=False)[codes.to_numpy()]
 
+    def distinct(self, name: str) -> np.ndarray:
+        return self._coded(name)[0].unique().to_numpy(zero_copy_only=False)
+
     def filled(self, name: str, what: str, rows: np.ndarray | None = None) -> np.ndarray:
         """Text that every row, or each of `rows`, must have."""
         text = self.text(name) if rows is None else self.text(name)[rows]

@@ -1,13 +1,13 @@
 """NumPy and MATLAB files, as one recording or as a whole study."""
 
 import zipfile
-from math import prod
 from pathlib import Path
 
 import numpy as np
 
 from unfool.data.readers import limits
 from unfool.data.readers.files import parsing, suffix
+from unfool.data.readers.formats import matlab
 from unfool.data.readers.grid import Grid
 from unfool.data.readers.names import choose, find, unnamed
 from unfool.data.readers.options import Options
@@ -73,7 +73,8 @@ def read_source(path: Path, options: Options) -> Source | None:
 
 def _load(path: Path) -> Arrays:
     if suffix(path) == ".mat":
-        return _load_matlab(path)
+        with parsing(path, "a MATLAB file"):
+            return matlab.load(path)
     with parsing(path, "a NumPy file of numbers and text, without Python objects"):
         if not zipfile.is_zipfile(path):
             # Mapping checks the declared shape against the file's size before any memory is taken.
@@ -82,21 +83,6 @@ def _load(path: Path) -> Arrays:
             return {"X": np.array(mapped)}
         with limits.open_archive(path) as archive:
             return {name.removesuffix(".npy"): limits.read_npy(archive.read(name)) for name in archive.namelist()}
-
-
-def _load_matlab(path: Path) -> Arrays:
-    from scipy.io import matlab
-
-    with parsing(path, "a MATLAB file"):
-        if matlab.matfile_version(str(path))[0] == 2:
-            raise InputError(f"{path} is in MATLAB's format 7.3, which is not read. Save it with save(..., '-v7').")
-        limits.require_unpackable(path, sum(8 * prod(shape) for _, shape, _ in matlab.whosmat(str(path))))
-        found = matlab.loadmat(str(path))
-    arrays = {name: one for name, one in found.items() if isinstance(one, np.ndarray) and not name.startswith("__")}
-    for name in [name for name, one in arrays.items() if one.dtype.names and one.size == 1]:
-        struct = arrays.pop(name)
-        arrays |= {key: np.asarray(struct[key].item()) for key in struct.dtype.names or () if key not in arrays}
-    return arrays
 
 
 def _main(path: Path, arrays: Arrays, options: Options) -> str:

@@ -20,7 +20,7 @@ from unfool.data.readers.options import Options
 from unfool.data.readers.table import Table
 
 SMALLEST_BYTES = 2**22
-_PIECE_BYTES, _PIECE_BYTES_A_COLUMN = 2**21, 2**12
+_PIECE_BYTES, _PIECE_BYTES_A_COLUMN = 2**20, 2**12
 _MISSING = ["", "NA", "N/A"]
 _PLAIN = re.compile(r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?|NA|N/A|nan|NaN|")
 
@@ -94,7 +94,7 @@ def _parse(content: mmap.mmap, dialect: Dialect, numeric: list[int]) -> tuple[np
         batches = pyarrow.csv.read_csv(buffer[span], *settings).combine_chunks().to_batches()
         if not batches:
             raise _NotCleanError
-        values = batches[0].select(numeric).to_tensor(null_to_nan=True).to_numpy()
+        values = batches[0].select(numeric).to_tensor(null_to_nan=True, row_major=False).to_numpy()
         text = batches[0].select(others)
         # A quote left open takes in the lines after it, and a row without any number may be an empty one.
         quoted = content.find(b'"', span.start, span.stop) >= 0

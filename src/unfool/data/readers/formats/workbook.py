@@ -27,7 +27,7 @@ def read(path: Path, options: Options) -> Table:
         with CalamineWorkbook.from_path(str(path)) as book:
             names = book.sheet_names
             wanted = names if options.sheet is None else [choose(path, names, options.sheet, "sheet")]
-            sheets = [book.get_sheet_by_name(name) for name in wanted]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted]
             # Much smaller sheets ahead of the data are covers and notes.
             most = max(sheet.height * sheet.width for sheet in sheets)
             sheet = next(sheet for sheet in sheets if sheet.height * sheet.width >= most / 10)

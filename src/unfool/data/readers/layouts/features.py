@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from unfool.data.dataset import groups, plain_spelling
+from unfool.data.dataset import groups
 from unfool.data.readers import cells, names
 from unfool.data.readers.roles import Roles
 from unfool.data.readers.table import Table
-from unfool.errors import InputError, count, listing
+from unfool.data.spelling import plain_spelling
+from unfool.errors import InputError, listing
 
 MOST_CATEGORIES = 30
 _DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{1,2}:[0-9]{2}")
@@ -130,9 +131,7 @@ def _categories(table: Table, name: str, subjects: np.ndarray | None) -> tuple[s
         return "another name for the subject", {}
     if {text.lower() for text in written} <= {"train", "training", "test", "testing", "val", "valid", "validation"}:
         return "an earlier split of the rows", {}
-    table.notes.append(
-        f"The column {name!r} was encoded as {count(len(written), 'category', 'categories')}: {listing(sorted(written))}."
-    )
+    table.notes.append(f"The column {name!r} was encoded as categories: {listing(sorted(written))}.")
     return None, {f"{name}={text}": _indicator(codes, written.index(text)) for text in sorted(written)}
 
 

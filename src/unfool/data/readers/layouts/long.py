@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from unfool.data.dataset import groups, one_spelling
+from unfool.data.dataset import groups
 from unfool.data.readers import names
+from unfool.data.readers.cells import is_word
 from unfool.data.readers.grid import Grid
 from unfool.data.readers.layouts import Laid
 from unfool.data.readers.layouts.together import together
@@ -13,9 +14,11 @@ from unfool.data.readers.options import Options
 from unfool.data.readers.recordings import from_grid
 from unfool.data.readers.roles import Roles
 from unfool.data.readers.table import Table
+from unfool.data.spelling import one_spelling
 from unfool.errors import InputError, count, listing
 
 _STACKED = ("channel", "axis", "sensor", "variable", "lead", "electrode")
+_SHORTEST_RUN = 20
 
 
 def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
@@ -29,7 +32,8 @@ def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
             f"{table.path} seems to stack its channels, by the column {stacked[0]!r}. Give each channel a column of "
             "its own, or pass that name to --ignore if it means something else."
         )
-    grid = Grid.of(table, options, without=roles.aside)
+    marks = [name for name in run_marks(table, options) if name not in roles.aside]
+    grid = Grid.of(table, options, without={*roles.aside, *marks})
     keys = [name for name in (roles.subject, roles.recording) if name]
     if roles.subject is None:
         keys += [name for name in table.names if names.says(names.SUBJECT, name) and name not in keys]
@@ -38,7 +42,7 @@ def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
     owner = groups(np.zeros(len(table)), *(one_spelling(table.filled(name, "value"))[0] for name in keys))
     order = _in_order(owner, grid)
     labels = table.text(roles.label) if roles.label else np.full(len(table), "any", dtype=object)
-    runs = np.split(order, np.flatnonzero(np.diff(groups(owner, labels)[order])) + 1)
+    runs = np.split(order, np.flatnonzero(np.diff(groups(owner, labels, *map(table.text, marks))[order])) + 1)
     if n_unlabelled := int(np.sum(labels == "")):
         table.notes.append(f"Left out {count(n_unlabelled, 'line')} without a label.")
     owners, pieces, lines = [], [], []
@@ -50,7 +54,7 @@ def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
             lines.append(run[0])
     if not pieces:
         raise InputError(f"{table.path} has no labelled samples. Check --label.")
-    by = listing([*keys, *([roles.label] if roles.label else [])])
+    by = listing(dict.fromkeys([*keys, *marks, *([roles.label] if roles.label else [])]))
     table.notes += grid.notes
     if by:
         table.notes.append(
@@ -58,8 +62,17 @@ def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
         )
     rows = together(owners, pieces, options, table.notes)
     recordings = None if roles.recording else groups(np.array([id(one) for one in owners])) + 1
-    steady = [name for name in table.names if name in roles.aside or name in keys]
+    steady = [name for name in table.names if name in roles.aside or name in (*keys, *marks)]
     return Laid(rows, set(table.names) - set(steady), np.array(lines), recordings=recordings)
+
+
+def run_marks(table: Table, options: Options) -> list[str]:
+    """A model does not know what its subject and label were called: they are the texts that stay the same for long."""
+    if not options.columns:
+        return []
+    others = [name for name in table.names[:100] if not names.find(options.columns, name)]
+    texts = {name: table.text(name) for name in others if is_word(str(table.column(name, 1)[0].as_py()))}
+    return [name for name, text in texts.items() if 0 < np.sum(text[1:] != text[:-1]) < len(table) / _SHORTEST_RUN]
 
 
 def _in_order(owner: np.ndarray, grid: Grid) -> np.ndarray:

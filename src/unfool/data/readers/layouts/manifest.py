@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from unfool.data.dataset import plain_spelling
 from unfool.data.readers import limits, names
 from unfool.data.readers.layouts import Laid
 from unfool.data.readers.layouts.together import together
@@ -16,7 +15,10 @@ from unfool.data.readers.recording import Event, Recording
 from unfool.data.readers.recordings import as_opened, open_events, open_recordings
 from unfool.data.readers.roles import Roles
 from unfool.data.readers.table import Table
+from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
+
+_EVER = 1e12  # s
 
 
 def listed_paths(path: Path, files: np.ndarray) -> list[Path]:
@@ -95,7 +97,9 @@ def _spans(table: Table) -> np.ndarray:
     spans = np.tile([0, np.inf], (len(table), 1))
     for side, wanted in enumerate(("start_s", "end_s")):
         if name := names.find(table.names, wanted):
-            spans[:, side] = np.where(np.isnan(values := table.numbers(name)), spans[:, side], values)
+            spans[:, side] = np.where(
+                np.isnan(values := table.numbers(name)), spans[:, side], values.clip(-_EVER, _EVER)
+            )
         elif near := names.find(table.names, wanted.removesuffix("_s")):
             table.notes.append(f"The column {near!r} does not cut the recordings. To do so, call it {wanted!r}.")
     if (wrong := (spans[:, 1] < spans[:, 0]) | (spans[:, 1] < 0)).any():

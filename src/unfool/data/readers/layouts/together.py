@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from unfool.data import beats
-from unfool.data.dataset import Measurements, plain_spelling, stack
+from unfool.data.dataset import Measurements, stack
+from unfool.data.readers.cells import axis_value
 from unfool.data.readers.options import Options
 from unfool.data.readers.recording import Recording
+from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
 
 # Clocks, and the rates worked out from them, are never exact.
@@ -37,6 +40,8 @@ def together(
         # The rate is kept only for peaks: it is how a model knows what it was trained on.
         rate = options.rate if options.kind == "peaks" else None
         return Measurements(stack(pieces), kind="rr", rate=rate)
+    if kind == "spectra" and first.channels and options.columns and None not in map(axis_value, options.columns):
+        first = Recording(Path("the training data"), kind, np.empty(len(options.columns)), tuple(options.columns))
     orders = {one: _order(first, one) for one in recordings}
     pieces = [piece if orders[one] is None else piece[orders[one]] for one, piece in zip(owners, pieces, strict=True)]
     rate = _rate(recordings, options, notes) if kind == "signal" else None
@@ -44,7 +49,9 @@ def together(
 
 
 def _require_beats(first: Recording, pieces: Sequence[np.ndarray]) -> None:
-    if not any(((piece >= beats.SHORTEST_MS) & (piece <= beats.LONGEST_MS)).mean() > 0.1 for piece in pieces):
+    if not any(
+        10 * np.sum((piece >= beats.SHORTEST_MS) & (piece <= beats.LONGEST_MS)) > len(piece) for piece in pieces
+    ):
         raise InputError(
             f"The numbers in {first.path} are not beat intervals in ms or seconds: hardly any lie between "
             f"{beats.SHORTEST_MS:.0f} and {beats.LONGEST_MS:.0f} ms. Check --kind and --channels."
@@ -75,7 +82,7 @@ def _channel_order(first: Recording, other: Recording) -> list[int]:
 
 
 def _axis_order(first: Recording, other: Recording) -> list[int]:
-    ours, theirs = (np.array(one.channels, dtype=float) for one in (first, other))
+    ours, theirs = (np.array([axis_value(name) for name in one.channels]) for one in (first, other))
     if len(ours) == len(theirs) > 1:
         for order in (np.arange(len(ours)), np.arange(len(ours))[::-1]):
             if np.abs(theirs[order] - ours).max() <= 0.1 * np.abs(np.diff(ours)).min():
