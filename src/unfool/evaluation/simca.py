@@ -11,7 +11,8 @@ from sklearn.base import clone
 from unfool.core.contrasts import contrasts
 from unfool.core.simca import Calibrated
 from unfool.core.subspace import units
-from unfool.data.dataset import Dataset, Measurements, plain_spelling
+from unfool.data.dataset import Dataset, Measurements
+from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.membership import Membership, Verdicts, require_values
 from unfool.evaluation.overview import plain_features, row_names
