@@ -58,6 +58,7 @@ def with_tsfel(X, name):
     if name == "summary":
         wanted = {"Mean", "Median", "Interquartile range", "Standard deviation", "Skewness", "Kurtosis", "Slope"}
         wanted |= {"Zero crossing rate", "Spectral centroid", "Spectral entropy", "Fundamental frequency"}
+        wanted.add("ECDF Percentile")
     config = {
         domain: {feature: entry for feature, entry in features.items() if feature in wanted}
         for domain, features in tsfel.get_features_by_domain().items()

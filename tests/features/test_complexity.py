@@ -7,7 +7,7 @@ from scipy.interpolate import CubicSpline, make_lsq_spline
 from support import REFERENCE, reference
 
 import unfool
-from unfool.core import rebuilding
+from unfool.core import bsplines, rebuilding
 from unfool.data import simulate
 from unfool.features import epsilon_complexity
 
@@ -64,7 +64,7 @@ def naive_subdivision(x, k, phase, norm):
 
 TWINS = [
     (rebuilding.cubic_errors, naive_cubic),
-    (rebuilding.bspline_errors, naive_bspline),
+    (bsplines.bspline_errors, naive_bspline),
     (rebuilding.subdivision_errors, naive_subdivision),
 ]
 

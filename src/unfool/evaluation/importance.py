@@ -110,7 +110,7 @@ class _Sample:
 
 
 def _leading_features(result: Evaluation) -> tuple[FeatureSet, np.ndarray]:
-    """The feature set with most weight in the folds' choices, and that per fold. Named features go before series."""
+    """The feature set with most weight in the folds' choices, and that per fold. Readable features go first."""
     weights = {features: np.zeros(result.n_folds) for features in result.candidates.pools}
     for fold, ballot in enumerate(result.nested.inner):
         for pick in ballot.picks:
@@ -118,7 +118,8 @@ def _leading_features(result: Evaluation) -> tuple[FeatureSet, np.ndarray]:
 
     def rank(features: FeatureSet) -> tuple[bool, float]:
         share = weights[features].mean()
-        return bool(not isinstance(features, Series) and share >= _SMALLEST_SHARE), share
+        readable = not isinstance(features, Series) and features.name != "convolutions"
+        return bool(readable and share >= _SMALLEST_SHARE), share
 
     leader = max(weights, key=rank)
     return leader, weights[leader]

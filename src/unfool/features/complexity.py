@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from unfool.core import rebuilding
+from unfool.core import bsplines, rebuilding
 from unfool.data.dataset import SERIES_KINDS, Measurements
 from unfool.errors import InputError, count, listing
 from unfool.features.base import FeatureSet
@@ -150,7 +150,7 @@ class Complexity(FeatureSet):
         if self._uses("cspline"):
             by_phase.append(rebuilding.cubic_errors(scaled, k, norm))
         if self._uses("bspline"):
-            by_phase.append(rebuilding.bspline_errors(scaled, k, norm, self.max_degree))
+            by_phase.append(bsplines.bspline_errors(scaled, k, norm, self.max_degree))
         if self._uses("lift"):
             by_phase.append(rebuilding.subdivision_errors(scaled, k, norm, self.max_degree))
         return np.array(by_phase).mean(axis=2).min(axis=0)

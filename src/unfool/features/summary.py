@@ -127,9 +127,12 @@ def _spectrum(z: np.ndarray, rate: float, edges: tuple[float, ...]) -> tuple[lis
     shares = squares[:, ::2] + squares[:, 1::2]
     shares[:, [0, -1]] /= 2
     shares *= _ratio(1.0, shares.sum(axis=1))[:, None]
-    dominant = np.where(shares.any(axis=1), frequencies[1 + shares[:, 1:].argmax(axis=1)], 0)
+    live = shares.any(axis=1)
+    dominant = np.where(live, frequencies[1 + shares[:, 1:].argmax(axis=1)], 0)
     entropy = -np.vecdot(shares, np.log(shares + 1e-300)) / np.log(len(frequencies))
-    return [dominant, shares @ frequencies, entropy], np.log(shares @ in_band + _SMALLEST_SHARE)
+    # A flat series shares its token power evenly, which keeps its logarithms near those of the others.
+    bands = np.where(live[:, None], shares @ in_band, 1 / in_band.shape[1])
+    return [dominant, shares @ frequencies, entropy], np.log(bands + _SMALLEST_SHARE)
 
 
 @lru_cache(maxsize=64)

@@ -12,7 +12,7 @@ from unfool.features.complexity import ComplexityFit
 from unfool.features.segmentation import Segmentation
 from unfool.plots.style import HONEST, MUTED, WRONG, axes, class_colours, legend, plain, plains
 
-_MOST_LINES, _MOST_CHANNELS, _MOST_POINTS = 12, 8, 1000
+_MOST_LINES, MOST_CHANNELS, _MOST_POINTS = 12, 8, 1000
 _SHOWN = {"signal": "", "intercept": "Intercept A", "slope": "Slope B"}
 
 
@@ -61,9 +61,9 @@ def segments(
     ax.set_xlabel("Sample" if times is None else "Seconds")
     times = np.arange(split.signal.shape[1]) if times is None else times
     if show == "signal":
-        _draw_signal(ax, split.signal[:_MOST_CHANNELS], times, channels)
+        _draw_signal(ax, split.signal[:MOST_CHANNELS], times, channels)
     else:
-        _draw_tracks(ax, split, getattr(split.fit, show)[:_MOST_CHANNELS], times)
+        _draw_tracks(ax, split, getattr(split.fit, show)[:MOST_CHANNELS], times)
     for point in split.change_points:
         ax.axvline(float(times[point]), color=WRONG, linewidth=1.2)
     ax.set(xlim=(times[0], times[-1]), ylabel=_SHOWN[show])
@@ -78,7 +78,7 @@ def _draw_signal(ax: Axes, signal: np.ndarray, times: np.ndarray, channels: Sequ
         extremes -= np.fmin.reduce(extremes)
         heights = 0.9 * extremes / (np.fmax.reduce(extremes) or 1) - 0.45 - lane
         ax.plot(np.repeat(times[starts], 2), heights, color=colour, linewidth=0.6)
-    ax.set_yticks(-np.arange(len(signal)), plains(channels[: len(signal)], 12) or [""] * len(signal))
+    ax.set_yticks(-np.arange(len(signal)), plains(channels[: len(signal)], 18) or [""] * len(signal))
 
 
 def _draw_tracks(ax: Axes, split: Segmentation, tracks: np.ndarray, times: np.ndarray) -> None:

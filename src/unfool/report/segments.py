@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,9 @@ from matplotlib.figure import Figure
 
 from unfool.errors import count
 from unfool.features.segmentation import Segmentation
-from unfool.plots.complexity import segments
+from unfool.plots.complexity import MOST_CHANNELS, segments
 from unfool.report.blocks import WIDE, Chart, Section, Table
 from unfool.report.page import page
-
-_MOST_CHANNELS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +44,9 @@ class SegmentedRecording:
         )
 
     def picture(self) -> bytes:
-        """The charts of the page, as one PNG."""
-        charts, image = self._charts(), io.BytesIO()
-        heights = [chart.height for chart in charts]
-        figure = Figure(figsize=(WIDE, sum(heights)), layout="constrained")
-        for chart, ax in zip(charts, figure.subplots(len(charts), height_ratios=heights), strict=True):
-            chart.draw(ax)
-            ax.label_outer()
+        """The page's chart, as a PNG."""
+        figure, image = Figure(figsize=(WIDE, sum(self._heights)), layout="constrained"), io.BytesIO()
+        self._draw(figure.add_subplot())
         figure.savefig(image, format="png", dpi=130)
         return image.getvalue()
 
@@ -65,12 +59,21 @@ class SegmentedRecording:
             "Red lines mark the changes. Below the recording are the two complexity coefficients of each window, "
             "and their mean in each segment. A lower slope means a smoother signal."
         )
-        if len(self.channels) > _MOST_CHANNELS:
-            about += f" All {len(self.channels)} channels were searched, and the first {_MOST_CHANNELS} are drawn."
-        sections = [Section("The recording", [about, *self._charts()]), Section("Segments", [Table(table)])]
+        if len(self.channels) > MOST_CHANNELS:
+            about += f" All {len(self.channels)} channels were searched, and the first {MOST_CHANNELS} are drawn."
+        sections = [
+            Section("The recording", [about, Chart(self._draw, height=sum(self._heights))]),
+            Section("Segments", [Table(table)]),
+        ]
         return page("Where does the recording change?", self.headline, [self.resolution], sections)
 
-    def _charts(self) -> list[Chart]:
-        draw = partial(segments, self.split, times=self.times[:-1], channels=self.channels)
-        lanes = Chart(draw, height=1.8 + 0.4 * min(len(self.channels), _MOST_CHANNELS))
-        return [lanes, *(Chart(partial(draw, show=show), height=1.9) for show in ("intercept", "slope"))]
+    @property
+    def _heights(self) -> list[float]:
+        return [1.5 + 0.4 * min(len(self.channels), MOST_CHANNELS), 1.6, 1.6]
+
+    def _draw(self, whole: Any) -> None:
+        """Three panels on one time axis, in place of the axes `whole`."""
+        panels = whole.figure.subplots(3, sharex=True, height_ratios=self._heights)
+        whole.remove()
+        for ax, show in zip(panels, ("signal", "intercept", "slope"), strict=True):
+            segments(self.split, ax, show, self.times[:-1], self.channels).label_outer()

@@ -15,7 +15,7 @@ from unfool.errors import InputError
 
 def read_timed(path: Path, **options: Any) -> tuple[Measurements, np.ndarray]:
     """The recording as one row, and the seconds at which each sample or beat interval starts and the last one ends."""
-    chosen = Options(**options, annotated=False)
+    chosen = Options(**options)
     [recording] = open_recordings([path], chosen)
     if recording.kind not in SERIES_KINDS or not recording.values.size:
         raise InputError(f"{path} holds neither a signal nor heart beats. Give one recording, and check --kind.")
