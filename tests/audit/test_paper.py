@@ -47,7 +47,8 @@ def test_two_class_figures_agree_with_scikit_learn(result, digits):
 
 def test_controls_are_not_the_positive_class():
     assert two_class(scored(["case", "Control"] * 3, None, np.full(6, 0.4))).positive == "case"
-    assert two_class(scored(["chf", "normal"] * 3, None, np.full(6, 0.4))).positive == "chf"
+    assert two_class(scored(["af", "non_af"] * 3, None, np.full(6, 0.4))).positive == "af"
+    assert two_class(scored(["calm", "restless"] * 3, None, np.full(6, 0.4))).positive == "restless"
     with pytest.raises(unfool.InputError, match="no class 'ill'"):
         two_class(scored([0, 1] * 3, None, np.full(6, 0.4)), positive="ill")
 
@@ -158,4 +159,4 @@ def test_the_pitfalls_demo_shows_a_gain_that_nesting_removes(tmp_path):
     assert means.tuned_on_test > means.euclidean + 0.1
     assert abs(means.nested - means.euclidean) < 0.03
     assert means.weighted_fresh < means.euclidean_fresh
-    assert (tmp_path / "report.html").read_text().count("<svg") == 3
+    assert (tmp_path / "pitfalls.html").read_text().count("<svg") == 3

@@ -17,7 +17,7 @@ def test_worked_examples():
     recalls = np.array([0.9, 0.7, 0.8, 0.8, 1, 0.6, 0.6, 0.5, 0.9, 0.9])
     assert metrics.score(design, recalls) == pytest.approx(0.77)
     assert metrics.between_subjects(design, recalls) == pytest.approx((0.0034, 5, 0.5))
-    assert metrics.interval(design, recalls) == pytest.approx((0.4693, 0.9371), abs=1e-4)
+    assert metrics.interval(design, recalls) == pytest.approx((0.4693, 0.9427), abs=1e-4)
     one_label = Design.of(np.repeat([0, 1], 5), np.arange(10))
     assert metrics.interval(one_label, np.ones(10)) == pytest.approx((0.7309, 1), abs=1e-4)
 
@@ -48,6 +48,14 @@ def test_a_score_below_chance_is_doubted_unless_many_subjects_bear_it_out():
     few, many = (Design.of(np.arange(n) % 2, np.arange(n)) for n in (20, 2000))
     assert metrics.interval(few, (np.arange(20) < 3).astype(float))[1] == 0.5
     assert metrics.interval(many, (np.arange(2000) < 300).astype(float))[1] < 0.25
+
+
+def test_a_rare_class_that_fails_raises_only_the_upper_limit():
+    design = Design.of(np.repeat([0, 1], [20, 2]), np.arange(22))
+    rare_fails, common_fails = (design.block_label == 0) * 0.8, (design.block_label == 1) * 0.8
+    assert metrics.handicap(design, rare_fails) == pytest.approx(0.2)
+    assert metrics.handicap(design, common_fails) == pytest.approx(0.002)
+    assert metrics.interval(design, rare_fails)[0] == pytest.approx(metrics.interval(design, common_fails)[0])
 
 
 @given(st.integers(2, 30), st.integers(2, 5), st.integers(0, 10**6))

@@ -67,10 +67,11 @@ def more_subjects(result: Scored, width: float) -> int:
         raise InputError(f"The width must lie between 0.001 and 1, not {width}. For plus or minus 0.05, give 0.1.")
     score, chance, n = result.score, metrics.chance(result.design), result.n_subjects
     variance, m, a = metrics.between_subjects(result.design, result.recalls)
+    handicap = metrics.handicap(result.design, result.recalls)
 
     def enough(more: int) -> bool:
         growth = 1 + more / n
-        low, high = metrics.limits(score, chance, variance / growth, m * growth, a)
+        low, high = metrics.limits(score, chance, variance / growth, m * growth, a, handicap / growth**2)
         return high - low <= width
 
     return bisect_left(range(10**10), True, key=enough)

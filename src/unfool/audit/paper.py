@@ -37,7 +37,8 @@ class Comparison:
         return "cannot tell" if self.better is None else f"{self.better} is better"
 
     def __str__(self) -> str:
-        figures = "{:+z.2f} (95% interval {:+z.2f} to {:+z.2f})".format(self.difference, *self.interval)
+        low, high = self.interval
+        figures = f"{self.difference:+z.2f} (95% interval {low:+z.2f} to {high:+z.2f})"
         return f"{self.first} minus {self.second}: {figures}; {self.verdict}."
 
 

@@ -3,6 +3,7 @@
 Rows are weighted as in the score: every class counts the same, and within a class every subject.
 """
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +14,9 @@ from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
 from unfool.evaluation.results import Scored
 
-_NEGATIVE = ("absent", "baseline", "benign", "control", "false", "hc", "healthy", "negative", "no", "normal", "rest")
+_NEGATIVE = re.compile(
+    r"(absent|baseline|benign|controls?|hc|healthy|neg|negative|no[nt]?|normal|rest|resting|well)(\b|_)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,7 @@ def _sides(result: Scored, positive: Any) -> tuple[int, int]:
         raise InputError(f"AUC, sensitivity and specificity need two classes, and there are {len(codes)}.")
     if positive is not None and str(positive) not in names:
         raise InputError(f"There is no class {str(positive)!r}. Choose the positive one from {listing(names)}.")
-    swap = names[1].casefold() in _NEGATIVE if positive is None else str(positive) == names[0]
+    swap = _NEGATIVE.match(names[1]) if positive is None else str(positive) == names[0]
     return (codes[1], codes[0]) if swap else (codes[0], codes[1])
 
 

@@ -25,13 +25,13 @@ def verdict(result: ScoredPredictions) -> list[str]:
 def render(result: ScoredPredictions) -> str:
     # Only the page needs matplotlib, which takes longer to load than the whole audit to run.
     from unfool.plots import performance as plots
-    from unfool.report.blocks import Chart, Section
+    from unfool.report.blocks import HALF, Chart, Section
     from unfool.report.page import page
     from unfool.report.sections.paper import probability_blocks
 
     sections = [
         Section("Subjects", [] if result.data.independent else [Chart(partial(plots.subject_scores, result))]),
-        Section("Classes", [Chart(partial(plots.confusion_matrix, result), height=4.2)]),
+        Section("Classes", [Chart(partial(plots.confusion_matrix, result), width=HALF, height=4.2)]),
         Section("Probabilities", list(probability_blocks(result))),
     ]
     headline, *lines = verdict(result)

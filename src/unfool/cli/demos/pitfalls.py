@@ -48,10 +48,8 @@ def run(folder: Path) -> None:
     )
     blocks = Section("One method, scored three ways", [about, *charts, Table(scores, "Every score", folded=True)])
     report = page("Can made-up DNA improve a classifier?", _HEADLINE, [method, trial, _LESSON], [blocks])
-    # An earlier evaluation's files move away with its report, so that the folder never mixes two runs.
-    others = dict.fromkeys(["model.unfool", "predictions.csv", "test_predictions.csv", "results.json"])
-    publish(folder, others | {"pitfalls.csv": to_csv(scores), "report.html": report.encode()})
-    say([method, trial, "", *outcomes, "", _LESSON, f"Report: {folder / 'report.html'}"])
+    publish(folder, {"pitfalls.csv": to_csv(scores), "pitfalls.html": report.encode()})
+    say([method, trial, "", *outcomes, "", _LESSON, f"Report: {folder / 'pitfalls.html'}"])
 
 
 def _outcome(name: str, plain: pd.Series, weighted: pd.Series) -> str:
