@@ -30,9 +30,9 @@ def lines_of(values, decimals):
     return [",".join(f"{value:.{decimals}f}" for value in row) + "\n" for row in values]
 
 
-def write_table(path, megabytes, width, rng):
+def write_table(path, megabytes, width, rng, decimals=6):
     """Simulated measurements, from a pool of lines so that writing takes no time."""
-    pool = lines_of(rng.standard_normal((200_000 // width, width)), 6)
+    pool = lines_of(rng.standard_normal((200_000 // width, width)), decimals)
     n_rows = int(megabytes * 1e6 / (len(pool[0]) + 11))
     with path.open("w") as file:
         file.write(",".join(["subject", "label", *(f"f{j}" for j in range(width))]) + "\n")
@@ -59,13 +59,19 @@ def peak_megabytes(path):
 
 
 def tables(folder, scale, rng):
-    for width in (8, 64, 2000):
-        path = write_table(folder / "table.csv", 100 * scale, width, rng)
-        ours, data = timed(lambda path=path: unfool.read(path), repeats=2)
-        theirs, frame = timed(lambda path=path: pd.read_csv(path), repeats=2)
-        np.testing.assert_allclose(data.X[::97], frame.iloc[::97, 2:], rtol=1e-12)
+    for width, decimals in ((8, 6), (64, 6), (64, 16), (2000, 6)):
+        path = write_table(folder / "table.csv", 100 * scale, width, rng, decimals)
+        ours, data = timed(lambda path=path: unfool.read(path))
+        theirs, frame = timed(lambda path=path: pd.read_csv(path))
+        np.testing.assert_allclose(data.X[::97], frame.iloc[::97, 2:], atol=1e-14)
         assert (data.labels == frame["label"]).all()
-        yield f"{100 * scale:g} MB, {len(data):,} x {width}", ours, theirs, ours / theirs, "1.3 at most"
+        yield (
+            f"{100 * scale:g} MB, {len(data):,} x {width}, {decimals} decimals",
+            ours,
+            theirs,
+            ours / theirs,
+            "1.3 at most",
+        )
 
 
 def recordings(folder, scale, rng):

@@ -104,6 +104,12 @@ def test_predict_knows_the_kind_and_refuses_the_other(hearts, kind, other):
     np.testing.assert_allclose(told, probabilities(models[kind], folders[kind])[[1]])
 
 
+def test_a_recording_without_beats_gets_no_prediction(hearts, tmp_path):
+    (tmp_path / "a.txt").write_text("812\n")
+    (tmp_path / "b.txt").write_bytes((hearts[0]["rr"] / "S0_run.txt").read_bytes())
+    assert list(predicted(hearts[1]["rr"], tmp_path).prediction.fillna("")) == ["", "run"]
+
+
 def test_predict_on_signals(tmp_path):
     def part(subject, label, rate=20):
         values = RNG.normal(0, 1 + 3 * (label == "b"), (60, 2))

@@ -75,6 +75,18 @@ def test_categories_are_encoded_and_matched_again(frame, read, write):
         read_measurements(write("new.csv", "sex,y,x\n1,1,3\n2,4,6\n"), kind="table", columns=data.columns)
 
 
+def test_grades_are_categories_and_censored_numbers_are_not(frame, read):
+    assert read(frame.assign(grade=["1", "2", "3a"] * 8)).columns[2:] == ("grade=1", "grade=2", "grade=3a")
+    with pytest.raises(InputError, match=r"'<0\.1', which is not a number"):
+        read(frame.assign(level=["<0.1", "<0.1", "2.5"] * 8))
+
+
+def test_serial_numbers_in_a_table_without_a_header(frame, write):
+    frame = frame.assign(subject=np.random.default_rng(0).integers(10**5, 10**7, N))
+    data = unfool.read(write("t.data", frame.to_csv(header=False, index=False)), label=2, independent=True)
+    assert data.columns == ("column 3", "column 4")
+
+
 def test_without_a_subject_the_likely_columns_are_named(frame, read):
     with pytest.raises(
         InputError, match=r"could be 'Participant' with 6 values, 'arm' with 2 values\), or .*--independent"

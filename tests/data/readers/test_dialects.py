@@ -34,6 +34,7 @@ SAVED = {
     "old mac": CLEAN.replace("\n", "\r"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "title": "Study 3, exported in May\n\n" + CLEAN,
+    "title as wide as the table": "Study 3, site B, exported, May\n" + CLEAN,
     "padded title": "Study 3;;;\n;;;\n" + GERMAN,
     "comments": "# one, two, three, four\n" + CLEAN + "# end\n",
     "excel's hint": "sep=;\n" + GERMAN,
@@ -129,6 +130,19 @@ def test_a_mistyped_first_line_is_not_taken_for_a_header(write):
 )
 def test_one_column_of_intervals(write, content):
     np.testing.assert_allclose(read_measurements(write("rr.txt", content), kind="rr").X, [[812, 1050, 900]])
+
+
+def test_three_decimals_in_every_interval(write):
+    assert read_measurements(write("rr.txt", "766,000\n727,000\n"), kind="rr").X.tolist() == [[766, 727]]
+    assert read_measurements(write("rr.txt", "1,125\n1,250\n"), kind="rr").X.tolist() == [[1125, 1250]]
+    with pytest.raises(InputError, match="ambiguous"):
+        read_measurements(write("rr.txt", "1,125\n987\n"), kind="rr")
+
+
+def test_a_long_preamble(write):
+    content = "".join(f"setting {i}: on\n" for i in range(40)) + "# x y\n" + "1.5 2.5\n" * 25
+    rows = read_measurements(write("s.txt", content), kind="signal")
+    assert (rows.columns, rows.X.shape) == (("x", "y"), (1, 2, 25))
 
 
 def test_pairs_that_could_be_decimals_are_refused(write):

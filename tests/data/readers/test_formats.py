@@ -48,7 +48,7 @@ def test_ucr_tables_are_independent_signals_without_padding(write):
 
 def test_arff_tables(write):
     header = "@relation r\n@attribute subject string\n@attribute 'a b' real\n"
-"@attribute c {u,v}\n@attribute class{x,'y, z'}\n"
+    header += "@attribute c {u,v}\n@attribute class{x,'y, z'}\n"
     data = unfool.read(write("t.arff", header + "@data\n% none\n01,1.5,u,x\n'it\\'s', ?, v, 'y, z'\n"))
     np.testing.assert_array_equal(data.X, [[1.5, 1, 0], [np.nan, 0, 1]])
     assert (list(data.subjects), list(data.labels)) == (["01", "it's"], ["x", "y, z"])

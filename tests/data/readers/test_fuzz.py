@@ -76,7 +76,8 @@ def read_or_refuse(folder, name, text, options):
     [
         ("Toy_TRAIN.tsv", "1\t0.5\t\r", {"kind": "peaks", "rate": 2}),
         ("manifest.csv", "file,subject,label,start_s,end_s\nother.csv,A,a,0,1e308\n", {"kind": "signal", "rate": 2}),
-        ("beats.txt", "812\n790\n805\n" + "9" * 30, {"window": 2, "kind": "rr"}),
+        ("beats.txt", "0.8\n0.9\n1e308\n", {"kind": "rr"}),
+        ("beats.txt", "812\n790\n805\n" + "9" * 25, {"window": 2, "kind": "rr"}),
     ],
 )
 def test_what_fuzzing_found(tmp_path, name, text, options):

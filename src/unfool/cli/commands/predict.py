@@ -5,6 +5,9 @@ import click
 
 from unfool.cli.console import say, write_table
 from unfool.cli.options import some_reading_options
+from unfool.errors import count
+
+_FEWEST_BEATS = 3
 
 
 @click.command()
@@ -21,8 +24,6 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     DATA is a table, a manifest, a folder or one recording, and needs no labels. The kind, the rate and the
     columns are those of the training data, unless options say otherwise.
     """
-    import pandas as pd
-
     from unfool.data.readers import input_files, read_measurements
     from unfool.data.windows import cut
     from unfool.storage.model_file import load
@@ -32,11 +33,25 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     rows = read_measurements(data, **reading | assumed)
     if per_window and model.window:
         rows = cut(rows, model.window)[0]
-    table = model.table(rows)
+    usable = _usable(rows)
+    table = model.table(rows.take(usable)).set_axis(usable)
+    table = table if len(table) == len(rows) else table.astype({"prediction": str})  # or class 1 would become 1.0
     described = rows.meta.drop(columns=table.columns, errors="ignore")
-    write_table(pd.concat([described, table], axis=1), out, sources=(model_path, *input_files(data, rows)))
-    rate_note = [f"The rate was taken as {model.rate:g} Hz, as in training."] if "rate" in assumed and rows.rate else []
-    say([*rows.notes, *rate_note], aside=True)
+    write_table(described.join(table), out, sources=(model_path, *input_files(data, rows)))
+    notes = list(rows.notes)
+    if "rate" in assumed and rows.rate:
+        notes.append(f"The rate was taken as {model.rate:g} Hz, as in training.")
+    if n_unusable := len(rows) - len(usable):
+        notes.append(f"No prediction was made for {count(n_unusable, 'row')} with under {_FEWEST_BEATS} normal beats.")
+    say(notes, aside=True)
+
+
+def _usable(rows: Any) -> list[int]:
+    """Wrist devices leave some segments nearly without beats, which should not hold up the rest."""
+    from unfool.data.beats import judge
+
+    enough = [i for i, x in enumerate(rows.X) if judge(x).normal.sum() >= _FEWEST_BEATS] if rows.kind == "rr" else []
+    return enough or list(range(len(rows)))
 
 
 def _as_in_training(model: Any, given_kind: str | None) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from unfool.data.readers.tables import open_table
 from unfool.errors import InputError, listing
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
+_MEDIA = (".wav", ".mp3", ".flac", ".png", ".jpg", ".jpeg", ".tif", ".tiff")
 _RECORDINGS = (*_TABLES, *arrays.SUFFIXES, *recordings.FORMATS)
 
 
@@ -92,10 +93,17 @@ def _is_manifest(table: Table, options: Options) -> bool:
         return False
     if options.kind in ("signal", *BEAT_KINDS):
         return True
+    if len(wide.axis_columns(table.names)) >= wide.FEWEST_WAVELENGTHS:
+        return False
     paths = listed_paths(table.path, table.text(name)[:20])
     n_numeric = sum(not len(cells.parse(table.column(name, 20), table.decimal)[1]) for name in table.names[:50])
     if any(os.path.isfile(recordings.as_opened(path)) for path in paths):
-        return n_numeric == 0 or suffix(paths[0]) not in (".wav", ".mp3", ".flac", ".png", ".jpg", ".tif")
+        listed = n_numeric == 0 or suffix(paths[0]) not in _MEDIA
+        if listed and n_numeric > 4:
+            table.notes.append(
+                "The files in the column 'file' were read. --kind table reads the other columns instead."
+            )
+        return listed
     return n_numeric < (8 if suffix(paths[0]) in _RECORDINGS else 2)
 
 

@@ -31,7 +31,7 @@ class Options:
     layout: str | None = None
     sheet: str | None = None
     columns: Sequence[str] = ()
-    annotated: bool = True  # whether annotations may label and cut the recordings
+    labelled: bool = True  # False for prediction, where annotations give no labels
 
     def __post_init__(self) -> None:
         if self.subject is not None and self.independent:

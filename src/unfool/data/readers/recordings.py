@@ -17,6 +17,7 @@ from unfool.data.readers.recording import Event, Recording
 from unfool.data.readers.tables import open_table
 from unfool.errors import InputError
 
+_LARGEST = 1e30
 _WFDB_NOTES = (".atr", ".qrs", ".ecg", ".ann", ".wqrs", ".gqrs")
 FORMATS = {
     **dict.fromkeys((".edf", ".bdf", ".rec"), "edf:read"),
@@ -62,6 +63,12 @@ def open_events(path: Path) -> tuple[Event, ...]:
 
 
 def from_grid(grid: Grid, options: Options) -> Recording:
+    if (absurd := np.abs(grid.values) > _LARGEST).any():
+        column, sample = np.argwhere(absurd)[0]
+        raise InputError(
+            f"In {grid.path}, value {sample + 1} of {grid.names[column]!r} is {grid.values[column, sample]:g}, which "
+            "is no measurement. If it marks an overload or a missing value, empty it."
+        )
     match options.kind or _guess_kind(grid, options):
         case "rr":
             return heartbeats.intervals(grid, options)

@@ -56,7 +56,7 @@ def assign(source: Source, options: Options) -> tuple[Source, Roles]:
     if unused := [name for name in usual.values() if name not in roles.values() and name not in aside]:
         table.notes += [f"The column {name!r} is not a feature, going by its name." for name in unused]
     independent = options.independent or (source.independent and "subject" not in roles)
-    if independent and not options.independent:
+    if independent and not options.independent and options.labelled:
         table.notes.append("This format has no subjects, so every row counts as independent.")
     subject = None if independent else roles.get("subject")
     aside |= {*roles.values(), *usual.values()}

@@ -73,7 +73,7 @@ def survey(path: str | os.PathLike[str], **options: Any) -> Survey:
 
 def read_measurements(path: str | os.PathLike[str], **options: Any) -> Measurements:
     """Rows that need no labels: a table, a manifest, a folder or one recording. The keywords are those of `read`."""
-    chosen = Options(**options, annotated=False)
+    chosen = Options(**options, labelled=False)
     source, roles = assign(open_source(Path(path), chosen), chosen)
     return _described(lay_out(source, roles, chosen), source.table, chosen)
 

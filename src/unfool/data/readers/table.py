@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from unfool.data.readers import cells
 from unfool.errors import InputError, count, listing
 
-_WITH_UNIT = r"^([$€£] ?-?[0-9][0-9.,]*|-?[0-9]+(([.,][0-9]+)?( ?[%€]| [^0-9 ]+)|[.,][0-9]+[^0-9 .,]+))$"
+_WITH_UNIT = r"^([$€£<>≤≥] ?-?[0-9][0-9.,]*|-?[0-9]+(([.,][0-9]+)?( ?[%€]| [^0-9 ]+)|[.,][0-9]+[^0-9 .,]+))$"
 _SAMPLE = 1000
 # The apostrophe with which CSV files, ours included, keep spreadsheets from running text as a formula.
 GUARDED = r"^'('*[=+\-@])"
@@ -107,7 +107,7 @@ class Table:
         return self._checked(name, *cells.parse(column, self.decimal))
 
     def numbers_unless_text(self, name: str) -> np.ndarray | None:
-        """None for a column of text. A column with as many numbers as words is one of numbers, mistyped."""
+        """None for a column of text. One with several measurements, or mostly numbers, is numeric but mistyped."""
         if isinstance(column := self.columns[name], np.ndarray):
             return column
         if len(column) > 4 * _SAMPLE and cells.is_word(str(column[0].as_py()).strip()):
@@ -115,8 +115,14 @@ class Table:
             if len(wrong) > 0.9 * len(sample) and not self._has_numerals(sample, wrong):
                 return None
         values, wrong = cells.parse(column, self.decimal)
-        if len(wrong) > np.count_nonzero(~np.isnan(values)) and not self._has_numerals(column, wrong):
-            return None
+        if len(wrong) and not self._has_numerals(column, wrong):
+            numbers = values[np.isfinite(values)]
+            if len(np.unique(numbers[numbers % 1 > 0])) < 3 and len(wrong) > len(numbers):
+                return None
+            # Grades such as 1, 2, 3a and 3b: a slip is not made again and again.
+            n_each = np.unique(self.text(name)[wrong], return_counts=True)[1]
+            if n_each.min() >= 3 and not (numbers % 1).any() and len(np.unique(numbers)) <= 6:
+                return None
         return self._checked(name, values, wrong)
 
     def _has_numerals(self, column: pa.ChunkedArray, rows: np.ndarray) -> bool:

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from unfool.data.readers import cells, limits
-from unfool.data.readers.formats.header import Record, find_start
+from unfool.data.readers.formats.header import Record, commonest, find_start
 from unfool.data.readers.names import as_list, unnamed
 from unfool.data.readers.options import Options
 from unfool.data.readers.table import GUARDED
@@ -69,6 +68,8 @@ def find_dialect(path: Path, content: bytes, separator: str, options: Options) -
         raise InputError(f"{path} has a header but no rows of data. Export or copy it again.")
     some = list(islice(chain.from_iterable(sample), 1000))
     decimal = cells.decimal_mark(some) or ("," if separator == ";" and any(map(_has_comma, some)) else None)
+    if options.kind in (None, "rr") and start.width == 1 and all(map(_has_comma, some)):
+        decimal = decimal or ","  # Grouped thousands would leave some intervals without a comma, or mean the same.
     guesses = {
         f"Columns are separated by {SEPARATORS.get(separator)}.": separator in "; |",
         f"Skipped {count(start.titles, 'line')} above the table.": start.titles,
@@ -89,9 +90,7 @@ def _sniff(head: Sequence[str]) -> str:
     lines = [" ".join(filter(None, re.sub(r'"[^"]*"|["\']', "q", line).strip("\r\n").split(" "))) for line in head]
     lines = [line for line in lines if not line.startswith("#")] or lines
     # The sniffer wants lines that agree, so it sees no titles, and no broken lines.
-    usual = {
-        mark: max(Counter(line.count(mark) for line in lines).items(), key=_by_votes)[0] for mark in SEPARATORS if lines
-    }
+    usual = {mark: commonest([line.count(mark) for line in lines]) for mark in SEPARATORS}
     marks = [mark for mark, n in usual.items() if n and mark != " "] or [mark for mark, n in usual.items() if n]
     agreeing = [line for line in lines if any(line.count(mark) == usual[mark] for mark in marks)]
     if not agreeing:
@@ -103,10 +102,6 @@ def _sniff(head: Sequence[str]) -> str:
             "\n".join(agreeing[: max(3, min(20, _SNIFFED // len(agreeing[0])))]), "".join(marks)
         ).delimiter
     return ONE_COLUMN
-
-
-def _by_votes(item: tuple[int, int]) -> tuple[int, int]:
-    return item[1], item[0]
 
 
 def _lines(content: bytes) -> Iterator[str]:
@@ -150,8 +145,10 @@ def _are_decimals(path: Path, head: Sequence[str], kind: str | None) -> bool:
     first = next((i for i, match in enumerate(found) if match), len(found))
     pairs = [match for match in found[first:] if match]
     above = head[first - 1] if first and not head[first - 1].startswith("#") else ""
-    if len(pairs) <= 0.9 * (len(found) - first) or not pairs or above.count(",") == 1:
+    if len(pairs) <= 0.9 * (len(found) - first) or not pairs:
         return False
+    if above.count(",") == 1:  # A header of two names, unless the numbers can only be seconds.
+        return kind == "rr" and len(pairs) > 2 and {pair[1] for pair in pairs} <= {"0", "1"}
     if any(not pair[2] or re.match("0.|.*[eE]", pair[2]) or pair[1] == "-0" for pair in pairs):
         return True
     left, right = (np.diff([float(pair[side]) for pair in pairs]) for side in (1, 2))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from unfool.data.readers.cells import axis_value, is_monotonic, is_number, is_word
 
 _MISTYPED = re.compile(r"[-+]?[0-9.,]+\S?[0-9.,]*")
-_ENOUGH_CELLS = 60
+_ENOUGH_CELLS, _LAST_LINES = 60, 20
 
 Record = list[str]
 
@@ -25,15 +25,17 @@ class Start:
 
 def find_start(records: Sequence[Record], expected: Collection[str] = ()) -> Start:
     """`records` are the first that hold anything. `expected` has names, in lower case, that only a header has."""
-    widths = Counter(len(record) for record in records if not is_comment(record)) or Counter([len(records[-1])])
-    width = max(widths, key=lambda n: (widths[n], n))
+    width = commonest([len(record) for record in records if not is_comment(record)] or [len(records[-1])])
     if width == 1:
         return _start_of_list(records, expected)
-    used = max(_n_filled(record) for record in records[-20:])
+    used = max(_n_filled(record) for record in records[-_LAST_LINES:])
     first = next((i for i, record in enumerate(records) if _is_full(record, width, used)), 0)
     while first + 1 < len(records) and _is_remark(records[first], records[first + 1], width):
         first += 1
+    near = range(first, min(first + 3, len(records) - 1))
+    first = next((i for i in near if _has_expected(records[i], expected) and _n_filled(records[i]) >= used - 1), first)
     line, body = records[first], records[first + 1 :]
+    line = line[1:] if line[0] == "#" and len(line) > width else line
     if _is_header(line, body, expected):
         return Start(first, [line[0].removeprefix("# "), *line[1:]], width, _has_units(body))
     if first and 2 * _n_filled(above := records[first - 1]) > width and not is_comment(above):
@@ -41,6 +43,12 @@ def find_start(records: Sequence[Record], expected: Collection[str] = ()) -> Sta
         by_r = len(above) == width - 1 and any(map(is_word, above))
         return Start(first - 1, ["", *above] if by_r else above, width if by_r else len(above))
     return Start(first, None, width)
+
+
+def commonest(counts: Sequence[int]) -> int:
+    """Among the last few, which lie below any titles. The larger wins a tie, since broken lines are short."""
+    votes = Counter(counts[-_LAST_LINES:])
+    return max(votes, key=lambda n: (votes[n], n), default=0)
 
 
 def is_comment(record: Record) -> bool:
@@ -59,13 +67,18 @@ def _start_of_list(records: Sequence[Record], expected: Collection[str]) -> Star
     return Start(first, None, 1)
 
 
+def _has_expected(record: Record, expected: Collection[str]) -> bool:
+    return any(cell.lower() in expected for cell in record)
+
+
 def _n_filled(record: Record) -> int:
     return len(record) - record.count("")
 
 
 def _is_full(record: Record, width: int, used: int) -> bool:
     """Spreadsheets pad a title with empty cells, and some programs end each line of data with a separator."""
-    if len(record) != width and not used <= len(record) <= width + 1:
+    spare = len(record) == width + 1 and (record[0] == "#" or not record[-1])
+    if not (used <= len(record) <= width or len(record) == width or spare):
         return False
     return 2 * _n_filled(record) > used or not record[0] or not any(map(is_word, record))
 
@@ -85,7 +98,7 @@ def _has_units(body: Sequence[Record]) -> bool:
 
 
 def _is_header(line: Record, body: Sequence[Record], expected: Collection[str]) -> bool:
-    if any(cell.lower() in expected for cell in line):
+    if _has_expected(line, expected):
         return True
     body = [record for record in body[:30] if len(record) >= len(line) - 1]
     words = [j for j, cell in enumerate(line) if is_word(cell)]

@@ -31,7 +31,8 @@ def find_features(table: Table, candidates: Sequence[str], roles: Roles) -> tupl
         if identifier and not _has_fractions(table, name):
             reason, new = "an identifier", {}
         elif (values := table.numbers_unless_text(name)) is not None:
-            reason, new = _not_measured(name, values, subjects), {name: values}
+            serial = not table.named and name == table.names[0] and _are_serials(values)
+            reason, new = "an identifier" if serial else _not_measured(name, values, subjects), {name: values}
         else:
             reason, new = _categories(table, name, subjects)
         if reason:
@@ -99,6 +100,13 @@ def _not_measured(name: str, values: np.ndarray, subjects: np.ndarray | None) ->
         if len(steps) >= 8 and (steps >= 0).all() and (steps > 0).any():
             return "a clock"
     return None
+
+
+def _are_serials(values: np.ndarray) -> bool:
+    """Long whole numbers that hardly ever repeat."""
+    if len(values) < 20 or not values.min() >= 1000 or np.median(values) < 10**5 or (values % 1).any():
+        return False
+    return len(np.unique(values)) > 0.9 * len(values)
 
 
 def _counts_rows(values: np.ndarray) -> bool:

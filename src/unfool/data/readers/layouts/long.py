@@ -68,7 +68,7 @@ def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
 
 def run_marks(table: Table, options: Options) -> list[str]:
     """A model does not know what its subject and label were called: they are the texts that stay the same for long."""
-    if not options.columns:
+    if options.labelled or not options.columns:
         return []
     others = [name for name in table.names[:100] if not names.find(options.columns, name)]
     texts = {name: table.text(name) for name in others if is_word(str(table.column(name, 1)[0].as_py()))}

@@ -36,7 +36,7 @@ def lay_files(table: Table, roles: Roles, options: Options) -> Laid:
     if roles.subject and len(distinct) < len(files):
         _require_one_owner(table, files, roles.subject, spans)
     recordings = list(_opened(table, listed_paths(table.path, distinct), file_of_line, options))
-    annotated = roles.label is None and options.annotated
+    annotated = roles.label is None and options.labelled
     sidecars = table.text(name) if annotated and (name := names.find(table.names, "annotations")) else None
     found: list[tuple[Recording, np.ndarray, int, Event]] = []
     empty, n_unlabelled = [], 0
