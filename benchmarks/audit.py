@@ -1,8 +1,5 @@
 """What the audit adds to a run's time, on small and large simulated data. The target is at most half."""
 
-import os
-import tempfile
-
 from harness import table, timed
 
 import numpy as np
@@ -42,6 +39,4 @@ def main():
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["UNFOOL_HOME"] = folder  # The user's own lockboxes play no part.
-        main()
+    main()

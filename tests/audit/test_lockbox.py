@@ -21,7 +21,6 @@ QUICK = ("--permutations", 0, "--models")
 
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
-    monkeypatch.setenv("UNFOOL_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
 
 
@@ -123,7 +122,7 @@ def test_bad_locks_are_refused():
     ):
         with pytest.raises(unfool.InputError, match=message):
             unfool.audit.lock(data, **options)
-    assert not lockbox.find([])
+    assert not lockbox.find([Path()])
 
 
 def test_one_test_and_a_forced_second(csv):
@@ -132,7 +131,7 @@ def test_one_test_and_a_forced_second(csv):
     run("evaluate", csv, *QUICK, "lda")
     assert results()["n_subjects"] == 10
     first = run("test")
-    [box] = lockbox.find([])
+    [box] = lockbox.find([Path()])
     held = pd.read_csv(csv).loc[lambda table: table["subject"].isin(box.subjects)]
     right = unfool.load("unfool-results/model.unfool").predict(held) == held["label"]
     assert results()["lockbox"]["tests"][0]["score"] == pytest.approx(right.mean())
@@ -163,8 +162,9 @@ def test_the_lock_follows_a_moved_file_and_reaches_another_user(csv, monkeypatch
     Path("moved").mkdir()
     pd.read_csv(csv).sample(frac=1, random_state=0).to_csv("moved/copy.csv", index=False, float_format="%.3g")
     assert "from 10 subjects" in run("evaluate", "moved/copy.csv", *QUICK, "lda", "--out", "elsewhere")
-    monkeypatch.setenv("UNFOOL_HOME", "colleague")
-    assert "from 10 subjects" in run("evaluate", csv, *QUICK, "lda", "--out", "theirs")
+    monkeypatch.chdir("moved")
+    assert unfool.evaluate(unfool.read(Path("..", csv)), "lda", permutations=0).n_subjects == 10
+    assert "from 10 subjects" in run("evaluate", Path("..", csv), *QUICK, "lda", "--out", "theirs")
 
 
 def test_the_record_survives_a_crash_before_anything_is_shown(csv, monkeypatch):
@@ -184,7 +184,7 @@ def test_the_record_survives_a_crash_before_anything_is_shown(csv, monkeypatch):
 def test_a_lockbox_of_format_1_still_opens():
     box = lockbox.load(FIXTURE)
     assert (box.subjects, box.tests[0].n_subjects) == (["S02", "S07"], 2)
-    lockbox.save(box, [])
+    lockbox.save(box, [Path()])
     data = study(12, n_classes=2)
     assert set(data.subjects[kept_out(data)]) == {"S02", "S07"}
 

@@ -72,7 +72,7 @@ def lock(
 
     From then on `evaluate` leaves them out of these data, until the lockbox's files are deleted.
     """
-    origin = origin or Origin()
+    origin = origin or Origin(data=data.source)
     with lockbox.exclusive():
         mask, boxes = set_aside(data, origin)
         if boxes:

@@ -34,8 +34,9 @@ class Origin:
 
     @property
     def folders(self) -> list[Path]:
-        """Where copies of a lockbox go: beside the data, and in the output folder."""
-        return [folder for folder in (self.data and self.data.resolve().parent, self.out) if folder]
+        """Where copies of a lockbox go: the working folder, beside the data, and the output folder."""
+        folders = (Path(), self.data and self.data.resolve().parent, self.out)
+        return list(dict.fromkeys(folder.resolve() for folder in folders if folder))
 
 
 @dataclass(frozen=True)

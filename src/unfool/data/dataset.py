@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,7 @@ class Measurements:
     window: float | None = None
     meta: Any = None
     notes: tuple[str, ...] = ()
+    source: Path | None = None  # the file or folder that was read
 
     def __post_init__(self) -> None:
         if self.rate is not None and not 0 < self.rate < np.inf:

@@ -1,13 +1,15 @@
 """Lockbox files: who was set aside, how to know them again, and every test made on them.
 
 Copies of one lockbox lie in several folders, so that moving the data or changing the output
-folder does not lose it. Its tests are those that any copy records.
+folder does not lose it. None is hidden, since a lockbox holds some of the subjects' values.
+Its tests are those that any copy records.
 """
 
+import getpass
 import json
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+import tempfile
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -63,15 +65,10 @@ class Lockbox:
         return f"lockbox-{self.id}.json"
 
 
-def home() -> Path:
-    """The folder that every run of this user looks in."""
-    return Path(os.environ.get("UNFOOL_HOME") or Path.home() / ".unfool") / "lockboxes"
-
-
 def find(folders: Iterable[Path]) -> list[Lockbox]:
-    """The lockboxes in `home` and in `folders`, oldest first."""
+    """The lockboxes in `folders`, oldest first."""
     boxes: dict[str, Lockbox] = {}
-    for folder in dict.fromkeys([home(), *folders]):
+    for folder in folders:
         for box in map(load, sorted(folder.glob("lockbox-" + "[0-9a-f]" * 12 + ".json"))):
             known = boxes.get(box.id, box)
             tests = {test.model: test for test in (*box.tests, *known.tests)}.values()
@@ -80,25 +77,21 @@ def find(folders: Iterable[Path]) -> list[Lockbox]:
 
 
 def save(box: Lockbox, folders: Iterable[Path]) -> None:
-    """Write to `home`, and to those of `folders` that allow it: data often lie where nobody may write."""
+    """Write to each of `folders` that allows it: data often lie where nobody may write."""
     content = json.dumps({"format": FORMAT, **vars(box)}, default=asdict).encode()
-    write_file(home() / box.file_name, content)
+    refusals, folders = [], list(folders)
     for folder in folders:
-        with suppress(InputError):
+        try:
             write_file(folder / box.file_name, content)
+        except InputError as refusal:
+            refusals.append(refusal)
+    if len(refusals) == len(folders):
+        raise refusals[-1]
 
 
-@contextmanager
-def exclusive() -> Iterator[None]:
+def exclusive() -> AbstractContextManager[None]:
     """Keep this user's other runs from locking or testing meanwhile."""
-    try:
-        home().mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot keep lockboxes in {home()} ({error.strerror}). Set UNFOOL_HOME to a folder that you can write to."
-        ) from None
-    with locked(home()):
-        yield
+    return locked(Path(tempfile.gettempdir()) / f"unfool-{getpass.getuser()}")
 
 
 def load(path: Path) -> Lockbox:
@@ -114,5 +107,5 @@ def load(path: Path) -> Lockbox:
     except (OSError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"The lockbox {path} cannot be read ({error}), so its subjects could be used by mistake. Replace it with "
-            f"its copy from beside the data or from {home()}."
+            "its copy from beside the data or from the output folder."
         ) from None

@@ -19,10 +19,9 @@ from unfool.errors import count, listing
 def lock(data: Path, share: float, subjects: str, seed: int, out: Path, **reading: Any) -> None:
     """Set whole subjects aside for one final test.
 
-    From now on `evaluate` leaves them out, wherever DATA and --out lie. Do this before any analysis.
+    From now on `evaluate` leaves them out, whatever its --out. Do this before any analysis.
     """
     import unfool
-    from unfool.storage.lockbox import home
 
     study, origin = unfool.read(data, **reading), origin_of(data, out, reading)
     names = [name.strip() for name in subjects.split(",") if name.strip()]
@@ -31,7 +30,7 @@ def lock(data: Path, share: float, subjects: str, seed: int, out: Path, **readin
     lines = [f"Locked {held} of {len(set(study.subjects.tolist())):,}: {listing(box.subjects, 20)}."]
     if box.analyses_before:
         lines.append(f"Warning: {out} holds earlier analyses that used them. The reports will say so.")
-    for folder in dict.fromkeys(folder.resolve() for folder in (home(), *origin.folders)):
+    for folder in origin.folders:
         path = folder / box.file_name
         lines.append(f"Lockbox: {path}" if path.exists() else f"No copy could be written to {folder}.")
     say([*lines, "Run `unfool evaluate` as often as you like, then `unfool test` once."])
