@@ -192,3 +192,15 @@ def test_folds_that_divide_a_subject_are_refused():
     data = study()
     with pytest.raises(InputError, match="several folds"):
         run(data, folds=np.arange(len(data)) % 5)
+
+
+def test_spellings_that_may_be_one_subject_stay_on_one_side():
+    data = study(8)
+    respelled = np.where(
+        data.labels == "class 0", np.char.replace(data.subjects.astype(str), "S0", "S-"), data.subjects
+    )
+    result = run(replace(data, subjects=respelled), models=["lda"], folds="subject", permutations=0)
+    assert (result.n_subjects, result.n_folds) == (16, 8)
+    assert all(len(set(result.fold[data.subjects == subject])) == 1 for subject in set(data.subjects))
+    with pytest.raises(InputError, match="both the training and the test data"):
+        run(data, test=replace(data, subjects=respelled).take(data.labels == "class 0"))

@@ -83,5 +83,6 @@ def summary(series: Iterable[np.ndarray]) -> str:
     return (
         f"Of {count(total, 'beat interval')}, {impossible:,} impossible (outside {SHORTEST_MS:.0f}-"
         f"{LONGEST_MS:.0f} ms) and {ectopic:,} ectopic were left out. Spectra interpolate over at most "
-        f"{LONGEST_BRIDGE_MS / 1000:.0f} s, and stop at the {count(gaps, 'longer gap')}."
+        f"{LONGEST_BRIDGE_MS / 1000:.0f} s, and stop at the {count(gaps, 'longer gap')}. Features other than "
+        "hrv and spectrogram take the normal beats as one sequence."
     )

@@ -26,6 +26,12 @@ def one_spelling(names: np.ndarray) -> tuple[np.ndarray, list[str]]:
     return np.array(chosen, dtype=names.dtype)[codes], replaced
 
 
+def identity(name: str) -> tuple[str, ...]:
+    """A name's words and numbers, without leading zeros or punctuation."""
+    parts = re.findall(r"^-|[^\W\d_]+|\d+", re.sub(r"\.0+$", "", plain_spelling(name)))
+    return tuple(part.lstrip("0") for part in parts) or (name,)
+
+
 def namesakes(names: np.ndarray) -> list[list[str]]:
     """Sets of names that differ only in leading zeros or punctuation, as when a spreadsheet has touched some.
 
@@ -34,8 +40,7 @@ def namesakes(names: np.ndarray) -> list[list[str]]:
     """
     alike: dict[tuple[str, ...], list[str]] = {}
     for name in sorted(set(names.tolist())) if names.dtype.kind in "OU" else ():
-        parts = re.findall(r"^-|[^\W\d_]+|\d+", re.sub(r"\.0+$", "", plain_spelling(name)))
-        alike.setdefault(tuple(part.lstrip("0") for part in parts) or (name,), []).append(name)
+        alike.setdefault(identity(name), []).append(name)
     return [family for family in alike.values() if len(family) > 1]
 
 

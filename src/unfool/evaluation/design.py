@@ -1,6 +1,6 @@
 """Who has which labels: subjects, classes and blocks, as integer codes."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from unfool.data.dataset import Dataset, groups
+from unfool.data.spelling import with_namesakes
 from unfool.errors import InputError, listing
 from unfool.models.rows import Layout
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A block is one subject's rows with one label. Subjects of one unit are never separated."""
+    """A block is one subject's rows with one label. Subjects of one unit, such as P01 and P1, are never separated."""
 
     classes: np.ndarray  # (class,) names, sorted
     subjects: np.ndarray  # (subject,) names
@@ -43,6 +44,8 @@ class Design:
         unit = np.arange(len(names))
         if together is not None:
             unit[subject] = groups(together)
+        joined = with_namesakes(names[order], unit)
+        unit = unit if joined is None else joined
         return cls(classes, names[order], block, subject[first], label[first], groups(unit))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -73,6 +76,12 @@ class Design:
         has[self.block_subject, self.block_label] = True
         return has
 
+    def sampled(self, quota: np.ndarray) -> tuple["Design", np.ndarray]:
+        """The design of `quota` evenly spaced rows from each block, and a mask of those rows."""
+        position = pd.Series(self.block).groupby(self.block).cumcount().to_numpy()
+        used = position * quota[self.block] % self.block_sizes[self.block] < quota[self.block]
+        return replace(self, block=self.block[used]), used
+
     def layout(self, part: np.ndarray | None = None) -> Layout:
         """What models may know. `part` groups subjects that every split will keep together."""
         # Weights average 1, so that equal blocks give a plain, unweighted fit.
@@ -82,6 +91,7 @@ class Design:
 
 def evaluable(data: Dataset, together: np.ndarray | None = None) -> tuple[np.ndarray, list[str]]:
     """A mask of the rows whose class occurs in two units or more, and the names of the other classes."""
+    together = with_namesakes(data.subjects, together)
     units = data.subjects if together is None else together
     if len(pd.unique(data.subjects)) < 2:
         raise InputError(

@@ -8,6 +8,7 @@ import pandas as pd
 
 from unfool.data import beats
 from unfool.data.dataset import Dataset
+from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.candidates import Candidates, assemble
 from unfool.evaluation.design import Design, evaluable
@@ -89,8 +90,8 @@ def _fit_final(arguments: tuple[Any, ...], _: None) -> Model:
 def _require_new_subjects(data: Dataset, test: Dataset) -> None:
     if data.independent or test.independent:
         return
-    known = {str(name).strip().casefold() for name in pd.unique(data.subjects)}
-    if shared := [name for name in pd.unique(test.subjects) if str(name).strip().casefold() in known]:
+    known = {identity(str(name)) for name in pd.unique(data.subjects)}
+    if shared := [name for name in pd.unique(test.subjects) if identity(str(name)) in known]:
         raise InputError(
             f"These subjects are in both the training and the test data: {listing(shared)}. The test would "
             "reward recognising them. Keep each on one side, or rename them if they are different people."

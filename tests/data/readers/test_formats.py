@@ -203,5 +203,5 @@ def test_public_jcamp(formats):
 @pytest.mark.parametrize(("name", "module"), [("a.fit", "fitdecode"), ("a.hea", "wfdb"), ("a.jdx", "jcamp")])
 def test_a_missing_extra_says_how_to_install_it(write, monkeypatch, name, module):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(InputError, match=r"pip install 'unfool\[formats\]'"):
+    with pytest.raises(InputError, match=r'pip install ".\[formats\]"'):
         read_measurements(write(name, "x"))

@@ -88,5 +88,5 @@ def extra(module: str, path: Path) -> ModuleType:
         return import_module(module)
     except ImportError:
         raise InputError(
-            f"Reading {path} needs the package {module}. Install it with: pip install 'unfool[formats]'"
+            f'Reading {path} needs the package {module}. In the folder of unfool, run: pip install ".[formats]"'
         ) from None

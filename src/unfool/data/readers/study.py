@@ -100,7 +100,7 @@ def _survey(path: Path, options: Options, strict: bool) -> Survey:
         del needs["label"]
     if strict and needs:
         raise InputError(needs["label"])
-    data = _dataset(laid, table, roles, options)
+    data = _dataset(laid, table, roles, options).changed(source=path.resolve())
     return Survey(data if options.window is None else data.windows(options.window), needs)
 
 
@@ -120,7 +120,7 @@ def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
     if roles.subject and (families := namesakes(one_spelling(table.distinct(roles.subject))[0])):
         table.notes.append(
             f"These count as different subjects, but may be the same: {listing(map(' and '.join, families), 3)}. "
-            "If so, spell them alike."
+            "No split separates them. If they are the same, spell them alike."
         )
     rows = _described(laid, table, options)
     return Dataset(
