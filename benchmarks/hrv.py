@@ -9,9 +9,20 @@ import numpy as np
 
 # Our name: NeuroKit2's, and the relative tolerance. Spectra and DFA differ in their windows and boxes.
 SAME = {
-    "mean_nn_ms": "MeanNN", "median_nn_ms": "MedianNN", "min_nn_ms": "MinNN", "max_nn_ms": "MaxNN",
-    "sdnn_ms": "SDNN", "iqr_nn_ms": "IQRNN", "cvnn": "CVNN", "rmssd_ms": "RMSSD", "sdsd_ms": "SDSD",
-    "cvsd": "CVSD", "sd1_ms": "SD1", "sd2_ms": "SD2", "sd1_sd2": "SD1SD2", "sample_entropy": "SampEn",
+    "mean_nn_ms": "MeanNN",
+    "median_nn_ms": "MedianNN",
+    "min_nn_ms": "MinNN",
+    "max_nn_ms": "MaxNN",
+    "sdnn_ms": "SDNN",
+    "iqr_nn_ms": "IQRNN",
+    "cvnn": "CVNN",
+    "rmssd_ms": "RMSSD",
+    "sdsd_ms": "SDSD",
+    "cvsd": "CVSD",
+    "sd1_ms": "SD1",
+    "sd2_ms": "SD2",
+    "sd1_sd2": "SD1SD2",
+    "sample_entropy": "SampEn",
 }
 MEASURES = {ours: (theirs, 1e-9) for ours, theirs in SAME.items()} | {
     "pnn50_pct": ("pNN50", 0.01),

@@ -12,6 +12,7 @@ _HOMES = {
     "evaluate": "study",
     "load": "storage.model_file",
     "read": "data.readers",
+    "simca_study": "evaluation.simca",
     "audit": "audit",
     "data": "data",
     "distances": "distances",

@@ -1,63 +1,115 @@
-"""Nested records as a zip of JSON and plain NumPy arrays. Reading one can build only `@stored` dataclasses."""
+"""Nested records as a zip of JSON, plain NumPy arrays and a checksum. Reading builds only `@stored` dataclasses."""
 
+import hashlib
 import io
 import json
 import zipfile
-from dataclasses import fields
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from unfool.data.readers.files import parsing
+from unfool.data.readers.limits import open_archive, read_npy
+from unfool.errors import InputError
+from unfool.lazy import module_names
 from unfool.stored import STORED
+from unfool.version import __version__
 
-DAMAGE = (OSError, EOFError, zipfile.BadZipFile, KeyError, TypeError, ValueError)
+FORMAT = 1
+_CHECKSUM = "sha256"
+_HOMES = ("features", "models", "distances", "evaluation")
 
 
 class NotStorableError(TypeError):
-    """Only pickle could store this."""
+    """The record holds an object from outside unfool, which only pickle could store."""
 
 
-def dumps(header: dict[str, Any]) -> bytes:
-    arrays: list[np.ndarray] = []
-    text = json.dumps({name: _encode(value, arrays) for name, value in header.items()})
+def dumps(name: str, record: Any) -> bytes:
+    """The same record always gives the same bytes. `name` says what it is, such as "model"."""
+    members: dict[str, bytes] = {}
+    header = {"format": FORMAT, "unfool": __version__, name: _encode(record, members)}
+    members = {f"{name}.json": json.dumps(header, indent=1).encode(), **members}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("model.json"), text)
-        for number, array in enumerate(arrays):
-            with archive.open(zipfile.ZipInfo(f"arrays/{number}.npy"), "w", force_zip64=True) as file:
-                np.save(file, array, allow_pickle=False)
+        for member, content in {**members, _CHECKSUM: checksum(members)}.items():
+            archive.writestr(zipfile.ZipInfo(member), content)
     return buffer.getvalue()
 
 
-def read(path: Path) -> dict[str, Any]:
-    with zipfile.ZipFile(path) as archive:
-        return {name: _decode(node, archive) for name, node in json.loads(archive.read("model.json")).items()}
+def load(name: str, path: Path) -> Any:
+    with parsing(path, f"an unfool {name}"), open_archive(path) as archive:
+        header = json.loads(archive.read(f"{name}.json"))
+        if header["format"] > FORMAT:
+            raise InputError(
+                f"{path} has format {header['format']}, and this unfool reads up to {FORMAT}. Upgrade unfool."
+            )
+        members = {member: archive.read(member) for member in archive.namelist() if not member.endswith("/")}
+        # Compiled code trusts a model's shapes and indices, so nothing that was changed may reach it.
+        if members.pop(_CHECKSUM, None) != checksum(members):
+            raise InputError(
+                f"{path} is damaged, or was changed after it was saved. Use the original, or fit it again."
+            )
+        return _decode(header[name], members, path)
 
 
-def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
-    if isinstance(value, np.ndarray) and value.dtype != object:
-        arrays.append(value)
-        return {"array": len(arrays) - 1}
+def checksum(members: Mapping[str, bytes]) -> bytes:
+    """As `sha256sum` would list the members."""
+    return "".join(f"{hashlib.sha256(members[name]).hexdigest()}  {name}\n" for name in sorted(members)).encode()
+
+
+def _encode(value: Any, members: dict[str, bytes]) -> Any:
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return {"objects": [_encode(item, members) for item in value]}
+    if isinstance(value, np.ndarray):
+        np.save(buffer := io.BytesIO(), value, allow_pickle=False)
+        members[f"arrays/{len(members)}.npy"] = buffer.getvalue()
+        return {"array": len(members) - 1}
+    if isinstance(value, np.generic):
+        return _encode(value.item(), members)
+    if isinstance(value, float) and not np.isfinite(value):
+        return {"float": repr(value)}
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, tuple | list):
-        return [_encode(item, arrays) for item in value]
+        return [_encode(item, members) for item in value]
     if isinstance(value, dict):
-        return {"pairs": _encode(list(value.items()), arrays)}
+        return {"pairs": _encode(list(value.items()), members)}
     names = [name for name, cls in STORED.items() if cls is type(value)]
-    if not names:
+    if not names or not is_dataclass(value):
         raise NotStorableError(f"A {type(value).__name__} cannot be stored without pickle.")
-    return {"type": names[0], "fields": {f.name: _encode(getattr(value, f.name), arrays) for f in fields(value)}}
+    return {"type": names[0], "fields": {f.name: _encode(getattr(value, f.name), members) for f in fields(value)}}
 
 
-def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
+def _decode(node: Any, members: dict[str, bytes], path: Path) -> Any:
     if isinstance(node, list):
-        return tuple(_decode(item, archive) for item in node)
+        return tuple(_decode(item, members, path) for item in node)
     if not isinstance(node, dict):
         return node
     if "array" in node:
-        return np.load(io.BytesIO(archive.read(f"arrays/{node['array']}.npy")), allow_pickle=False)
+        # Each array is used once, so a small file cannot ask for many copies of a large one.
+        return read_npy(members.pop(f"arrays/{node['array']}.npy"))
+    if "float" in node:
+        return float(node["float"])
+    if "objects" in node:
+        return np.fromiter((_decode(item, members, path) for item in node["objects"]), dtype=object)
     if "pairs" in node:
-        return dict(_decode(node["pairs"], archive))
-    return STORED[node["type"]](**{name: _decode(value, archive) for name, value in node["fields"].items()})
+        return dict(_decode(node["pairs"], members, path))
+    cls = _stored_class(node["type"], path)
+    return cls(**{name: _decode(value, members, path) for name, value in node["fields"].items()})
+
+
+def _stored_class(name: str, path: Path) -> type:
+    """Import our own modules until one has registered `name`, beginning with those that are called like it."""
+    if name not in STORED:
+        modules = [(home, module) for home in _HOMES for module in module_names(f"unfool.{home}")]
+        for home, module in sorted(modules, key=lambda pair: pair[1][:5] not in name):
+            import_module(f"unfool.{home}.{module}")
+            if name in STORED:
+                break
+        else:
+            raise InputError(f"{path} holds a {name[:40]!r}, which this unfool does not know. Upgrade unfool.")
+    return STORED[name]

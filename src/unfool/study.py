@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from unfool.archive import NotStorableError
 from unfool.audit.findings import in_order
 from unfool.audit.lockbox import open_lockbox
 from unfool.audit.paper import paper_record
@@ -21,7 +22,7 @@ from unfool.report.stamp import stamped
 from unfool.report.verdict import lockbox_lines, verdict, warning_lines
 from unfool.storage import model_file
 from unfool.storage.files import locked, publish, write_file
-from unfool.storage.runs import LOCKBOX_PREDICTIONS, MODEL, REPORT, RESULTS, recorded_run
+from unfool.storage.runs import LOCKBOX_PREDICTIONS, MODEL, PREDICTIONS, REPORT, RESULTS, TEST_PREDICTIONS, recorded_run
 from unfool.storage.tables import to_csv, to_json
 from unfool.version import __version__
 
@@ -74,7 +75,7 @@ class Result(Audited):
 
         try:
             model = model_file.dumps(self.model)
-        except model_file.NotStorableError:
+        except NotStorableError:
             model = None
             warnings.warn(
                 "model.unfool was not written: the chosen estimator is from outside unfool, and only pickle "
@@ -85,8 +86,8 @@ class Result(Audited):
             counted = self._counted(Path(folder))
             files = {
                 MODEL: model,
-                "predictions.csv": to_csv(self.predictions),
-                "test_predictions.csv": None if self.test is None else to_csv(self.test.predictions),
+                PREDICTIONS: to_csv(self.predictions),
+                TEST_PREDICTIONS: None if self.test is None else to_csv(self.test.predictions),
                 LOCKBOX_PREDICTIONS: None,
                 REPORT: render(counted).encode(),
                 RESULTS: to_json(counted.to_dict() | {"model_sha256": model and hashlib.sha256(model).hexdigest()}),
@@ -137,7 +138,7 @@ def evaluate(
     asked = {"models": models, "features": features, "permutations": permutations, "seed": seed}
     asked |= {"folds": folds, "test": test, "confound": confound}
     with workers_for(n_jobs, progress, scheduler, checkpoints) as workers:
-        audited = run_audited(data, origin=origin or Origin(_call(data, asked)), workers=workers, **asked)
+        audited = run_audited(data, origin=origin or Origin(_call(data, asked), data.source), workers=workers, **asked)
     return Result(**parts(audited))
 
 

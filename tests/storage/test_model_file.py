@@ -10,6 +10,7 @@ from support import study
 
 import unfool
 from unfool import InputError
+from unfool.archive import checksum
 from unfool.storage import model_file
 
 
@@ -29,7 +30,7 @@ def load(tmp_path):
     def load(members, new_checksum=False):
         if new_checksum:
             del members["sha256"]
-            members["sha256"] = model_file._checksum(members)
+            members["sha256"] = checksum(members)
         with zipfile.ZipFile(tmp_path / "m.unfool", "w", zipfile.ZIP_DEFLATED, compresslevel=9) as archive:
             for name, content in members.items():
                 archive.writestr(name, content)

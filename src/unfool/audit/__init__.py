@@ -8,6 +8,10 @@ _HOMES = {
     "score_predictions": "predictions",
     "compare_models": "paper",
     "learning_curve": "learning",
+    "more_subjects": "learning",
+    "two_class": "probabilities",
+    "reliability": "probabilities",
+    "methods_paragraph": "wording",
 }
 __all__ = list(_HOMES)
 __getattr__ = exports(__name__, _HOMES)

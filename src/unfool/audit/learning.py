@@ -1,7 +1,7 @@
 """Would more subjects help? The score against the number trained on, and the number that a width needs."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -113,12 +113,11 @@ def _arena(result: Evaluation) -> Arena:
     quota = np.minimum(sizes, max(10, _MOST_ROWS // len(sizes)))
     if 4 * quota.sum() > sizes.sum():
         return Arena.of(result.candidates, design)
-    position = pd.Series(design.block).groupby(design.block).cumcount().to_numpy()
-    used = position * quota[design.block] % sizes[design.block] < quota[design.block]
+    design, used = design.sampled(quota)
     entries = result.candidates.entries
     chosen = {entries[pick.entry].features for ballot in result.nested.inner for pick in ballot.picks}
     pools = {features: Pool(result.candidates.pools[features].X[used]) for features in chosen}
-    return Arena.of(Candidates(entries, pools), replace(design, block=design.block[used]))
+    return Arena.of(Candidates(entries, pools), design)
 
 
 def _kinds(design: Design) -> np.ndarray:

@@ -3,6 +3,7 @@
 Each module in `commands` holds one command, and imports numerical libraries only when it runs.
 """
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -44,3 +45,13 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="unfool")
 def main() -> None:
     """Compare classifiers on subjects they have never seen. Start with `unfool demo`."""
+
+
+def program() -> None:
+    """`main`, as a process of its own."""
+    # Importing the numerical libraries makes many objects and no garbage; collecting took a quarter of the time.
+    gc.set_threshold(100_000)
+    try:
+        main(prog_name="unfool")
+    finally:
+        gc.freeze()

@@ -1,3 +1,3 @@
-from unfool.cli import main
+from unfool.cli import program
 
-main(prog_name="unfool")
+program()

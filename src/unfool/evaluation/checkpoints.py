@@ -12,6 +12,7 @@ from typing import Any
 import joblib
 
 from unfool import archive
+from unfool.errors import InputError
 from unfool.version import __version__
 
 # Work done this early is quicker to redo than to store.
@@ -46,8 +47,8 @@ class Stage:
     def finished(self) -> dict[int, Any]:
         results = {}
         for path in self._folder.glob("*.zip") if self._run.resuming else ():
-            with suppress(*archive.DAMAGE):
-                results[int(path.stem)] = archive.read(path)["piece"]
+            with suppress(InputError):
+                results[int(path.stem)] = archive.load("piece", path)
         return results
 
     def keep(self, number: int, result: Any) -> None:
@@ -55,7 +56,7 @@ class Stage:
             return
         # A piece that cannot be stored is only redone; that is no reason to stop the run.
         with suppress(OSError, archive.NotStorableError):
-            content = archive.dumps({"piece": result})
+            content = archive.dumps("piece", result)
             self._folder.mkdir(parents=True, exist_ok=True)
             draft = self._folder / uuid.uuid4().hex
             draft.write_bytes(content)

@@ -8,7 +8,10 @@ from sklearn.base import clone
 
 from unfool.evaluation.engine import thinned
 from unfool.evaluation.results import Evaluation
+from unfool.models.base import Setting
 from unfool.models.latent import LatentLDA
+from unfool.models.rows import Pool
+from unfool.models.steps import bare
 
 _MOST_FITTED = 20_000
 
@@ -22,22 +25,33 @@ class LatentView:
     held_out: np.ndarray
 
 
-def latent_entries(result: Evaluation) -> list[int]:
-    """Per latent model, the entry of the feature set on which it did best."""
+def best_latent_entries(result: Evaluation) -> dict[str, int]:
+    """By name, the best first: each latent model's entry on the features where it did best."""
     best: dict[str, int] = {}
     for number in result.by_model.sort_values("score", ascending=False, kind="stable").index:
-        if isinstance((entry := result.candidates.entries[number]).model, LatentLDA):
+        if isinstance(bare((entry := result.candidates.entries[number]).model), LatentLDA):
             best.setdefault(entry.name, number)
-    return sorted(best.values())
+    return best
 
 
 def latent_view(result: Evaluation, entry: int, n_components: int = 3) -> LatentView:
     """The first fold's subjects are the held-out ones."""
+    held_out = result.fold == 0
+    model, rows, X = refit_latent(result, entry, {"n_components": n_components}, ~held_out)
+    labels = result.design.labels[rows]
+    return LatentView(entry, model.transform(X), model.explained_variance_ratio_, labels, held_out[rows])
+
+
+def refit_latent(
+    result: Evaluation, entry: int, setting: Setting, train: np.ndarray
+) -> tuple[LatentLDA, np.ndarray, np.ndarray]:
+    """The model fitted to the masked rows of a sample, the sample's rows, and their values as the model takes them."""
     chosen, design = result.candidates.entries[entry], result.design
     rows = np.flatnonzero(thinned(design, _MOST_FITTED))
-    pool, held_out = result.candidates.pools[chosen.features], result.fold[rows] == 0
-    X = pool.filled(pool.means(rows[~held_out])).X[rows]
+    pool, step, train = Pool(result.candidates.pools[chosen.features].X[rows]), chosen.features.step, train[rows]
+    X = pool.filled(pool.means(train)).X
+    X = X if step is None else step.fit(X[train])(X)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # Fewer components will do.
-        fitted = clone(chosen.model).set_params(n_components=n_components)
-        fitted.fit(X[~held_out], design.labels[rows[~held_out]], design.weights[rows[~held_out]])
-    return LatentView(entry, fitted.transform(X), fitted.explained_variance_ratio_, design.labels[rows], held_out)
+        model = clone(bare(chosen.model)).set_params(**setting)
+        model.fit(X[train], design.labels[rows[train]], design.layout().weights[rows[train]])
+    return model, rows, X

@@ -1,20 +1,14 @@
 """Which variables a latent model leans on."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
-from unfool.evaluation.engine import thinned
+from unfool.evaluation.latent_view import refit_latent
 from unfool.evaluation.results import Evaluation
-from unfool.models.latent import LatentLDA
 from unfool.models.plsda import vip_scores
-from unfool.models.steps import Piped
-
-_MOST_FITTED = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,26 +33,8 @@ class LatentWeights:
         )
 
 
-def best_latent_entries(result: Evaluation) -> dict[str, int]:
-    """By name, the best first: each latent model's entry on the preprocessing where it did best."""
-    best: dict[str, int] = {}
-    for number in result.by_model.sort_values("score", ascending=False, kind="stable").index:
-        if isinstance(_bare((entry := result.candidates.entries[number]).model), LatentLDA):
-            best.setdefault(entry.name, number)
-    return best
-
-
 def latent_weights(result: Evaluation, entry: int) -> LatentWeights:
     """The entry with its best number of components, fitted to all subjects."""
-    chosen, design = result.candidates.entries[entry], result.design
-    rows, setting = np.flatnonzero(thinned(design, _MOST_FITTED)), result.nested.outer.best_settings[entry]
-    pool, step = result.candidates.pools[chosen.features], chosen.features.step
-    X = pool.filled(pool.means(rows)).X[rows]
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Fewer components will do.
-        model = clone(_bare(chosen.model)).set_params(**chosen.settings[setting])
-        model.fit(step.fit(X)(X) if step else X, design.labels[rows], design.layout().weights[rows])
-    return LatentWeights.of(model, chosen.describe(setting), chosen.features.names(result.data), design.classes)
-
-
-def _bare(model: Any) -> Any:
-    return model.model if isinstance(model, Piped) else model
+    chosen, setting = result.candidates.entries[entry], result.nested.outer.best_settings[entry]
+    model, _, _ = refit_latent(result, entry, chosen.settings[setting], np.ones(result.n_rows, dtype=bool))
+    return LatentWeights.of(model, chosen.describe(setting), chosen.features.names(result.data), result.design.classes)

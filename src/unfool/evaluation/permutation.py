@@ -125,9 +125,7 @@ def _arena(candidates: Candidates, design: Design, fold: np.ndarray | None) -> A
         quota = pd.Series(quota).groupby(group).transform("min").to_numpy()
     if np.array_equal(quota, sizes):
         return Arena.of(candidates, design, fold)
-    position = pd.Series(design.block).groupby(design.block).cumcount().to_numpy()
-    used = position * quota[design.block] % sizes[design.block] < quota[design.block]
-    design = replace(design, block=design.block[used])
+    design, used = design.sampled(quota)
     pools = {features: Pool(pool.X[used]) for features, pool in candidates.pools.items()}
     return Arena.of(Candidates(candidates.entries, pools), design, fold)
 

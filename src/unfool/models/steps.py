@@ -69,3 +69,8 @@ class Piped(PathClassifier):
 
         transform, transformed = train.once(self.step, fit)
         return PipedPath(transform, self.model.fit_path(transformed, labellings, settings))
+
+
+def bare(model: PathClassifier) -> PathClassifier:
+    """The model without the step ahead of it."""
+    return model.model if isinstance(model, Piped) else model

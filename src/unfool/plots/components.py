@@ -6,8 +6,9 @@ from matplotlib.ticker import MaxNLocator
 
 from unfool.errors import InputError, listing
 from unfool.evaluation.curve import ErrorCurve
-from unfool.evaluation.latent_view import latent_entries, latent_view
+from unfool.evaluation.latent_view import best_latent_entries, latent_view
 from unfool.evaluation.results import Evaluation
+from unfool.models.steps import bare
 from unfool.plots.style import HONEST, INK, WRONG, axes, class_colours, legend, plain
 
 _MOST_POINTS = 400
@@ -21,7 +22,7 @@ def error_curve(result: Evaluation | ErrorCurve, ax: Axes | None = None, model: 
     else:
         entry = _entry(result, model)
         chosen = result.candidates.entries[entry]
-        counts = np.array(chosen.model.values("n_components", chosen.settings))
+        counts = np.array(bare(chosen.model).values("n_components", chosen.settings))
         curve = ErrorCurve(counts, 1 - result.nested.train_scores[entry], 1 - result.nested.outer.scores[entry])
         measure = "Error (1 - score)"
     for name, errors, colour in (
@@ -62,9 +63,9 @@ def score_plot(
 
 
 def _entry(result: Evaluation, model: str | None) -> int:
-    entries = {result.candidates.entries[number].name: number for number in latent_entries(result)}
+    entries = best_latent_entries(result)
     if not entries or (model is not None and model not in entries):
         raise InputError(
             f"This plot needs a latent model, such as pls-lda. The result has {listing(entries) or 'none'}."
         )
-    return entries[model] if model else max(entries.values(), key=lambda number: result.by_model["score"][number])
+    return entries[model] if model else next(iter(entries.values()))

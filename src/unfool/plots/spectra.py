@@ -3,7 +3,8 @@
 from matplotlib.axes import Axes
 
 from unfool.errors import InputError, listing
-from unfool.evaluation.latent_weights import LatentWeights, best_latent_entries, latent_weights
+from unfool.evaluation.latent_view import best_latent_entries
+from unfool.evaluation.latent_weights import LatentWeights, latent_weights
 from unfool.evaluation.results import Evaluation
 from unfool.models.latent import LatentLDA
 from unfool.plots.style import MUTED, axes

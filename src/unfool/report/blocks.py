@@ -10,7 +10,9 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 from matplotlib import style
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
 
 _STYLE = {
     "svg.fonttype": "none",
@@ -37,9 +39,12 @@ class Chart:
         with style.context(["default", _STYLE | {"svg.hashsalt": salt}]), warnings.catch_warnings():
             # The browser draws the text, with fonts that cover more scripts than matplotlib's.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-            figure = Figure(figsize=(self.width, self.height), layout="tight")
+            figure = Figure(figsize=(self.width, self.height), dpi=72)
+            canvas = FigureCanvasSVG(figure)
             self.draw(figure.add_subplot())
-            figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+            # `savefig` with a layout engine would draw everything twice.
+            TightLayoutEngine().execute(figure)
+            canvas.print_svg(text, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
         svg = text.getvalue()
         return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))
 
@@ -62,7 +67,7 @@ class Table:
 
     def _cell(self, value: Any) -> str:
         if isinstance(value, float):
-            return "" if value != value else f"{value:.{self.digits}f}"
+            return "" if value != value else f"{value:z.{self.digits}f}"
         return str(value)
 
 

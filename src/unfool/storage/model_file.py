@@ -1,121 +1,25 @@
-"""Model files: a zip archive of `model.json`, plain NumPy arrays, and a checksum of both."""
+"""Model files."""
 
-import hashlib
-import io
-import json
 import os
-import zipfile
-from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from unfool.data.readers.files import parsing
-from unfool.data.readers.limits import open_archive, read_npy
+from unfool import archive
 from unfool.errors import InputError
-from unfool.lazy import module_names
-from unfool.stored import STORED
-from unfool.version import __version__
+from unfool.storage.runs import MODEL
 
 if TYPE_CHECKING:
     from unfool.evaluation.model import Model
 
-FORMAT = 1
-_HEADER, _CHECKSUM = "model.json", "sha256"
-_HOMES = ("features", "models", "distances", "evaluation")
-
-
-class NotStorableError(TypeError):
-    """The model holds an estimator from outside unfool, which only pickle could store."""
-
 
 def dumps(model: Any) -> bytes:
-    """The same model always gives the same bytes."""
-    members: dict[str, bytes] = {}
-    header = {"format": FORMAT, "unfool": __version__, "model": _encode(model, members)}
-    members = {_HEADER: json.dumps(header, indent=1).encode(), **members}
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in {**members, _CHECKSUM: _checksum(members)}.items():
-            archive.writestr(zipfile.ZipInfo(name), content)
-    return buffer.getvalue()
+    return archive.dumps("model", model)
 
 
 def load(path: str | os.PathLike[str]) -> "Model":
-    """Open a model that `unfool evaluate`, `unfool simca` or `Result.save` wrote."""
+    """Open a model that `unfool evaluate`, `unfool simca` or `Result.save` wrote, or the folder that holds it."""
     path = Path(path)
-    path = path / "model.unfool" if path.is_dir() else path
-    with parsing(path, "an unfool model"), open_archive(path) as archive:
-        header = json.loads(archive.read(_HEADER))
-        if header["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {header['format']}, and this unfool reads up to {FORMAT}. Upgrade unfool."
-            )
-        members = {name: archive.read(name) for name in archive.namelist() if not name.endswith("/")}
-        # Compiled code trusts a model's shapes and indices, so nothing that was changed may reach it.
-        if members.pop(_CHECKSUM, None) != _checksum(members):
-            raise InputError(
-                f"{path} is damaged, or was changed after it was saved. Use the original, or fit it again."
-            )
-        model = _decode(header["model"], members, path)
-        if not hasattr(model, "table"):
-            raise ValueError("it holds nothing that predicts")
+    model = archive.load("model", path / MODEL if path.is_dir() else path)
+    if not hasattr(model, "table"):
+        raise InputError(f"{path} is damaged: it holds nothing that predicts. Save the model again.")
     return model
-
-
-def _checksum(members: Mapping[str, bytes]) -> bytes:
-    """As `sha256sum` would list the members."""
-    return "".join(f"{hashlib.sha256(members[name]).hexdigest()}  {name}\n" for name in sorted(members)).encode()
-
-
-def _encode(value: Any, members: dict[str, bytes]) -> Any:
-    if isinstance(value, np.ndarray) and value.dtype == object:
-        return {"objects": [_encode(item, members) for item in value]}
-    if isinstance(value, np.ndarray):
-        np.save(buffer := io.BytesIO(), value, allow_pickle=False)
-        members[f"arrays/{len(members)}.npy"] = buffer.getvalue()
-        return {"array": len(members) - 1}
-    if isinstance(value, np.generic):
-        return _encode(value.item(), members)
-    if isinstance(value, float) and not np.isfinite(value):
-        return {"float": repr(value)}
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, tuple | list):
-        return [_encode(item, members) for item in value]
-    names = [name for name, cls in STORED.items() if cls is type(value)]
-    if not names or not is_dataclass(value):
-        raise NotStorableError(f"A {type(value).__name__} cannot be stored without pickle.")
-    return {"type": names[0], "fields": {f.name: _encode(getattr(value, f.name), members) for f in fields(value)}}
-
-
-def _decode(node: Any, members: dict[str, bytes], path: Path) -> Any:
-    if isinstance(node, list):
-        return tuple(_decode(item, members, path) for item in node)
-    if not isinstance(node, dict):
-        return node
-    if "array" in node:
-        # Each array is used once, so a small file cannot ask for many copies of a large one.
-        return read_npy(members.pop(f"arrays/{node['array']}.npy"))
-    if "float" in node:
-        return float(node["float"])
-    if "objects" in node:
-        return np.fromiter((_decode(item, members, path) for item in node["objects"]), dtype=object)
-    cls = _stored_class(node["type"], path)
-    return cls(**{name: _decode(value, members, path) for name, value in node["fields"].items()})
-
-
-def _stored_class(name: str, path: Path) -> type:
-    """Import our own modules until one has registered `name`, beginning with those that are called like it."""
-    if name not in STORED:
-        modules = [(home, module) for home in _HOMES for module in module_names(f"unfool.{home}")]
-        for home, module in sorted(modules, key=lambda pair: pair[1][:5] not in name):
-            import_module(f"unfool.{home}.{module}")
-            if name in STORED:
-                break
-        else:
-            raise InputError(f"{path} holds a {name[:40]!r}, which this unfool does not know. Upgrade unfool.")
-    return STORED[name]

@@ -48,11 +48,15 @@ def evaluate(
     DATA is a table, or a manifest (file,subject,label) of recordings.
     """
     import unfool
+    from unfool.data.readers import input_files
+    from unfool.storage.files import require_writable
+    from unfool.storage.runs import FILES
 
     with progress_bars() as progress:
         progress("Reading", 0, 1)
         study = unfool.read(data, confound=confound or (), **reading)
-        held_out = test and unfool.read(test, columns=() if study.kind == "rr" else study.columns, **reading)
+        held_out: Any = test and unfool.read(test, columns=() if study.kind == "rr" else study.columns, **reading)
+        require_writable(out, FILES, [*input_files(data, study), *(input_files(test, held_out) if test else ())])
         progress("Reading", 1, 1)
         result = unfool.evaluate(
             study,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from unfool.evaluation.latent_view import latent_entries
+from unfool.evaluation.latent_view import best_latent_entries
 from unfool.evaluation.results import Evaluation
 from unfool.plots.components import error_curve, score_plot
 from unfool.report.blocks import HALF, THIRD, Block, Chart, Section
@@ -12,7 +12,7 @@ ORDER = 60
 
 
 def sections(result: Evaluation) -> Iterator[Section]:
-    entries = [result.candidates.entries[number] for number in latent_entries(result)]
+    entries = [result.candidates.entries[number] for number in sorted(best_latent_entries(result).values())]
     if not entries:
         return
     width = THIRD if len(entries) % 3 == 0 else HALF

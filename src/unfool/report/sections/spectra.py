@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from unfool.evaluation.latent_weights import best_latent_entries, latent_weights
+from unfool.evaluation.latent_view import best_latent_entries
+from unfool.evaluation.latent_weights import latent_weights
 from unfool.evaluation.results import Evaluation
 from unfool.plots.overview import traces
 from unfool.plots.spectra import coefficients, vip
