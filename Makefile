@@ -17,4 +17,5 @@ check: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e ".[dev]"
+	$(BIN)/python -m compileall -q src
 	touch $@

@@ -15,9 +15,9 @@ from unfool.core.lanes import WIDTH
 from unfool.core.neighbours import no_neighbours, smallest
 from unfool.core.pruning import keogh_bounds, settle
 from unfool.core.small import fill_narrow, pair_dtw, pair_erp
+from unfool.core.threads import share_rows
 from unfool.distances.finder import Apart, Finder, barred
 from unfool.distances.series import Packed, as_series, finite_number, pack
-from unfool.distances.threads import share_rows
 from unfool.errors import InputError
 from unfool.stored import stored
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from unfool.core.intervals import add_mean_gaps, intervals_above
+from unfool.core.threads import share_rows
 from unfool.distances.finder import Finder
 from unfool.distances.series import Packed, pack
-from unfool.distances.threads import share_rows
 from unfool.stored import stored
 
 # Placing one interval takes about as long as this many cells of a DTW table.

@@ -7,17 +7,20 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from unfool.data.dataset import Dataset, Measurements
+from unfool.data.dataset import SERIES_KINDS, Dataset, Measurements
 from unfool.errors import InputError, listing
 from unfool.evaluation import defaults
 from unfool.evaluation.design import Design
-from unfool.features.base import FeatureSet, Series
+from unfool.evaluation.workers import Workers
+from unfool.features.base import FeatureSet, Raw, Series
 from unfool.features.catalogue import describe, feature_set
 from unfool.models.adapter import Refit
 from unfool.models.base import PathClassifier, Search, Setting, Shape
 from unfool.models.catalogue import MODELS, SERIES_MODELS, named_search
 from unfool.models.rows import Pool
 from unfool.models.steps import Piped
+
+_PIECE_VALUES = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,20 +52,18 @@ class Candidates:
         return Candidates(list(entries), {entry.features: self.pools[entry.features] for entry in entries}, self.blend)
 
 
-def assemble(data: Dataset, design: Design, models: Any, features: Any, seed: int) -> Candidates:
+def assemble(data: Dataset, design: Design, models: Any, features: Any, seed: int, workers: Workers) -> Candidates:
     """Compute the features, and pair them with the models.
 
     `models` holds names, or maps names to estimators or to a `Search`. An estimator is tried as it
     is configured, and a name over the settings that suit the data's shape.
     """
-    pools: dict[FeatureSet, Pool] = {}
-    entries, left_out = [], []
-    for name, given, chosen in _pairs(data, models, features):
-        if _is_auto(models) and not defaults.affordable(name, len(data)):
-            left_out.append(name)
-            continue
-        if chosen not in pools:
-            pools[chosen] = Pool(chosen(data))
+    pairs = _pairs(data, models, features)
+    left_out = [name for name, _, _ in pairs if _is_auto(models) and not defaults.affordable(name, len(data))]
+    pairs = [pair for pair in pairs if pair[0] not in left_out]
+    pools = _pools(data, list(dict.fromkeys(chosen for _, _, chosen in pairs)), workers)
+    entries = []
+    for name, given, chosen in pairs:
         if isinstance(given, str):
             search = named_search(given, _shape(pools[chosen].X, design, data.kind))
         else:
@@ -76,6 +77,29 @@ def assemble(data: Dataset, design: Design, models: Any, features: Any, seed: in
 def feature_sets(data: Measurements, features: Any) -> list[FeatureSet]:
     specs = defaults.lineup(data) if _is_auto(features) else _listed(features, "features")
     return list(dict.fromkeys(feature_set(spec, data.kind) for spec in specs))
+
+
+def _pools(data: Dataset, sets: list[FeatureSet], workers: Workers) -> dict[FeatureSet, Pool]:
+    """Recordings are measured a share at a time. The shares depend on the data alone, and so does the rounding."""
+    step = max(1, _PIECE_VALUES * len(data) // sum(row.size for row in data.X)) if data.kind in SERIES_KINDS else 0
+    pieces = [
+        (chosen, rows)
+        for chosen in sets
+        for rows in (
+            [slice(start, start + step) for start in range(0, len(data), step)]
+            if step and not isinstance(chosen, Raw | Series)
+            else [slice(None)]
+        )
+    ]
+    parts: dict[FeatureSet, list[np.ndarray]] = {chosen: [] for chosen in sets}
+    for (chosen, _), values in zip(pieces, workers.here().map("Features", _measure, data, pieces), strict=True):
+        parts[chosen].append(values)
+    return {chosen: Pool(values[0] if len(values) == 1 else np.concatenate(values)) for chosen, values in parts.items()}
+
+
+def _measure(data: Dataset, piece: tuple[FeatureSet, slice]) -> np.ndarray:
+    chosen, rows = piece
+    return chosen(data if rows == slice(None) else data.take(np.arange(len(data))[rows]))
 
 
 def _pairs(data: Dataset, models: Any, features: Any) -> list[tuple[str, Any, FeatureSet]]:

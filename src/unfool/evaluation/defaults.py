@@ -4,6 +4,8 @@ from unfool.data.dataset import Measurements
 
 MODELS = ("lda", "pls-lda", "cppls-lda", "pcr-lda", "kernel-ridge", "svm", "forest")
 _LINEAR = ("lda", "pls-lda")
+# In the test against chance, the range of shrinkages in `lda` stands in for these at a fraction of the cost.
+UNTESTED = ("pls-lda", "cppls-lda", "pcr-lda")
 # The rows beyond which a model's 55 fits would take over the run.
 _MOST_ROWS = {"svm": 2_000, "kernel-ridge": 20_000, "forest": 20_000, "rocket": 1_500}
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.data.dataset import groups
+from unfool.evaluation import defaults
 from unfool.evaluation.candidates import Candidates
 from unfool.evaluation.design import Design
 from unfool.evaluation.engine import Arena, chunks
@@ -52,7 +53,8 @@ def permutation_test(
 
     Any subset fixed without the labels keeps the test valid.
     """
-    fast = [entry for entry in candidates.entries if entry.model.batched]
+    skipped = defaults.UNTESTED if candidates.blend else ()
+    fast = [entry for entry in candidates.entries if entry.model.batched and entry.name not in skipped]
     candidates = candidates.subset(fast or candidates.entries)
     fold, draws = draw(design, n_permutations, seed)
     kept = len(draws) == 1

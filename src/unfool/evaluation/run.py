@@ -47,7 +47,7 @@ def run(
         data, together = data.take(keep), None if together is None else together[keep]
     design = Design.of(data.labels, data.subjects, together)
     fold = outer_folds(design, folds, np.random.default_rng(seed))
-    candidates = assemble(data, design, models, features, seed)
+    candidates = assemble(data, design, models, features, seed, workers)
     notes = (*data.notes, *_notes(data, candidates))
     estimate = nested(candidates, design, fold, seed, workers)
     permutation = permutation_test(candidates, design, permutations, seed, workers) if permutations else None

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from unfool.core.contests import N_RIVALS, N_TAPS, random_kernels, win_shares
+from unfool.core.threads import share_rows
 from unfool.data.dataset import SERIES_KINDS, Measurements
 from unfool.errors import InputError
 from unfool.features.base import FeatureSet, Series
@@ -38,6 +39,15 @@ class Contests:
             )
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
+        found = np.empty((len(X), N_SCALES * len(_VIEWS) * self.groups * N_RIVALS))
+
+        def fill(rows: np.ndarray) -> None:
+            found[rows] = self._shares(X[rows])
+
+        share_rows(fill, len(X), found.size * X[0].shape[1], None)
+        return found
+
+    def _shares(self, X: np.ndarray) -> np.ndarray:
         kernels, channels = _draw(self.groups, len(X[0]), self.seed)
         shares = np.empty((len(X), *kernels.shape[:-1]))
         for rows, batch in batches(X):

@@ -94,7 +94,7 @@ class RocketClassifier(_SeriesClassifier):
     """Ridge regression on `unfool.features.Convolutions`, through one matrix of products that folds share.
 
     `penalty` has no unit: it is a multiple of a row's mean square. The widest kernels cover `span`
-    samples, by default those of the longest training series.
+    samples, by default about those of the longest training series.
     """
 
     def __init__(
@@ -113,7 +113,7 @@ class RocketClassifier(_SeriesClassifier):
 
     def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> RocketPath:
         penalties = np.array([positive(setting, "penalty") for setting in completed(self, settings, ["penalty"])])
-        span = max(series.shape[1] for series in train.X) if self.span is None else whole(vars(self), "span")
+        span = _span(train.X) if self.span is None else whole(vars(self), "span")
         products = _Products(Contests(span, whole(vars(self), "groups"), int(self.random_state or 0)))
         gram, weight = train.pairwise(train, products), train.weights.sum()
         mean = train.weights @ gram / weight
@@ -131,6 +131,12 @@ class RocketClassifier(_SeriesClassifier):
         tags.input_tags.allow_nan = True
         tags.classifier_tags.poor_score = True  # on tables: it is blind to a row's level and size
         return tags
+
+
+def _span(X: np.ndarray) -> int:
+    """Unequal lengths are rounded, so that folds agree on the kernels and can share their products."""
+    lengths = {series.shape[1] for series in X}
+    return lengths.pop() if len(lengths) == 1 else 2 ** round(np.log2(max(lengths)))
 
 
 def minirocket_search(shape: Shape) -> Search:

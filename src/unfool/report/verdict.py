@@ -17,6 +17,8 @@ def verdict(result: Audited) -> list[str]:
         f"Data: {extent(result)}.",
         f"Model: {chosen(result)}.",
     ]
+    if left_out := result.candidates.left_out:
+        lines.append(f"Left out as too slow for so many rows: {', '.join(left_out)}.")
     if result.test is not None:
         lines.append(
             f"Separate test set: {figure(result.test)}; accuracy {result.test.accuracy:.3f}; {extent(result.test)}."
