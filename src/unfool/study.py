@@ -135,6 +135,8 @@ def evaluate(
         )
     if n_jobs == 0:
         raise InputError("n_jobs must be a number of workers, or -1 for one per core.")
+    for given in filter(None, (data, test)):
+        given.require_squarable()
     asked = {"models": models, "features": features, "permutations": permutations, "seed": seed}
     asked |= {"folds": folds, "test": test, "confound": confound}
     with workers_for(n_jobs, progress, scheduler, checkpoints) as workers:

@@ -15,7 +15,7 @@ from unfool.audit.provenance import Origin
 from unfool.data.simulate.hearts import heart_study
 from unfool.storage import lockbox
 
-FIXTURE = Path(__file__).parent.parent / "fixtures" / "lockbox-format-1.json"
+FIXTURE = Path(__file__).parent.parent / "fixtures/format-1/lockbox.json"
 QUICK = ("--permutations", 0, "--models")
 
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import unfool
 from unfool import Dataset, InputError
 from unfool.data.simulate.hearts import heart_study
 
@@ -40,6 +41,11 @@ def test_the_kind_follows_from_the_shape(X, kind):
 def test_bad_arrays_are_named(X, labels, message):
     with pytest.raises(InputError, match=message):
         Dataset(X, labels, subjects=None)
+
+
+def test_a_value_too_large_to_square_is_refused_with_its_row():
+    with pytest.raises(InputError, match="Row 3 of X"):
+        unfool.evaluate(Dataset([[1.0], [np.nan], [-1.7e308], [2.0]], [0, 1, 0, 1], subjects=None))
 
 
 @given(st.lists(st.integers(1, 60), min_size=1, max_size=5))

@@ -5,6 +5,7 @@ from sklearn.svm import SVC
 from support import study
 
 import unfool
+from unfool.data.readers import read_measurements
 from unfool.data.simulate.hearts import heart_study
 
 QUICK = {"models": ["pls-lda"], "folds": 3, "permutations": 0}
@@ -64,3 +65,24 @@ def test_an_outside_estimator_is_not_pickled_and_leaves_no_stale_model(tmp_path)
         unfool.evaluate(study(), **QUICK | {"models": {"svm": SVC()}}).save(tmp_path)
     assert not (tmp_path / "model.unfool").exists()
     assert (tmp_path / "earlier/1/model.unfool").exists()
+
+
+def test_columns_that_happen_to_be_numbered_are_matched_by_name_too(tmp_path):
+    data = study()
+    frame = pd.DataFrame(data.X, columns=[f"x{j}" for j in range(1, 7)])
+    model = unfool.evaluate(unfool.Dataset(frame, data.labels, subjects=data.subjects), **QUICK).model
+    frame.iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False)
+    for new in (frame.iloc[:, ::-1], read_measurements(tmp_path / "new.csv"), frame.set_axis(list("abcdef"), axis=1)):
+        np.testing.assert_allclose(model.predict_proba(new), model.predict_proba(data.X))
+    with pytest.raises(unfool.InputError, match="missing: 'x2'"):
+        model.predict(frame.rename(columns={"x2": "other"}))
+
+
+def test_a_recording_without_beats_is_refused_but_counts_in_a_test():
+    data = heart_study(n_subjects=7, repeats=1, seconds=6)
+    train, test = data.take(data.subjects < "P07"), data.take(data.subjects == "P07")
+    test.X[0][:] = 50
+    result = unfool.evaluate(train, test=test, **QUICK)
+    assert result.test.n_rows == 3
+    with pytest.raises(unfool.InputError, match="Row 1 has no usable values"):
+        result.model.predict(test)

@@ -14,6 +14,7 @@ from unfool.errors import count
 
 SHORTEST_MS, LONGEST_MS = 250.0, 2000.0
 LONGEST_BRIDGE_MS = 3000.0
+FEWEST_BEATS = 3  # that anything can be measured from
 _NEIGHBOURS = 11
 
 

@@ -16,6 +16,7 @@ from unfool.errors import InputError, listing
 
 VECTOR_KINDS = ("table", "spectra")
 SERIES_KINDS = ("signal", "rr")
+_LARGEST = 1e140
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,16 @@ class Measurements:
         chosen = [position[name] for name in columns]
         X = stack([series[chosen] for series in self.X]) if self.X.dtype == object else self.X[:, chosen]
         return self.changed(X=X, columns=tuple(columns))
+
+    def require_squarable(self) -> None:
+        """Some instruments write the largest number there is for a missing value. No variance survives that."""
+        rows = self.X if self.X.dtype == object else [self.X]
+        if any(max(np.fmax.reduce(one, None), -np.fmin.reduce(one, None)) > _LARGEST for one in rows):
+            row = next(i for i, values in enumerate(self.X) if (np.abs(values) > _LARGEST).any())
+            raise InputError(
+                f"Row {row + 1} of {self.source or 'X'} holds a value beyond {_LARGEST:g}, too large to compute with. "
+                "Correct it, or leave it empty if it stands for a missing value."
+            )
 
     def changed(self, **fields: Any) -> Self:
         """A copy with some fields replaced by values that need no further checking."""

@@ -9,7 +9,6 @@ from unfool.data.dataset import SERIES_KINDS, Measurements, stack
 from unfool.errors import InputError, count
 
 M = TypeVar("M", bound=Measurements)
-_FEWEST_BEATS = 3
 
 
 def cut(data: M, seconds: float) -> tuple[M, np.ndarray]:
@@ -64,5 +63,5 @@ def _cut_beats(rr_ms: np.ndarray, seconds: float) -> dict[int, np.ndarray]:
     return {
         int(number): window
         for number, window in zip(numbers, np.split(rr_ms, starts[1:]), strict=True)
-        if number < n_whole and np.sum(window > 0) >= _FEWEST_BEATS
+        if number < n_whole and np.sum(window > 0) >= beats.FEWEST_BEATS
     }

@@ -62,6 +62,11 @@ def assemble(data: Dataset, design: Design, models: Any, features: Any, seed: in
     left_out = [name for name, _, _ in pairs if _is_auto(models) and not defaults.affordable(name, len(data))]
     pairs = [pair for pair in pairs if pair[0] not in left_out]
     pools = _pools(data, list(dict.fromkeys(chosen for _, _, chosen in pairs)), workers)
+    if _is_auto(features):
+        # Recordings too short for one of the further default sets are no reason to refuse them.
+        empty = [chosen for chosen, pool in list(pools.items())[1:] if pool.has_missing and np.isnan(pool.X).all()]
+        pools = {chosen: pool for chosen, pool in pools.items() if chosen not in empty}
+        pairs = [pair for pair in pairs if pair[2] in pools]
     entries = []
     for name, given, chosen in pairs:
         if isinstance(given, str):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unfool.data.beats import FEWEST_BEATS, judge
 from unfool.data.dataset import VECTOR_KINDS, Measurements
 from unfool.data.windows import cut
 from unfool.errors import InputError, listing
@@ -66,6 +67,16 @@ class Model:
         A model trained on windows cuts each recording likewise, and averages over its windows.
         """
         data = self._conformed(X)
+        if not (usable := usable_rows(data)).all():
+            raise InputError(
+                f"Row {usable.argmin() + 1} has no usable values, so any prediction would be a guess. "
+                "Check its contents and units, or leave it out."
+            )
+        return self.test_probabilities(data)
+
+    def test_probabilities(self, X: Any) -> np.ndarray:
+        """As `predict_proba`, but a row without usable values gets a guess: a test may not skip its hard cases."""
+        data = self._conformed(X)
         if self.window is None or data.window == self.window:
             return self._probabilities(data)
         windows, source = cut(data, self.window)
@@ -77,18 +88,10 @@ class Model:
 
     def _probabilities(self, data: Measurements) -> np.ndarray:
         values = {features: features(data) for features in {member.features for member in self.members}}
-        for X in values.values():
-            if X.ndim != 2 or not (empty := np.isnan(X).all(axis=1)).any():
-                break
-        else:
-            raise InputError(
-                f"Row {empty.argmax() + 1} has no usable values, so any prediction would be a guess. "
-                "Check its contents and units, or leave it out."
-            )
         return np.sum([m.weight * m.probabilities(values[m.features]) for m in self.members], axis=0)
 
     def _conformed(self, X: Any) -> Measurements:
-        if isinstance(X, pd.DataFrame) and self.kind in VECTOR_KINDS and not _numbered(self.columns):
+        if isinstance(X, pd.DataFrame) and self.kind in VECTOR_KINDS and self._shares_names(X.columns):
             X = X.rename(columns=str)
             self._require(X.columns)
             X = X[list(self.columns)]
@@ -103,8 +106,12 @@ class Model:
         data = data.changed(kind=self.kind, rate=self.rate)
         if self.kind == "rr" or data.columns == self.columns:
             return data
-        by_name = not _numbered(self.columns) and set(self.columns) <= set(data.columns)
-        if not by_name and (_numbered(data.columns) or _numbered(self.columns)):
+        if _numbered(data.columns):
+            # Unnamed columns may still hold a row counter that training left out, and so broke the numbering.
+            by_position = _numbered(self.columns) or not set(self.columns) <= set(data.columns)
+        else:
+            by_position = not self._shares_names(data.columns)
+        if by_position:
             if len(data.columns) != len(self.columns):
                 raise InputError(
                     f"The model needs {len(self.columns)} columns ({listing(self.columns, 4)}), and these data "
@@ -113,6 +120,10 @@ class Model:
             return data.changed(columns=self.columns)
         self._require(data.columns)
         return data.select(self.columns)
+
+    def _shares_names(self, columns: Sequence[Any]) -> bool:
+        """Whether names decide. They do not for a model of unnamed columns that meets other names."""
+        return not _numbered(self.columns) or not set(self.columns).isdisjoint(map(str, columns))
 
     def _require(self, columns: Sequence[str]) -> None:
         present = set(columns)
@@ -132,6 +143,15 @@ def fit_model(arena: Arena, data: Measurements, picks: Sequence[Pick], subjects:
         fill = pool.means(slice(None) if subjects.all() else rows) if pool.X.ndim == 2 else None
         members.append(Member(entry.describe(pick.setting), entry.features, fill, rule, pick.calibration, pick.weight))
     return Model(arena.design.classes, data.kind, tuple(data.columns), data.rate, data.window, tuple(members))
+
+
+def usable_rows(data: Measurements) -> np.ndarray:
+    """A mask of the rows that hold any value, or of RR data a few normal beats."""
+    if data.kind == "rr":
+        return np.array([judge(rr_ms).normal.sum() >= FEWEST_BEATS for rr_ms in data.X])
+    if data.X.dtype == object:
+        return np.array([not np.isnan(series).all() for series in data.X])
+    return ~np.isnan(data.X).reshape(len(data), -1).all(axis=1)
 
 
 def prediction_table(classes: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:

@@ -80,7 +80,7 @@ def score_once(model: Model, test: Dataset, dropped: list[str] | tuple[str, ...]
     test = test.changed(labels=model.classes_[codes]).take(codes >= 0)
     if model.window is not None and test.window is None:
         test = test.windows(model.window)
-    return Scored(test, Design.of(test.labels, test.subjects, classes=model.classes_), model.predict_proba(test))
+    return Scored(test, Design.of(test.labels, test.subjects, classes=model.classes_), model.test_probabilities(test))
 
 
 def _fit_final(arguments: tuple[Any, ...], _: None) -> Model:

@@ -6,7 +6,7 @@ import numpy as np
 
 from unfool.core.regularity import fluctuation_exponent, sample_entropy
 from unfool.core.spectra import power_frames
-from unfool.data.beats import Beats, judge
+from unfool.data.beats import FEWEST_BEATS, Beats, judge
 from unfool.data.dataset import Measurements
 from unfool.features.base import FeatureSet
 from unfool.features.tachogram import RATE_HZ, tachograms
@@ -40,7 +40,7 @@ def hrv(rr_ms: np.ndarray) -> dict[str, float]:
     """
     beats = judge(np.asarray(rr_ms, dtype=float))
     found = {}
-    if beats.normal.sum() >= 3:
+    if beats.normal.sum() >= FEWEST_BEATS:
         with np.errstate(divide="ignore", invalid="ignore"):
             found = _spread(beats) | _successive(beats.nn_ms) | _bands(beats) | _regularity(beats)
             found |= {name: np.log(found.get(measure, np.nan)) for name, measure in _LOGGED.items()}

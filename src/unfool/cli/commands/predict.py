@@ -7,8 +7,6 @@ from unfool.cli.console import say, write_table
 from unfool.cli.options import some_reading_options
 from unfool.errors import count
 
-_FEWEST_BEATS = 3
-
 
 @click.command()
 @click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
@@ -24,8 +22,12 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     DATA is a table, a manifest, a folder or one recording, and needs no labels. The kind, the rate and the
     columns are those of the training data, unless options say otherwise.
     """
+    import numpy as np
+
+    from unfool.data.beats import FEWEST_BEATS
     from unfool.data.readers import input_files, read_measurements
     from unfool.data.windows import cut
+    from unfool.evaluation.model import usable_rows
     from unfool.storage.model_file import load
 
     model = load(model_path)
@@ -33,7 +35,9 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     rows = read_measurements(data, **reading | assumed)
     if per_window and model.window:
         rows = cut(rows, model.window)[0]
-    usable = _usable(rows)
+    # Wrist devices leave some segments nearly without beats, which should not hold up the rest.
+    usable = np.flatnonzero(usable_rows(rows)) if rows.kind == "rr" else np.arange(0)
+    usable = usable if len(usable) else np.arange(len(rows))
     table = model.table(rows.take(usable)).set_axis(usable)
     table = table if len(table) == len(rows) else table.astype({"prediction": str})  # or class 1 would become 1.0
     described = rows.meta.drop(columns=table.columns, errors="ignore")
@@ -42,16 +46,8 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     if "rate" in assumed and rows.rate:
         notes.append(f"The rate was taken as {model.rate:g} Hz, as in training.")
     if n_unusable := len(rows) - len(usable):
-        notes.append(f"No prediction was made for {count(n_unusable, 'row')} with under {_FEWEST_BEATS} normal beats.")
+        notes.append(f"No prediction was made for {count(n_unusable, 'row')} with under {FEWEST_BEATS} normal beats.")
     say(notes, aside=True)
-
-
-def _usable(rows: Any) -> list[int]:
-    """Wrist devices leave some segments nearly without beats, which should not hold up the rest."""
-    from unfool.data.beats import judge
-
-    enough = [i for i, x in enumerate(rows.X) if judge(x).normal.sum() >= _FEWEST_BEATS] if rows.kind == "rr" else []
-    return enough or list(range(len(rows)))
 
 
 def _as_in_training(model: Any, given_kind: str | None) -> dict[str, Any]:

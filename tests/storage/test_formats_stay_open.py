@@ -1,0 +1,42 @@
+"""Files of every released format still open, and mean what they meant. All were made from simulated data."""
+
+import json
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import study
+
+import unfool
+from unfool.lazy import import_all
+from unfool.stored import STORED
+
+FOLDER = Path(__file__).parent.parent / "fixtures/format-1"
+EXPECTED = json.loads((FOLDER / "predictions.json").read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_stored_model_predicts_as_it_did(name):
+    table = unfool.load(FOLDER / f"{name}.unfool").table([np.array(row) for row in EXPECTED[name]["X"]])
+    pd.testing.assert_frame_equal(table, pd.DataFrame(EXPECTED[name]["table"]), check_dtype=False, atol=1e-4)
+
+
+def test_every_stored_type_is_in_some_fixture():
+    for package in ("features", "distances", "models", "evaluation"):
+        import_all(f"unfool.{package}")
+    headers = [zipfile.Path(path, "model.json").read_text() for path in FOLDER.parent.glob("*/*.unfool")]
+    # Tallies are only ever in checkpoints, which no other version reads.
+    assert set(STORED) - set(re.findall(r'"type": "(.*?)"', "".join(headers))) == {"tally"}
+
+
+def test_stored_results_still_count_and_keep_their_keys(tmp_path):
+    shutil.copy(FOLDER / "results.json", tmp_path)
+    saved = unfool.evaluate(study(6, 2), "lda", permutations=0).save(tmp_path)
+    assert saved.provenance.analyses == 2
+    assert (tmp_path / "earlier/1/results.json").read_bytes() == (FOLDER / "results.json").read_bytes()
+    old, new = (json.loads((folder / "results.json").read_text()) for folder in (FOLDER, tmp_path))
+    assert set(old) <= set(new)
