@@ -1,6 +1,6 @@
 """The default run on eight public grouped data sets: its score, and its time against scikit-learn.
 
-Both sides are whole programs on two cores. The peer is handed unfool's first feature set ready-made,
+Both sides are whole programs, on one core and on two. The peer is handed unfool's first feature set ready-made,
 and gives the score alone. With --scores, only unfool's score is measured, over five seeds.
 """
 
@@ -36,7 +36,7 @@ SETS = {
 }
 
 
-def stock_search(path):
+def stock_search(path, n_jobs):
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.impute import SimpleImputer
@@ -55,13 +55,13 @@ def stock_search(path):
     ]
     pipeline = Pipeline([("fill", SimpleImputer()), ("scale", StandardScaler()), ("model", SVC())])
     search = GridSearchCV(pipeline, grid, scoring="balanced_accuracy", cv=StratifiedGroupKFold(5))
-    predicted = cross_val_predict(search, X, y, cv=PredefinedSplit(fold), params={"groups": subjects}, n_jobs=2)
+    predicted = cross_val_predict(search, X, y, cv=PredefinedSplit(fold), params={"groups": subjects}, n_jobs=n_jobs)
     np.save(path.with_name("predicted.npy"), predicted)
 
 
-def wall_time(*words, repeats=1):
+def wall_time(*words):
     command = [sys.executable, *map(str, words)]
-    return timed(lambda: subprocess.run(command, check=True, capture_output=True), repeats, time.perf_counter)[0]
+    return timed(lambda: subprocess.run(command, check=True, capture_output=True), 2, time.perf_counter)[0]
 
 
 def times():
@@ -74,17 +74,20 @@ def times():
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             flags = [word for option, value in options.items() for word in (f"--{option}", value)]
-            ours = wall_time(
-                "-m", "unfool.cli", "evaluate", data_folder() / file, *flags, "--jobs", 2, "--out", folder, repeats=2
-            )
             plain = run(unfool.read(data_folder() / file, **options), models=["constant"], permutations=0)
             design, X = plain.design, next(iter(plain.candidates.pools.values())).X
             np.savez(folder / "features.npz", X, design.labels, design.subject, plain.fold)
-            peer = wall_time(__file__, "--peer", folder / "features.npz")
+            figures = []
+            for n_jobs in (1, 2):
+                command = ["evaluate", data_folder() / file, *flags, "--jobs", n_jobs, "--out", folder]
+                ours = wall_time("-m", "unfool.cli", *command)
+                peer = wall_time(__file__, "--peer", folder / "features.npz", n_jobs)
+                figures += [ours, peer, peer / ours]
             theirs = metrics.score(design, metrics.block_recalls(design, np.load(folder / "predicted.npy")))
             score = json.loads((folder / "results.json").read_text())["score"]
-        lines.append([name, f"{score:.2f}", f"{theirs:.2f}", ours, peer, peer / ours])
-    table(["Data", "unfool's score", "scikit-learn's", "unfool, s", "scikit-learn, s", "Ratio"], lines)
+        lines.append([name, f"{score:.2f}", f"{theirs:.2f}", *figures])
+    seconds = [(f"{cores}: unfool, s", "scikit-learn, s", "Ratio") for cores in ("One core", "Two cores")]
+    table(["Data", "unfool's score", "scikit-learn's", *seconds[0], *seconds[1]], lines)
 
 
 def scores():
@@ -107,6 +110,6 @@ def scores():
 
 if __name__ == "__main__":
     if "--peer" in sys.argv:
-        stock_search(Path(sys.argv[-1]))
+        stock_search(Path(sys.argv[-2]), int(sys.argv[-1]))
     else:
         scores() if "--scores" in sys.argv else times()

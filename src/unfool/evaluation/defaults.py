@@ -2,29 +2,32 @@
 
 from unfool.data.dataset import Measurements
 
-MODELS = ("lda", "pls-lda", "cppls-lda", "pcr-lda", "kernel-ridge", "svm", "forest")
-_LINEAR = ("lda", "pls-lda")
+MODELS = ("lda", "pls-lda", "cppls-lda", "pcr-lda", "kernel-ridge", "forest")
 # In the test against chance, the range of shrinkages in `lda` stands in for these at a fraction of the cost.
 UNTESTED = ("pls-lda", "cppls-lda", "pcr-lda")
+MOST_TESTED = 4
 # The rows beyond which a model's 55 fits would take over the run.
-_MOST_ROWS = {"svm": 2_000, "kernel-ridge": 20_000, "forest": 20_000, "rocket": 1_500}
+_MOST_ROWS = {"kernel-ridge": 20_000, "forest": 20_000, "rocket": 1_500}
+_CORRECTIONS = ("savgol:scale=1:snv=1", "centred", "snv", "msc", "detrend:snv=1", "savgol:scale=1:derivative=2")
 
 
 def lineup(data: Measurements) -> dict[str, tuple[str, ...]]:
     """Feature sets, the most general first, and the models to try on each."""
     if data.kind == "rr":
         return {"hrv": MODELS} | dict.fromkeys(("spectrogram:bins=32", "summary", "quantiles"), ("lda",))
-    if data.kind == "signal":
-        sets: dict[str, tuple[str, ...]] = {"summary": (*_LINEAR, "kernel-ridge", "forest"), "quantiles": ("forest",)}
-        if data.X.ndim == 3 and len(data.columns) == 1 and data.window is None:
-            sets["raw"] = ("lda",)
-        if not affordable("rocket", len(data)):
-            sets["convolutions:groups=8"] = ("ridge",)
-        return sets
     if data.kind == "spectra" and len(data.columns) >= 15:
-        corrected = ("snv", "msc", "detrend:snv=1", "savgol:scale=1:snv=1", "savgol:scale=1:derivative=2")
-        return {"raw": MODELS, "centred": _LINEAR} | dict.fromkeys(corrected, _LINEAR)
-    return {"raw": MODELS}
+        return {"raw": MODELS} | dict.fromkeys(_CORRECTIONS, ("lda",))
+    if data.kind != "signal":
+        return {"raw": MODELS}
+    sets: dict[str, tuple[str, ...]] = {
+        "summary": ("lda", "pls-lda", "kernel-ridge", "forest"),
+        "quantiles": ("forest",),
+    }
+    if data.X.ndim == 3 and len(data.columns) == 1 and data.window is None:
+        sets["raw"] = ("lda",)
+    if not affordable("rocket", len(data)):
+        sets["convolutions:groups=8"] = ("ridge",)
+    return sets
 
 
 def series_models(data: Measurements) -> tuple[str, ...]:

@@ -53,8 +53,9 @@ def permutation_test(
 
     Any subset fixed without the labels keeps the test valid.
     """
-    skipped = defaults.UNTESTED if candidates.blend else ()
-    fast = [entry for entry in candidates.entries if entry.model.batched and entry.name not in skipped]
+    fast = [entry for entry in candidates.entries if entry.model.batched]
+    if candidates.blend:
+        fast = [entry for entry in fast if entry.name not in defaults.UNTESTED][: defaults.MOST_TESTED]
     candidates = candidates.subset(fast or candidates.entries)
     fold, draws = draw(design, n_permutations, seed)
     kept = len(draws) == 1

@@ -42,8 +42,8 @@ class Chart:
             figure = Figure(figsize=(self.width, self.height), dpi=72)
             canvas = FigureCanvasSVG(figure)
             self.draw(figure.add_subplot())
-            # `savefig` with a layout engine would draw everything twice.
-            TightLayoutEngine().execute(figure)
+            # `savefig` with a layout engine would draw everything twice, and a `rect` would measure it twice.
+            TightLayoutEngine(rect=None).execute(figure)  # type: ignore[arg-type]
             canvas.print_svg(text, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
         svg = text.getvalue()
         return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))

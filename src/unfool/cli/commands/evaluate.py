@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,8 @@ def evaluate(
 
     DATA is a table, or a manifest (file,subject,label) of recordings.
     """
+    # The run keeps linear algebra to one thread a piece, so starting more would only cost time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import unfool
     from unfool.data.readers import input_files
     from unfool.storage.files import require_writable
