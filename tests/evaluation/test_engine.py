@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 from support import study
 
 from unfool import Dataset, InputError
+from unfool.evaluation import defaults
 from unfool.evaluation.folds import nested_plan
 from unfool.evaluation.run import run
 from unfool.evaluation.workers import Workers
@@ -204,3 +205,21 @@ def test_spellings_that_may_be_one_subject_stay_on_one_side():
     assert all(len(set(result.fold[data.subjects == subject])) == 1 for subject in set(data.subjects))
     with pytest.raises(InputError, match="both the training and the test data"):
         run(data, test=replace(data, subjects=respelled).take(data.labels == "class 0"))
+
+
+def test_default_models_that_cannot_scale_are_left_out_and_named(monkeypatch):
+    monkeypatch.setitem(defaults._MOST_ROWS, "forest", 100)
+    result = run(study(), permutations=0)
+    assert "forest" not in set(result.by_model["model"])
+    assert any("'forest'" in note for note in result.notes)
+    assert set(run(study(), models="forest", folds=2, permutations=0).by_model["model"]) == {"forest"}
+
+
+def test_the_default_averages_its_best_candidates_and_ignores_useless_ones():
+    data = study(12, n_classes=2, rows=8, n_features=2, effect=0)
+    radius = np.where(data.labels == "class 0", 1, 6)[:, None]
+    result = run(replace(data, X=radius * data.X / np.linalg.norm(data.X, axis=1, keepdims=True)), permutations=0)
+    members = result.selected["members"]
+    assert {member["model"] for member in members} == {"kernel-ridge", "forest"}
+    assert sum(member["weight"] for member in members) == pytest.approx(1)
+    assert result.score > 0.95

@@ -59,16 +59,16 @@ def assemble(data: Dataset, design: Design, models: Any, features: Any, seed: in
     is configured, and a name over the settings that suit the data's shape.
     """
     pairs = _pairs(data, models, features)
-    left_out = [name for name, _, _ in pairs if _is_auto(models) and not defaults.affordable(name, len(data))]
-    pairs = [pair for pair in pairs if pair[0] not in left_out]
     pools = _pools(data, list(dict.fromkeys(chosen for _, _, chosen in pairs)), workers)
-    if _is_auto(features):
-        # Recordings too short for one of the further default sets are no reason to refuse them.
-        empty = [chosen for chosen, pool in list(pools.items())[1:] if pool.has_missing and np.isnan(pool.X).all()]
-        pools = {chosen: pool for chosen, pool in pools.items() if chosen not in empty}
-        pairs = [pair for pair in pairs if pair[2] in pools]
-    entries = []
+    # Recordings too short for one of the further default sets are no reason to refuse them.
+    empty = [chosen for chosen in list(pools)[1:] if _is_auto(features) and _is_empty(pools[chosen])]
+    entries, left_out = [], []
     for name, given, chosen in pairs:
+        if chosen in empty:
+            continue
+        if _is_auto(models) and not defaults.affordable(name, len(data), len(pools[chosen].X[0])):
+            left_out.append(name)
+            continue
         if isinstance(given, str):
             search = named_search(given, _shape(pools[chosen].X, design, data.kind))
         else:
@@ -76,6 +76,7 @@ def assemble(data: Dataset, design: Design, models: Any, features: Any, seed: in
         if not search.settings:
             raise InputError(f"The search for {name!r} has no settings. Give every parameter a value.")
         entries.append(Entry(name, chosen, _engine_model(name, search.estimator, chosen, seed), search.settings))
+    pools = {entry.features: pools[entry.features] for entry in entries}
     return Candidates(entries, pools, _is_auto(models), tuple(dict.fromkeys(left_out)))
 
 
@@ -131,6 +132,10 @@ def _models(models: Any) -> dict[str, Any]:
     if unknown := [model for model in named.values() if isinstance(model, str) and model not in MODELS]:
         raise InputError(f"There is no model called {listing(unknown)}. Choose from {listing(MODELS, 30)}.")
     return named
+
+
+def _is_empty(pool: Pool) -> bool:
+    return pool.has_missing and bool(np.isnan(pool.X).all())
 
 
 def _is_auto(option: Any) -> bool:

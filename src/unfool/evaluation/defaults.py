@@ -1,13 +1,16 @@
 """What `"auto"` stands for. The rules know the data's kind and size, and nothing of the labels."""
 
+from math import inf
+
 from unfool.data.dataset import Measurements
 
 MODELS = ("lda", "pls-lda", "cppls-lda", "pcr-lda", "kernel-ridge", "forest")
 # In the test against chance, the range of shrinkages in `lda` stands in for these at a fraction of the cost.
 UNTESTED = ("pls-lda", "cppls-lda", "pcr-lda")
 MOST_TESTED = 4
-# The rows beyond which a model's 55 fits would take over the run.
+# The sizes beyond which a model's 55 fits would take over the run.
 _MOST_ROWS = {"kernel-ridge": 20_000, "forest": 20_000, "rocket": 1_500}
+_MOST_VALUES = {"kernel-ridge": 3e6, "forest": 2e7}
 _CORRECTIONS = ("savgol:scale=1:snv=1", "centred", "snv", "msc", "detrend:snv=1", "savgol:scale=1:derivative=2")
 
 
@@ -35,5 +38,5 @@ def series_models(data: Measurements) -> tuple[str, ...]:
     return ("rocket",) if data.kind == "signal" else ()
 
 
-def affordable(model: str, n_rows: int) -> bool:
-    return n_rows <= _MOST_ROWS.get(model, n_rows)
+def affordable(model: str, n_rows: int, n_features: int = 1) -> bool:
+    return n_rows <= _MOST_ROWS.get(model, n_rows) and n_rows * n_features <= _MOST_VALUES.get(model, inf)

@@ -101,7 +101,7 @@ def _require_new_subjects(data: Dataset, test: Dataset) -> None:
 def _notes(data: Dataset, candidates: Candidates) -> list[str]:
     notes = [beats.summary(data.X)] if data.kind == "rr" else []
     if candidates.left_out:
-        notes.append(f"Left out as too slow for {count(len(data), 'row')}: {listing(candidates.left_out)}.")
+        notes.append(f"Left out as too slow for data of this size: {listing(candidates.left_out)}.")
     for features, pool in candidates.pools.items():
         if not pool.has_missing:
             continue

@@ -16,6 +16,7 @@ from scipy import sparse
 from unfool.core.moments import Moments, moments, pooled
 
 T = TypeVar("T")
+_CHUNK_VALUES = 1 << 18
 
 
 class Metric(Protocol):
@@ -50,10 +51,13 @@ class Pool(Memo):
 
     def means(self, index: np.ndarray | slice) -> np.ndarray:
         """Per column, the mean of the values present in the chosen rows; 0 where there are none."""
-        X = self.X[index]
-        if not self.has_missing:
-            return X.mean(axis=0)
-        return np.nansum(X, axis=0) / np.maximum(np.sum(~np.isnan(X), axis=0), 1)
+        rows, sums, counts = np.arange(len(self.X))[index], np.zeros(self.X.shape[1]), 0
+        for some in np.array_split(rows, 1 + len(rows) * self.X.shape[1] // _CHUNK_VALUES):
+            X = self.X[some]
+            present = ~np.isnan(X) if self.has_missing else np.ones((len(X), 1), dtype=bool)
+            sums += (np.where(present, X, 0) if self.has_missing else X).sum(axis=0)
+            counts += present.sum(axis=0)
+        return sums / np.maximum(counts, 1)
 
     def filled(self, values: np.ndarray) -> "Pool":
         return Pool(np.where(np.isnan(self.X), values, self.X)) if self.has_missing else self

@@ -18,7 +18,7 @@ def verdict(result: Audited) -> list[str]:
         f"Model: {chosen(result)}.",
     ]
     if left_out := result.candidates.left_out:
-        lines.append(f"Left out as too slow for so many rows: {', '.join(left_out)}.")
+        lines.append(f"Left out as too slow for data of this size: {', '.join(left_out)}.")
     if result.test is not None:
         lines.append(
             f"Separate test set: {figure(result.test)}; accuracy {result.test.accuracy:.3f}; {extent(result.test)}."
