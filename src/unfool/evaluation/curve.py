@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def error_curve(
 
     `folds` is as for `evaluate`, except that each row's fold is taken as given. Rows count equally.
     """
-    if not isinstance(model, PathClassifier) or not hasattr(model, "n_components"):
+    if not isinstance(model, PathClassifier) or not isinstance(getattr(model, "n_components", None), Integral):
         raise InputError("An error curve needs an unfool model with components, such as PLSLDA(n_components=20).")
     design = Design.of(data.labels, data.subjects)
     if np.shape(folds) == (len(data),):

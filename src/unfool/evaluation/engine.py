@@ -101,7 +101,7 @@ def training(pool: Pool, layout: Layout, rows: np.ndarray) -> tuple[Training, Po
 
 
 def chunks(rows: np.ndarray, values_per_row: int) -> Iterator[np.ndarray]:
-    step = max(64, _CHUNK_VALUES // values_per_row)
+    step = max(64, _CHUNK_VALUES // max(values_per_row, 1))
     return (rows[start : start + step] for start in range(0, len(rows), step))
 
 
