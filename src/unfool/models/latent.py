@@ -10,6 +10,7 @@ from unfool.core.discriminant import best_classes, nested_lda
 from unfool.core.latent import Components
 from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
 from unfool.models.basis import Frame, principal_basis
+from unfool.models.parameters import completed
 from unfool.models.path import LinearPath, LinearRule, Path
 from unfool.models.projections import CPPLS, PCR, PLS, Projection
 from unfool.models.rows import Rows, Training
@@ -50,7 +51,7 @@ class LatentLDA(PathClassifier, Projection):
         self.priors = priors
 
     def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> LatentPath:
-        counts = self.values("n_components", settings)
+        counts = self.values("n_components", completed(self, settings, ["n_components"]))
         members = train.membership(labellings)
         return self._discriminate(train, members, counts, *self.extract(train, members, self._most(train, counts)))
 

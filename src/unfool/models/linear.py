@@ -10,6 +10,7 @@ from unfool.core.discriminant import log_priors, ridge, shrinkage_lda
 from unfool.errors import InputError
 from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
 from unfool.models.basis import principal_basis
+from unfool.models.parameters import completed
 from unfool.models.path import LinearPath, Path
 from unfool.models.rows import Rows, Training
 from unfool.stored import stored
@@ -24,7 +25,7 @@ class LDA(PathClassifier):
         self.priors = priors
 
     def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> LinearPath:
-        shrinkages = np.array(self.values("shrinkage", settings), dtype=float)
+        shrinkages = np.array(self.values("shrinkage", completed(self, settings, ["shrinkage"])), dtype=float)
         if not np.all((shrinkages >= 0) & (shrinkages <= 1)):
             raise InputError(f"shrinkage must lie between 0 and 1, not {shrinkages.tolist()}.")
         basis, members = principal_basis(train, self.scale), train.membership(labellings)
@@ -46,7 +47,7 @@ class Ridge(PathClassifier):
         self.priors = priors
 
     def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> LinearPath:
-        penalties = np.array(self.values("penalty", settings), dtype=float)
+        penalties = np.array(self.values("penalty", completed(self, settings, ["penalty"])), dtype=float)
         if not np.all(penalties >= 0):
             raise InputError(f"penalty must not be negative, but is {penalties.tolist()}.")
         basis, members = principal_basis(train, self.scale), train.membership(labellings)
@@ -72,7 +73,7 @@ class Constant(PathClassifier):
 
     def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> ConstantPath:
         sizes = train.membership(labellings) @ train.block_weights
-        priors = [class_priors(sizes, priors) for priors in self.values("priors", settings)]
+        priors = [class_priors(sizes, setting["priors"]) for setting in completed(self, settings)]
         return ConstantPath(log_priors(np.stack(priors, axis=1)))
 
     def __sklearn_tags__(self) -> Any:

@@ -16,6 +16,7 @@ from unfool.distances.vectors import covariance_of, weight_factors, whitening
 from unfool.errors import InputError
 from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
 from unfool.models.basis import standard_frame
+from unfool.models.parameters import completed
 from unfool.models.rows import Training
 from unfool.models.votes import Electorate, NeighbourPath, Poll, Space
 
@@ -87,7 +88,7 @@ class KNN(PathClassifier):
         return not _shaped_by_labels(self)
 
     def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> NeighbourPath:
-        ks = self.values("n_neighbors", settings)
+        ks = self.values("n_neighbors", completed(self, settings))
         if not all(isinstance(k, Integral) and int(k) >= 1 for k in ks):
             raise InputError(f"n_neighbors must be a whole number, 1 or more, but is {ks}.")
         alike: dict[tuple[Any, ...], list[int]] = {}
