@@ -41,7 +41,10 @@ def with_confound(data: Dataset, confound: Any) -> tuple[Dataset, str]:
 def confounding(result: Evaluation, name: str) -> Finding:
     level, levels = pd.factorize(_levels(result.data.meta[name]), sort=True)
     alone, p_value = _alone(result.design, level)
-    within = [_within(result, level == code, str(title)) for code, title in enumerate(levels[:_MOST_SHOWN])]
+    # Where there are too many levels to show, those that can be scored come first.
+    one_class = pd.Series(result.design.labels).groupby(level).nunique().to_numpy() < 2
+    codes = np.sort(np.argsort(one_class, kind="stable")[:_MOST_SHOWN])
+    within = [_within(result, level == code, str(levels[code])) for code in codes]
     scored = [line for line in within if line["score"] is not None]
     predicts = p_value <= _ALARM or not scored
     message = f"{name!r} predicts the label" if predicts else f"{name!r} cannot be shown to predict the label"

@@ -7,6 +7,7 @@ Its tests are those that any copy records.
 
 import getpass
 import json
+import os
 import tempfile
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
@@ -91,7 +92,11 @@ def save(box: Lockbox, folders: Iterable[Path]) -> None:
 
 def exclusive() -> AbstractContextManager[None]:
     """Keep this user's other runs from locking or testing meanwhile."""
-    return locked(Path(tempfile.gettempdir()) / f"unfool-{getpass.getuser()}")
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):  # A container may run under a number that has no name.
+        user = str(os.getuid())
+    return locked(Path(tempfile.gettempdir()) / f"unfool-{user}")
 
 
 def load(path: Path) -> Lockbox:

@@ -17,7 +17,7 @@ def recorded_run(folder: Path) -> dict[str, Any] | None:
     """The `results.json` of an evaluation. None if there is none, or if something else wrote it."""
     with suppress(OSError, ValueError):
         record = json.loads((folder / RESULTS).read_bytes())
-        if isinstance(record, dict) and "provenance" in record:
+        if isinstance(record, dict) and record.keys() >= {"unfool", "provenance"}:
             return record
     return None
 

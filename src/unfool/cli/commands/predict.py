@@ -29,6 +29,7 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     from unfool.data.windows import cut
     from unfool.evaluation.model import usable_rows
     from unfool.storage.model_file import load
+    from unfool.storage.runs import MODEL
 
     model = load(model_path)
     assumed = {name: value for name, value in _as_in_training(model, reading["kind"]).items() if not reading.get(name)}
@@ -41,7 +42,7 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     table = model.table(rows.take(usable)).set_axis(usable)
     table = table if len(table) == len(rows) else table.astype({"prediction": str})  # or class 1 would become 1.0
     described = rows.meta.drop(columns=table.columns, errors="ignore")
-    write_table(described.join(table), out, sources=(model_path, *input_files(data, rows)))
+    write_table(described.join(table), out, sources=(model_path, model_path / MODEL, *input_files(data, rows)))
     notes = list(rows.notes)
     if "rate" in assumed and rows.rate:
         notes.append(f"The rate was taken as {model.rate:g} Hz, as in training.")
