@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from unfool.audit.values import places
 from unfool.audit.wording import unit_name
 from unfool.errors import InputError
 from unfool.evaluation import metrics
@@ -88,13 +89,13 @@ def subject_plan(result: Scored) -> pd.DataFrame:
 def _learning_curve(result: Evaluation) -> LearningCurve:
     arena, fold = _arena(result), result.nested.fold
     design, rng = arena.design, np.random.default_rng([result.seed, 1 << 21])
-    places = [_places(design, fold != k, rng) for k in range(result.n_folds)]
+    queues = [_places(design, fold != k, rng) for k in range(result.n_folds)]
     full = np.mean([np.sum(fold != k) for k in range(result.n_folds)])
     thinned = design is not result.design
     points = []
     for size in [*_sizes(design, full), *([len(fold)] if thinned else [])]:
         pieces = [
-            (ballot.picks, (fold != k) & (places[k] < size), fold == k) for k, ballot in enumerate(result.nested.inner)
+            (ballot.picks, (fold != k) & (queues[k] < size), fold == k) for k, ballot in enumerate(result.nested.inner)
         ]
         try:
             parts = Workers().map("Learning curve", _fold_recalls, arena, pieces)
@@ -137,10 +138,10 @@ def _places(design: Design, among: np.ndarray, rng: np.random.Generator) -> np.n
     """Each subject's place in a random queue, whose every beginning has the kinds in proportion."""
     order = rng.permutation(np.flatnonzero(among))
     kinds = _kinds(design)[order]
-    progress = pd.Series(kinds).groupby(kinds).cumcount().to_numpy() / np.bincount(kinds)[kinds]
-    places = np.full(len(among), len(among))
-    places[order[np.argsort(progress, kind="stable")]] = np.arange(len(order))
-    return places
+    progress = places(kinds) / np.bincount(kinds)[kinds]
+    queue = np.full(len(among), len(among))
+    queue[order[np.argsort(progress, kind="stable")]] = np.arange(len(order))
+    return queue
 
 
 def _fold_recalls(arena: Arena, piece: Piece) -> np.ndarray:
