@@ -11,7 +11,6 @@ import pandas as pd
 
 from unfool.data import beats
 from unfool.data.spelling import one_spelling
-from unfool.data.spelling import plain_spelling as plain_spelling
 from unfool.errors import InputError, listing
 
 VECTOR_KINDS = ("table", "spectra")

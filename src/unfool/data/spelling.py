@@ -40,7 +40,7 @@ def namesakes(names: np.ndarray) -> list[list[str]]:
     """
     alike: dict[tuple[str, ...], list[str]] = {}
     for name in sorted(set(names.tolist())) if names.dtype.kind in "OU" else ():
-        alike.setdefault(identity(name), []).append(name)
+        alike.setdefault(identity(str(name)), []).append(name)
     return [family for family in alike.values() if len(family) > 1]
 
 

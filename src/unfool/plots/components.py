@@ -20,7 +20,7 @@ def error_curve(result: Evaluation | ErrorCurve, ax: Axes | None = None, model: 
     if isinstance(result, ErrorCurve):
         curve, measure = result, "Share misclassified"
     else:
-        entry = _entry(result, model)
+        entry = latent_entry(result, model)
         chosen = result.candidates.entries[entry]
         counts = np.array(bare(chosen.model).values("n_components", chosen.settings))
         curve = ErrorCurve(counts, 1 - result.nested.train_scores[entry], 1 - result.nested.outer.scores[entry])
@@ -44,7 +44,7 @@ def score_plot(
 ) -> Axes:
     """Rows on two components, counted from 1. Those of subjects that the fit never saw are outlined."""
     ax = axes(ax, (5, 4.4))
-    view = latent_view(result, _entry(result, model), max(components))
+    view = latent_view(result, latent_entry(result, model), max(components))
     n_found = len(view.explained)
     # With a single component, classes are spread over the other axis.
     x, y = (view.scores[:, k - 1] if k <= n_found else view.labels for k in components)
@@ -62,7 +62,8 @@ def score_plot(
     return ax
 
 
-def _entry(result: Evaluation, model: str | None) -> int:
+def latent_entry(result: Evaluation, model: str | None) -> int:
+    """The best entry of the latent `model`, or by default of the first one."""
     entries = best_latent_entries(result)
     if not entries or (model is not None and model not in entries):
         raise InputError(

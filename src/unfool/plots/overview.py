@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from scipy.cluster import hierarchy
 
+from unfool.data.beats import end_times
 from unfool.data.dataset import Dataset
 from unfool.evaluation.overview import Overview, row_names
 from unfool.plots.style import INK, MUTED, WRONG, axes, plain
@@ -34,7 +35,10 @@ def recordings(data: Dataset, ax: Axes | None = None, channel: int = 0) -> Axes:
     ax, classes = axes(ax), levels(data.labels)[:8]
     for name, colour, rows in classes:
         series = np.atleast_2d(data.X[rows[0]])[channel, :_MOST_SAMPLES]
-        times = np.nancumsum(series) / 1000 if data.kind == "rr" else np.arange(len(series)) / (data.rate or 1)
+        if data.kind == "rr":
+            times, series = end_times(series) / 1000, np.where(series < 0, np.nan, series)
+        else:
+            times = np.arange(len(series)) / (data.rate or 1)
         ax.plot(times, series, color=colour, linewidth=0.8, label=name)
     ax.set_xlabel("Seconds" if data.rate or data.kind == "rr" else "Sample")
     ax.set_ylabel("Interval (ms)" if data.kind == "rr" else plain(data.columns[channel]))

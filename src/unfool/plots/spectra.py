@@ -2,11 +2,10 @@
 
 from matplotlib.axes import Axes
 
-from unfool.errors import InputError, listing
-from unfool.evaluation.latent_view import best_latent_entries
 from unfool.evaluation.latent_weights import LatentWeights, latent_weights
 from unfool.evaluation.results import Evaluation
 from unfool.models.latent import LatentLDA
+from unfool.plots.components import latent_entry
 from unfool.plots.style import MUTED, axes
 from unfool.plots.variables import profiles
 
@@ -34,9 +33,4 @@ def coefficients(result: Source, ax: Axes | None = None, model: str | None = Non
 def _weights(result: Source, model: str | None) -> LatentWeights:
     if not isinstance(result, Evaluation):
         return result if isinstance(result, LatentWeights) else LatentWeights.of(result)
-    entries = best_latent_entries(result)
-    if (name := model or next(iter(entries), None)) not in entries:
-        raise InputError(
-            f"This plot needs a latent model, such as pls-da. The result has {listing(entries) or 'none'}."
-        )
-    return latent_weights(result, entries[name])
+    return latent_weights(result, latent_entry(result, model))

@@ -18,7 +18,7 @@ from unfool.data.readers.patterns import file_names, list_folder
 from unfool.data.readers.roles import Roles
 from unfool.data.readers.source import Source
 from unfool.data.readers.table import Table
-from unfool.data.readers.tables import open_table
+from unfool.data.readers.tables import is_workbook, open_table
 from unfool.errors import InputError, listing
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
@@ -54,7 +54,7 @@ def lay_out(source: Source, roles: Roles, options: Options) -> Laid:
         )
     options = replace(options, kind=options.kind or source.kind, rate=options.rate or source.rate)
     if source.lists_files:
-        return lay_files(table, roles, replace(options, sheet=options.sheet if suffix(table.path) != ".xlsx" else None))
+        return lay_files(table, roles, replace(options, sheet=None if is_workbook(table.path) else options.sheet))
     if source.series is not None:
         return Laid(wide.series_rows(table, source.series, options))
     if options.kind is None and (options.window or options.layout == "long"):

@@ -36,7 +36,7 @@ def signal(grid: Grid, options: Options) -> Recording:
     )
     if clocks:
         notes.append(f"The column {clocks[0]!r} is the time, not a channel.")
-        _set_times(recording, grid, clocks[0])
+        _set_times(recording, grid, clocks[0], options.rate)
     return recording
 
 
@@ -87,8 +87,8 @@ def _runs_forward(times: np.ndarray) -> bool:
     return bool(np.count_nonzero(times[1:] < times[:-1]) <= 0.1 * len(times))
 
 
-def _set_times(recording: Recording, grid: Grid, clock: str) -> None:
-    """Take the rate and the gaps from a column of times."""
+def _set_times(recording: Recording, grid: Grid, clock: str, rate: float | None) -> None:
+    """Take the rate and the gaps from a column of times. The user's `rate` tells an otherwise unknown unit."""
     times = grid.column(clock)
     if np.isnan(times).any():
         raise InputError(f"{grid.path} has no time at sample {np.isnan(times).argmax() + 1}. Fill in {clock!r}.")
@@ -102,10 +102,10 @@ def _set_times(recording: Recording, grid: Grid, clock: str) -> None:
     step = float(steps[~gaps].mean())
     unit = 1.0 if clock in grid.dated else _unit(clock, times, step) if grid.named else None
     if unit is None:
-        recording.step = step
+        recording.step, unit = step, 1 / (step * rate) if rate else np.nan
     else:
         recording.rate = float(f"{1 / (step * unit):.4g}")
-    recording.breaks = tuple((int(i), (times[i] - times[0]) * (unit or np.nan)) for i in np.flatnonzero(gaps) + 1)
+    recording.breaks = tuple((int(i), (times[i] - times[0]) * unit) for i in np.flatnonzero(gaps) + 1)
     if recording.breaks:
         recording.notes.append(f"The signal was split at {count(len(recording.breaks), 'gap')} in time.")
 

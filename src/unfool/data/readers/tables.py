@@ -16,6 +16,10 @@ _FORMATS = {
 }
 
 
+def is_workbook(path: Path) -> bool:
+    return _FORMATS.get(suffix(path)) == "workbook"
+
+
 def open_table(path: Path, options: Options) -> Table:
     return resolve_name(f"unfool.data.readers.formats.{_FORMATS.get(suffix(path), 'delimited')}:read")(path, options)
 

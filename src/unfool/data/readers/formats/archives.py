@@ -29,10 +29,10 @@ def read_ts(path: Path, options: Options) -> Source:
     """Channels are separated by colons, and the label comes last."""
     notes: list[str] = []
     header, body = _sections(path, notes)
-    says = {words[0].lower(): words[1:] for words in (line.split() for _, line in header)}
+    says = {words[0]: words[1:] for words in (line.lower().split() for _, line in header)}
     flag, *classes = says.get("@classlabel") or ["false"]
-    labelled = flag.lower() == "true"
-    stamped = [word.lower() for word in says.get("@timestamps", [])] == ["true"]
+    labelled = flag == "true"
+    stamped = says.get("@timestamps") == ["true"]
     if says.get("@targetlabel", ["false"])[:1] != ["false"]:
         raise InputError(f"{path} has a numeric target, and unfool predicts classes. Give it a @classLabel.")
     if stamped:
@@ -41,7 +41,7 @@ def read_ts(path: Path, options: Options) -> Source:
     for number, line in body:
         channels = (re.sub(r"\([^()]*,([^(),]*)\)", r"\1", line) if stamped else line).split(":")
         labels.append(channels.pop().strip() if labelled else "")
-        if not channels or (classes and labels[-1].lower() not in map(str.lower, classes)):
+        if not channels or (classes and labels[-1].lower() not in classes):
             raise InputError(
                 f"{path}, line {number} does not end in a declared label. It may be cut short. Correct it."
             )
