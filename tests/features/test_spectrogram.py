@@ -51,6 +51,15 @@ def test_no_frame_crosses_a_gap():
     assert Spectrogram(bins=32).frames(signals(x)).X[:, 0].round().tolist() == [0, 1000]
 
 
+def test_a_lone_sample_between_gaps_does_not_cost_the_row_its_spectrum():
+    x = np.random.default_rng(0).standard_normal(200)
+    x[[50, 52]] = np.nan
+    found = extract(signals(x), "spectrogram:bins=16").X
+    x[51] = np.nan
+    assert np.isfinite(found).all()
+    assert_close(found, extract(signals(x), "spectrogram:bins=16").X, 1e-12)
+
+
 def test_options_follow_the_name():
     assert extract(signals(np.arange(99.0)), "spectrogram:bins=8:overlap=4").X.shape == (1, 8)
     with pytest.raises(unfool.InputError, match="'bins', 'overlap'"):

@@ -76,7 +76,9 @@ class Joined(FeatureSet):
         return np.hstack([part(data) for part in self.parts])
 
     def names(self, data: Measurements) -> list[str]:
-        names = [(part.name, name) for part in self.parts for name in part.names(data)]
+        sets = [part.name for part in self.parts]
+        titles = [f"{one} {sets[: i + 1].count(one)}" if sets.count(one) > 1 else one for i, one in enumerate(sets)]
+        names = [(title, name) for title, part in zip(titles, self.parts, strict=True) for name in part.names(data)]
         uses = Counter(name for _, name in names)
         return [name if uses[name] == 1 else f"{name} ({part})" for part, name in names]
 

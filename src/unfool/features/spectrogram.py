@@ -85,6 +85,7 @@ def _rate(data: Measurements) -> float:
 
 
 def _complete_stretches(signal: np.ndarray) -> list[np.ndarray]:
-    """The runs of samples that no channel misses."""
+    """The runs of samples that no channel misses. A lone sample has no spectrum, so it counts only for want of more."""
     edges = np.flatnonzero(np.diff(~np.isnan(signal).any(axis=0), prepend=False, append=False))
-    return [signal[:, start:stop] for start, stop in edges.reshape(-1, 2)]
+    runs = [signal[:, start:stop] for start, stop in edges.reshape(-1, 2)]
+    return [run for run in runs if run.shape[1] > 1] or runs
