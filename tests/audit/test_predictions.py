@@ -53,6 +53,12 @@ def test_subjects_in_several_folds_are_named():
     assert result.leaky and result.findings[0].evidence == {"subjects": ["S0"]}
 
 
+def test_a_subject_spelled_otherwise_in_another_fold_is_a_leak():
+    leaky = table()
+    leaky.loc[0, ["subject", "fold"]] = "s00", 2
+    assert "subject-leakage" in ids(score_predictions(leaky))
+
+
 def test_without_folds_the_split_is_not_vouched_for():
     assert ids(score_predictions(table().drop(columns="fold"))) == ["unverifiable-split"]
 

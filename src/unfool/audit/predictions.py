@@ -12,6 +12,7 @@ from unfool.audit.findings import Finding
 from unfool.audit.probabilities import present_classes, two_class
 from unfool.data.dataset import Dataset
 from unfool.data.readers.tables import read_table
+from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design, evaluable
@@ -172,10 +173,11 @@ def _split_findings(
         remedy = "Give each row's subject and fold, or add the training rows with the fold 'train'."
         return [Finding("unverifiable-split", "note", message, remedy)]
     # "S01" in training and "s01" in the test are one person more often than two.
-    divided = roles.groupby([subjects.str.casefold(), folds]).transform("nunique") > 1
+    person = subjects.map({name: " ".join(identity(name)) for name in subjects.unique()})
+    divided = roles.groupby([person, folds]).transform("nunique") > 1
     if not (roles == "training").groupby(folds).any().all():
         # Where a fold's training rows are not listed, they are those of the other folds.
-        divided |= folds.groupby(subjects).transform("nunique") > 1
+        divided |= folds.groupby(person).transform("nunique") > 1
     findings = []
     if shared := subjects[tested & divided].unique().tolist():
         message = (

@@ -33,16 +33,14 @@ def audit(
         raise click.UsageError("Give --subject or --independent, not both.")
     from unfool.audit.predictions import score_predictions
     from unfool.report.predictions import render, verdict
-    from unfool.storage.files import locked, write_file
+    from unfool.storage.files import publish
     from unfool.storage.tables import to_json
 
     subject = None if independent else subject or "subject"
     result = score_predictions(predictions, subject=subject, label=label, prediction=prediction, fold=fold)
     record = to_json(result.to_dict())
     if out:
-        with locked(out):
-            write_file(out / "audit.html", render(result).encode())
-            write_file(out / "audit.json", record)
+        publish(out, {"audit.html": render(result).encode(), "audit.json": record})
     if as_json:
         click.echo(record, nl=False)
     else:
