@@ -60,6 +60,12 @@ def test_a_lone_sample_between_gaps_does_not_cost_the_row_its_spectrum():
     assert_close(found, extract(signals(x), "spectrogram:bins=16").X, 1e-12)
 
 
+def test_a_stuck_stretch_does_not_cost_the_row_its_spectrum():
+    x = np.random.default_rng(0).standard_normal(128)
+    stuck, live = (Spectrogram(32, 0)(signals(one)) for one in (np.concatenate([x, np.ones(64)]), x))
+    assert_close(stuck[:, 1:], live[:, 1:], 1e-12)
+
+
 def test_options_follow_the_name():
     assert extract(signals(np.arange(99.0)), "spectrogram:bins=8:overlap=4").X.shape == (1, 8)
     with pytest.raises(unfool.InputError, match="'bins', 'overlap'"):

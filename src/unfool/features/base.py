@@ -65,7 +65,7 @@ class Raw(FeatureSet):
 @stored("joined")
 @dataclass(frozen=True)
 class Joined(FeatureSet):
-    """Several feature sets side by side, as one."""
+    """Several feature sets side by side, as one. Models autoscale them, since their units differ."""
 
     name = "joined"
     kinds = (*VECTOR_KINDS, *SERIES_KINDS)

@@ -39,8 +39,8 @@ class Spectrogram(FeatureSet):
     def __call__(self, data: Measurements) -> np.ndarray:
         if data.kind == "signal" and data.X.ndim == 3 and not np.isnan(data.X.sum()):
             chunks = np.array_split(data.X, min(len(data), data.X.size // (1 << 20) + 1))
-            return np.concatenate([self._frames(chunk, _rate(data)).mean(axis=1) for chunk in chunks])
-        return np.array([np.average(frames, axis=0, weights=lengths) for frames, lengths in self._rows(data)])
+            return np.concatenate([_mean(self._frames(chunk, _rate(data)), np.ones(1)) for chunk in chunks])
+        return np.array([_mean(frames, lengths) for frames, lengths in self._rows(data)])
 
     def frames(self, data: Dataset) -> Dataset:
         """A table with one row per frame. Frames keep their recording, subject and label."""
@@ -78,6 +78,13 @@ class Spectrogram(FeatureSet):
         decibels = 10 * np.log10(density + floor, out=np.full_like(density, np.nan), where=floor > 0)
         decibels[..., 0] = means
         return decibels.transpose(0, 2, 1, 3).reshape(len(X), means.shape[2], -1)
+
+
+def _mean(frames: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Over the frames, by their lengths. A flat frame, as from a stuck sensor, has no spectrum and no say."""
+    weights = ~np.isnan(frames) * lengths[:, None]
+    total = weights.sum(axis=-2)
+    return np.nansum(frames * weights, axis=-2) / np.where(total > 0, total, np.nan)
 
 
 def _rate(data: Measurements) -> float:
