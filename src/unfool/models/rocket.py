@@ -54,7 +54,8 @@ class MiniRocketClassifier(_SeriesClassifier):
     def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> PipedPath:
         recipe = FilterRecipe(self.n_features, self.max_dilations, self.random_state)
         model = Piped(recipe, Ridge(priors=self.priors))
-        return model.fit_path(train, labellings, completed(self, settings, ["penalty"]))
+        penalties = [{"penalty": setting["penalty"]} for setting in completed(self, settings, ["penalty"])]
+        return model.fit_path(train, labellings, penalties)
 
 
 @dataclass(frozen=True)
