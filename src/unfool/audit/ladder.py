@@ -43,7 +43,7 @@ def climb(result: Evaluation, workers: Workers) -> pd.DataFrame:
     """One line per rung that applies to these data, the honest one last: `rung`, `title`, `score` and `why`."""
     outer, leader = result.nested.outer, result.nested.outer.picks[0]
     scores = {"training": result.nested.train_scores[leader.entry][leader.setting], "honest": result.score}
-    if sum(map(len, outer.scores)) > 1:
+    if result.candidates.n_candidates > 1:
         scores["winner"] = max(entry_scores.max() for entry_scores in outer.scores)
 
     rows = sample(result.design.labels, MOST_ROWS)

@@ -32,7 +32,7 @@ def limits(result: Evaluation, ladder: pd.DataFrame) -> Iterator[Finding]:
     winner = ladder.set_index("rung")["score"].get("winner", 0.0)
     gap, shown_gap = winner - result.score, round(winner, 2) - round(result.score, 2)
     if shown_gap > 0:
-        n_candidates = sum(len(entry.settings) for entry in result.candidates.entries)
+        n_candidates = result.candidates.n_candidates
         yield Finding(
             "selection-bias",
             "note",

@@ -19,6 +19,7 @@ from unfool.audit.recognition import portrait
 from unfool.audit.sets import three_sets
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError, listing
+from unfool.evaluation.folds import kept_folds
 from unfool.evaluation.results import Evaluation
 from unfool.evaluation.run import run
 from unfool.evaluation.workers import Workers
@@ -95,7 +96,7 @@ def _without_counters(data: Dataset) -> Dataset:
 
 
 def _only(keep: np.ndarray, data: Dataset, folds: Any) -> tuple[Dataset, Any]:
-    return data.take(keep), np.asarray(folds)[keep] if np.shape(folds) == keep.shape else folds
+    return data.take(keep), kept_folds(folds, keep)
 
 
 def _unlocked(mask: np.ndarray) -> np.ndarray:

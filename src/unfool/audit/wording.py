@@ -120,12 +120,8 @@ def _features(result: Evaluation) -> str:
     return _joined(describe(entry.features) for entry in result.candidates.entries)
 
 
-def _n_candidates(result: Evaluation) -> int:
-    return sum(len(entry.settings) for entry in result.candidates.entries)
-
-
 def _candidates(result: Evaluation) -> str:
-    entries, n = result.candidates.entries, _n_candidates(result)
+    entries, n = result.candidates.entries, result.candidates.n_candidates
     if n == 1:
         return f"One model was evaluated: {entries[0].describe(0)} features."
     names = _joined(entry.name for entry in entries)
@@ -142,7 +138,7 @@ def _tuning(result: Evaluation) -> str:
 
 
 def _folds(result: Evaluation) -> str:
-    nested = "nested " if _n_candidates(result) > 1 else ""
+    nested = "nested " if result.candidates.n_candidates > 1 else ""
     unit = unit_name(result)
     scheme = f"leave-one-{unit}-out" if result.n_folds == result.n_subjects else f"{result.n_folds}-fold"
     evident = unit == "row" or result.n_folds == result.n_subjects
@@ -151,7 +147,7 @@ def _folds(result: Evaluation) -> str:
 
 
 def _choice(result: Evaluation) -> str:
-    if _n_candidates(result) == 1:
+    if result.candidates.n_candidates == 1:
         return ""
     if result.n_folds < INNER_FOLDS:
         inner = f"up to {INNER_FOLDS} inner folds of its training {unit_name(result)}s"
@@ -221,7 +217,7 @@ def _final(result: Evaluation) -> str:
     members = result.model.members
     titles = [f"{member.title} with weight {member.weight:.2f}" for member in members]
     what = f"is {members[0].title}" if len(members) == 1 else f"averages {_joined(titles)}"
-    how = "chosen on all folds and " if _n_candidates(result) > 1 else ""
+    how = "chosen on all folds and " if result.candidates.n_candidates > 1 else ""
     return f"The final model, {how}fitted to all {unit_name(result)}s, {what}."
 
 

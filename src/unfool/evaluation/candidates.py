@@ -48,6 +48,10 @@ class Candidates:
     blend: bool = False  # average the best few entries instead of picking one
     left_out: tuple[str, ...] = ()  # default models that the data are too large for
 
+    @property
+    def n_candidates(self) -> int:
+        return sum(len(entry.settings) for entry in self.entries)
+
     def subset(self, entries: Sequence[Entry]) -> "Candidates":
         return Candidates(list(entries), {entry.features: self.pools[entry.features] for entry in entries}, self.blend)
 
@@ -86,21 +90,19 @@ def feature_sets(data: Measurements, features: Any) -> list[FeatureSet]:
 
 
 def _pools(data: Dataset, sets: list[FeatureSet], workers: Workers) -> dict[FeatureSet, Pool]:
-    """Recordings are measured a share at a time. The shares depend on the data alone, and so does the rounding."""
-    step = max(1, _PIECE_VALUES * len(data) // sum(row.size for row in data.X)) if data.kind in SERIES_KINDS else 0
-    pieces = [
-        (chosen, rows)
-        for chosen in sets
-        for rows in (
-            [slice(start, start + step) for start in range(0, len(data), step)]
-            if step and not isinstance(chosen, Raw | Series)
-            else [slice(None)]
-        )
-    ]
+    pieces = [(chosen, rows) for chosen in sets for rows in _shares(data, chosen)]
     parts: dict[FeatureSet, list[np.ndarray]] = {chosen: [] for chosen in sets}
     for (chosen, _), values in zip(pieces, workers.here().map("Features", _measure, data, pieces), strict=True):
         parts[chosen].append(values)
     return {chosen: Pool(values[0] if len(values) == 1 else np.concatenate(values)) for chosen, values in parts.items()}
+
+
+def _shares(data: Dataset, chosen: FeatureSet) -> list[slice]:
+    """Recordings are measured a share at a time. The shares depend on the data alone, and so does the rounding."""
+    if data.kind not in SERIES_KINDS or isinstance(chosen, Raw | Series):
+        return [slice(None)]
+    step = max(1, _PIECE_VALUES * len(data) // sum(row.size for row in data.X))
+    return [slice(start, start + step) for start in range(0, len(data), step)]
 
 
 def _measure(data: Dataset, piece: tuple[FeatureSet, slice]) -> np.ndarray:

@@ -70,6 +70,11 @@ def outer_folds(design: Design, folds: Any, rng: np.random.Generator) -> np.ndar
     return of_unit[design.unit]
 
 
+def kept_folds(folds: Any, keep: np.ndarray) -> Any:
+    """The `folds` option for the masked rows. Only each row's own fold needs cutting down."""
+    return np.asarray(folds)[keep] if np.shape(folds) == keep.shape else folds
+
+
 def simple_splits(fold: np.ndarray) -> list[Split]:
     return [Split((fold != k) & (fold >= 0), (fold == k,)) for k in range(fold.max() + 1)]
 

@@ -13,7 +13,7 @@ from unfool.errors import InputError, count, listing
 from unfool.evaluation.candidates import Candidates, assemble
 from unfool.evaluation.design import Design, evaluable
 from unfool.evaluation.engine import Arena
-from unfool.evaluation.folds import outer_folds
+from unfool.evaluation.folds import kept_folds, outer_folds
 from unfool.evaluation.model import Model, fit_model
 from unfool.evaluation.nested import nested
 from unfool.evaluation.permutation import permutation_test
@@ -43,7 +43,7 @@ def run(
     workers = workers or Workers()
     keep, dropped = evaluable(data, together)
     if dropped:
-        folds = np.asarray(folds)[keep] if np.shape(folds) == keep.shape else folds
+        folds = kept_folds(folds, keep)
         data, together = data.take(keep), None if together is None else together[keep]
     design = Design.of(data.labels, data.subjects, together)
     fold = outer_folds(design, folds, np.random.default_rng(seed))

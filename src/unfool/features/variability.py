@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unfool.core.laws import quartiles
 from unfool.core.regularity import fluctuation_exponent, sample_entropy
 from unfool.core.spectra import power_frames
 from unfool.data.beats import FEWEST_BEATS, Beats, judge
@@ -64,7 +65,7 @@ class HRV(FeatureSet):
 
 def _spread(beats: Beats) -> dict[str, float]:
     nn = np.sort(beats.rr_ms[beats.normal])
-    lower, median, upper = np.interp(np.array([0.25, 0.5, 0.75]) * (len(nn) - 1), np.arange(len(nn)), nn)
+    lower, median, upper = quartiles(nn)
     mean, sd, rate = nn.mean(), nn.std(ddof=1), 60_000 / nn
     return {
         "mean_nn_ms": mean,

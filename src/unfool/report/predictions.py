@@ -3,16 +3,15 @@
 from functools import partial
 
 from unfool.audit.predictions import ScoredPredictions
-from unfool.audit.probabilities import Estimate, present_classes, two_class
-from unfool.errors import count
+from unfool.audit.probabilities import present_classes, two_class
+from unfool.report.verdict import extent, figure
 
 
 def verdict(result: ScoredPredictions) -> list[str]:
     name = "Score, NOT valid for new subjects" if result.leaky else "Score"
-    source = "taken as independent" if result.data.independent else f"from {count(result.n_subjects, 'subject')}"
     lines = [
-        f"{name}: {Estimate(result.score, result.interval)}; chance is {result.chance:.2f}.",
-        f"Data: {count(result.n_rows, 'row')} {source}, {len(present_classes(result))} classes.",
+        f"{name}: {figure(result)}; chance is {result.chance:.2f}.",
+        f"Data: {extent(result)}.",
         f"Plain accuracy over rows, which large classes and long recordings dominate: {result.accuracy:.2f}.",
     ]
     if len(present_classes(result)) == 2:

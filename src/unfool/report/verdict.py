@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from unfool.audit.findings import Finding
 from unfool.audit.lockbox import SetAside
+from unfool.audit.probabilities import Estimate
 from unfool.audit.run import Audited
 from unfool.errors import count
 from unfool.evaluation.results import Evaluation, Scored
@@ -50,7 +51,7 @@ def unseen(result: Scored) -> str:
 
 
 def figure(result: Scored | Opening) -> str:
-    return "{:.2f} (95% interval {:.2f} to {:.2f})".format(result.score, *result.interval)
+    return str(Estimate(result.score, (result.interval[0], result.interval[1])))
 
 
 def extent(result: Scored) -> str:

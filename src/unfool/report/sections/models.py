@@ -15,7 +15,7 @@ ORDER = 50
 def sections(result: Evaluation) -> Iterator[Section]:
     entries = result.candidates.entries
     about = (
-        f"{count(sum(len(entry.settings) for entry in entries), 'candidate')} took part. The top line is the result: "
+        f"{count(result.candidates.n_candidates, 'candidate')} took part. The top line is the result: "
         "it pays for the choice among them. A model that looks better here was picked out after seeing the "
         "test subjects, so its score is too hopeful to report."
     )
