@@ -16,10 +16,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from unfool.fitting.estimator import plain_training
+from unfool.fitting.fold_data import Pool, Rows
+from unfool.fitting.validation import subject_folds
 from unfool.models import SVM, EvidenceMLP, Forest, MixtureClassifier, Search, SubsetSearch
-from unfool.models.base import plain_training
-from unfool.models.rows import Pool, Rows
-from unfool.models.validation import subject_folds
 
 
 def simulate(n_subjects, n_classes, repeats, n_features, effect=1.0):

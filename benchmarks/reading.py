@@ -17,7 +17,7 @@ import pandas as pd
 import unfool
 
 PEAK = """
-import sys, unfool.data.readers.study
+import sys, unfool.io.reading
 def peak_kb():
     return int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
 before = peak_kb()

@@ -27,8 +27,8 @@ def splits(X, labels, n_folds):
 
 def ours(X, labels):
     """All of `fit`: the final models and their limits, and the validation that chooses among the counts."""
-    from unfool.core.simca import Calibrator, Recipe
-    from unfool.core.subspace import Scaling
+    from unfool.core.simca.calibration import Calibrator, Recipe
+    from unfool.core.simca.subspace import Scaling
 
     found = []
     for k in np.unique(labels):

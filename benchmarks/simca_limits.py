@@ -10,9 +10,9 @@ from harness import table
 
 import numpy as np
 
-from unfool.core.limits import LIMITS
-from unfool.core.simca import Recipe, calibrate
-from unfool.core.subspace import Scaling
+from unfool.core.simca.calibration import Recipe, calibrate
+from unfool.core.simca.limits import LIMITS
+from unfool.core.simca.subspace import Scaling
 
 SIZES = [(30, 13), (30, 200), (30, 1500), (500, 13)]
 KINDS = ("normal", "heavy tails", "batches", "3 batches", "drift")

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import pkgutil
 import zipfile
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
@@ -12,16 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from unfool.data.readers.files import parsing
-from unfool.data.readers.limits import open_archive, read_npy
 from unfool.errors import InputError
-from unfool.lazy import module_names
+from unfool.io.files import parsing
+from unfool.io.size_limits import open_archive, read_npy
 from unfool.stored import STORED
 from unfool.version import __version__
 
 FORMAT = 1
 _CHECKSUM = "sha256"
-_HOMES = ("features", "models", "distances", "evaluation")
+_HOMES = ("features", "fitting", "models", "distances", "evaluation")
 
 
 class NotStorableError(TypeError):
@@ -105,9 +105,10 @@ def _decode(node: Any, members: dict[str, bytes], path: Path) -> Any:
 def _stored_class(name: str, path: Path) -> type:
     """Import our own modules until one has registered `name`, beginning with those that are called like it."""
     if name not in STORED:
-        modules = [(home, module) for home in _HOMES for module in module_names(f"unfool.{home}")]
-        for home, module in sorted(modules, key=lambda pair: pair[1][:5] not in name):
-            import_module(f"unfool.{home}.{module}")
+        homes = [import_module(f"unfool.{home}") for home in _HOMES]
+        modules = [found.name for home in homes for found in pkgutil.walk_packages(home.__path__, f"{home.__name__}.")]
+        for module in sorted(modules, key=lambda module: module.rpartition(".")[2][:5] not in name):
+            import_module(module)
             if name in STORED:
                 break
         else:

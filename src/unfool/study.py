@@ -10,20 +10,20 @@ from typing import Any
 
 from unfool.archive import NotStorableError
 from unfool.audit.findings import in_order
-from unfool.audit.lockbox import open_lockbox
+from unfool.audit.lockbox.protocol import open_lockbox
 from unfool.audit.paper import paper_record
 from unfool.audit.provenance import Origin, earlier_scores, repeated_analysis
 from unfool.audit.run import Audited, parts, run_audited
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError
+from unfool.evaluation.parallel.workers import Progress, workers_for
 from unfool.evaluation.results import Scored
-from unfool.evaluation.workers import Progress, workers_for
 from unfool.report.stamp import stamped
 from unfool.report.verdict import lockbox_lines, verdict, warning_lines
 from unfool.storage import model_file
+from unfool.storage.export import to_csv, to_json
 from unfool.storage.files import locked, publish, write_file
 from unfool.storage.runs import LOCKBOX_PREDICTIONS, MODEL, PREDICTIONS, REPORT, RESULTS, TEST_PREDICTIONS, recorded_run
-from unfool.storage.tables import to_csv, to_json
 from unfool.version import __version__
 
 RESULTS_FORMAT = 1

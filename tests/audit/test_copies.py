@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from support import study
 
 import unfool
-from unfool.audit.copies import copy_pairs
+from unfool.audit.checks.row_matching import copy_pairs
 from unfool.audit.provenance import fingerprint
 from unfool.audit.values import row_hashes
 from unfool.data.dataset import stack

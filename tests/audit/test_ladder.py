@@ -12,10 +12,10 @@ import unfool
 from unfool.audit.rerun import Rerun, fold_shares, random_folds, score_without_hindsight
 from unfool.data.simulate.hearts import heart_study
 from unfool.evaluation.design import Design
+from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.run import run
-from unfool.evaluation.workers import Workers
-from unfool.models.adapter import Refit
-from unfool.models.rows import Pool
+from unfool.fitting.adapter import Refit
+from unfool.fitting.fold_data import Pool
 from unfool.storage.model_file import dumps
 
 NEAREST = {"1-NN": KNeighborsClassifier(1)}

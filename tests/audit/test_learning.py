@@ -7,7 +7,7 @@ import unfool
 from unfool.audit import learning
 from unfool.audit.learning import learning_curve, more_subjects, subject_plan
 from unfool.data.simulate.designs import simulated_study
-from unfool.evaluation.engine import Arena
+from unfool.evaluation.cross_validate import Arena
 from unfool.evaluation.run import run
 
 

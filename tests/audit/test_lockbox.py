@@ -10,7 +10,7 @@ import pytest
 from support import run, study
 
 import unfool
-from unfool.audit.lockbox import set_aside
+from unfool.audit.lockbox.protocol import set_aside
 from unfool.audit.provenance import Origin
 from unfool.data.simulate.hearts import heart_study
 from unfool.storage import lockbox

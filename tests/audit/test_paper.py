@@ -9,16 +9,16 @@ from support import run, study
 
 import unfool
 from unfool.audit.paper import compare_models, paper_record
-from unfool.audit.pitfalls import LENGTH, LETTERS, SEQUENCE, SequenceNeighbour
 from unfool.audit.probabilities import reliability, roc_points, two_class
 from unfool.audit.wording import LEFT_TO_AUTHORS, methods_paragraph, reforms_items
+from unfool.cli.demos.pitfalls.experiment import LENGTH, LETTERS, SEQUENCE, SequenceNeighbour
 from unfool.data.simulate.designs import simulated_study
 from unfool.evaluation.design import Design
 from unfool.evaluation.results import Scored
 from unfool.evaluation.run import run as evaluate
 from unfool.report.page import page
 from unfool.report.sections.paper import sections
-from unfool.storage.tables import to_json
+from unfool.storage.export import to_json
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from support import run, study
 import unfool
 from unfool.audit.predictions import score_predictions
 from unfool.audit.probabilities import two_class
-from unfool.storage.tables import to_csv
+from unfool.storage.export import to_csv
 
 
 def table(n_subjects=6, **columns):

@@ -10,7 +10,7 @@ import pytest
 import scipy.io
 from support import run
 
-from unfool.data.readers import limits
+from unfool.io import size_limits
 
 TABLE = "subject,label,x\n" + "".join(f"S{i // 2},{'ab'[i % 2]},{i * 7 % 5}.5\n" for i in range(12))
 NOISE = np.random.default_rng(0).bytes(3000)
@@ -71,7 +71,7 @@ def test_studies_that_cannot_be_evaluated(tmp_path, content, options, message):
 
 
 def test_archives_that_unpack_to_something_huge(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "ALWAYS_UNPACKED", 2**20)
+    monkeypatch.setattr(size_limits, "ALWAYS_UNPACKED", 2**20)
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"0,0\n" * 2**21))
     np.savez_compressed(tmp_path / "t.npz", X=np.zeros((2**10, 2**10)))
     pd.DataFrame({"x": np.zeros(2**22, dtype=np.int8)}).to_parquet(tmp_path / "t.parquet", row_group_size=2**22)
@@ -101,11 +101,11 @@ def test_limits(tmp_path, monkeypatch):
         ("MOST_BYTES", 9, "limit"),
     ]:
         with monkeypatch.context() as patch:
-            patch.setattr(limits, name, value)
+            patch.setattr(size_limits, name, value)
             assert message in refused("inspect", path)
 
 
 def test_running_out_of_memory(tmp_path, monkeypatch):
     (tmp_path / "t.csv").write_text(TABLE)
-    monkeypatch.setattr("unfool.data.readers.study.lay_out", lambda *_: np.empty(2**58))
+    monkeypatch.setattr("unfool.io.reading.lay_out", lambda *_: np.empty(2**58))
     assert "does not fit in memory" in refused("inspect", tmp_path / "t.csv")

@@ -6,9 +6,9 @@ import pytest
 from support import run
 
 import unfool
+from unfool.cli.demos.complexity.experiment import compare_approximations
+from unfool.cli.demos.complexity.report import conclusions
 from unfool.data import simulate
-from unfool.evaluation.approximations import compare_approximations
-from unfool.report.approximations import conclusions
 
 
 def two_regimes(seed=0):

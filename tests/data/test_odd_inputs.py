@@ -7,9 +7,9 @@ import pytest
 from matplotlib.figure import Figure
 
 from unfool.data.dataset import Dataset
-from unfool.data.readers import read
-from unfool.data.readers.timeline import read_timed
 from unfool.data.spelling import with_namesakes
+from unfool.io import read
+from unfool.io.timeline import read_timed
 from unfool.plots.overview import recordings
 
 

@@ -15,8 +15,8 @@ from support import study
 from unfool import Dataset, InputError
 from unfool.evaluation import defaults
 from unfool.evaluation.folds import nested_plan
+from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.run import run
-from unfool.evaluation.workers import Workers
 from unfool.models import CPPLSLDA, LDA, PCRLDA, PLSLDA, Ridge, Search
 from unfool.storage.model_file import dumps
 

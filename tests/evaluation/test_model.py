@@ -5,8 +5,8 @@ from sklearn.svm import SVC
 from support import study
 
 import unfool
-from unfool.data.readers import read_measurements
 from unfool.data.simulate.hearts import heart_study
+from unfool.io import read_measurements
 
 QUICK = {"models": ["pls-lda"], "folds": 3, "permutations": 0}
 

@@ -3,7 +3,7 @@ import pytest
 
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError
-from unfool.evaluation.curve import error_curve
+from unfool.evaluation.error_curve import error_curve
 from unfool.evaluation.run import run
 from unfool.models import CPPLSLDA, KNN, LDA, PLSDA, SIMCA, Constant, Ridge, Search
 

@@ -8,9 +8,9 @@ from sklearn.datasets import load_wine
 from support import assert_close, reference, run, study
 
 import unfool
-from unfool.core.limits import LIMITS
+from unfool.core.simca.limits import LIMITS
 from unfool.data.dataset import Measurements
-from unfool.evaluation.simca import simca_study
+from unfool.evaluation.simca.study import simca_study
 from unfool.models import SIMCA
 from unfool.report.sections.spectra import sections
 from unfool.report.simca import render, verdict

@@ -10,7 +10,8 @@ import pytest
 from support import study
 
 import unfool
-from unfool.evaluation import checkpoints, cluster, nested
+from unfool.evaluation import nested
+from unfool.evaluation.parallel import checkpoints, cluster
 
 OPTIONS = {"models": ["lda", "pls-lda"], "folds": 5, "permutations": 19}
 

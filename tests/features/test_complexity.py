@@ -7,7 +7,7 @@ from scipy.interpolate import CubicSpline, make_lsq_spline
 from support import REFERENCE, reference
 
 import unfool
-from unfool.core import bsplines, rebuilding
+from unfool.core.series import bsplines, complexity
 from unfool.data import simulate
 from unfool.features import epsilon_complexity
 
@@ -63,9 +63,9 @@ def naive_subdivision(x, k, phase, norm):
 
 
 TWINS = [
-    (rebuilding.cubic_errors, naive_cubic),
+    (complexity.cubic_errors, naive_cubic),
     (bsplines.bspline_errors, naive_bspline),
-    (rebuilding.subdivision_errors, naive_subdivision),
+    (complexity.subdivision_errors, naive_subdivision),
 ]
 
 
@@ -86,7 +86,7 @@ def test_the_r_package_agrees_where_it_follows_the_definition(case):
 def test_subdivision_agrees_with_the_r_package_in_each_phase():
     for case in filter(lambda case: case["agrees_with_spec"], R["lift_phase_errors"]):
         x = SERIES[case["series"]].to_numpy()[: case["length"]]
-        ours = rebuilding.subdivision_errors_by_degree(x[None] / np.ptp(x), case["level"], 0)
+        ours = complexity.subdivision_errors_by_degree(x[None] / np.ptp(x), case["level"], 0)
         np.testing.assert_allclose(ours[0, :, case["degree"] // 2], case["phase_errors"], rtol=1e-7)
 
 
@@ -113,7 +113,7 @@ def test_long_series_are_not_changed_by_being_cut_into_blocks(kernel, twin, k, n
 @pytest.mark.parametrize("k", range(2, 7))
 def test_subdivision_reproduces_polynomials_of_its_degree_and_no_higher(k, degree):
     exact, higher = (np.polyval(np.arange(1, n + 2), np.linspace(-1, 1, 83)) for n in (degree, degree + 1))
-    errors = rebuilding.subdivision_errors(np.array([exact, higher]), k, 0, degree)
+    errors = complexity.subdivision_errors(np.array([exact, higher]), k, 0, degree)
     assert errors[0].max() < 1e-14 < 1e-10 < errors[1].min()
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unfool import InputError
-from unfool.core.contests import random_kernels, win_shares
+from unfool.core.series.hydra import random_kernels, win_shares
 from unfool.data.dataset import Measurements
 from unfool.features import Convolutions, Quantiles
 

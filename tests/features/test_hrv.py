@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from support import reference
 
 import unfool
-from unfool.core.regularity import fluctuation_exponent, sample_entropy
+from unfool.core.series.entropy import fluctuation_exponent, sample_entropy
 from unfool.data import beats
 from unfool.features import hrv
 

@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import assert_close, study
 
 import unfool
-from unfool.core.corrections import wavelengths
+from unfool.core.series.corrections import wavelengths
 from unfool.data.dataset import Measurements
 from unfool.features import MSC, SNV, Centred, Detrend, SavitzkyGolay
 from unfool.models import PLSLDA

@@ -16,14 +16,14 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from support import assert_close, study
 
 import unfool
-from unfool.core.gaussians import class_moments, mahalanobis, regularised, whitening
-from unfool.core.subset_scores import SHRINKAGE, scorer
+from unfool.core.learners.subset_scores import SHRINKAGE, scorer
+from unfool.core.linear.gaussians import class_moments, mahalanobis, regularised, whitening
 from unfool.errors import InputError
 from unfool.evaluation.run import run
 from unfool.evaluation.subset_view import subset_choices
+from unfool.fitting.estimator import plain_training
+from unfool.fitting.validation import subject_folds
 from unfool.models import Polynomial, SubsetSearch
-from unfool.models.base import plain_training
-from unfool.models.validation import subject_folds
 from unfool.plots import decision_boundary, subset_frequency
 from unfool.report.sections.subsets import sections
 

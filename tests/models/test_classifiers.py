@@ -9,9 +9,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import assert_close, study
 
 import unfool
-from unfool.core.discriminant import ABSENT
+from unfool.core.linear.discriminant import ABSENT
 from unfool.errors import InputError
 from unfool.evaluation.run import run
+from unfool.fitting import pieces
+from unfool.fitting.estimator import Shape, plain_training
+from unfool.fitting.fold_data import Pool, Rows
 from unfool.models import (
     QDA,
     SVM,
@@ -21,11 +24,8 @@ from unfool.models import (
     MixtureClassifier,
     Polynomial,
     SubsetSearch,
-    pieces,
 )
-from unfool.models.base import Shape, plain_training
 from unfool.models.catalogue import named_search
-from unfool.models.rows import Pool, Rows
 from unfool.storage.model_file import dumps
 
 NAMES = ["svm", "forest", "qda", "kernel-ridge", "bayes-mlp", "mixture", "polynomial", "subset"]

@@ -6,7 +6,7 @@ from sklearn.datasets import load_digits
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from support import assert_close
 
-from unfool.core import trees
+from unfool.core.learners import trees
 from unfool.models import Forest
 
 

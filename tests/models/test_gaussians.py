@@ -11,8 +11,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.mixture import BayesianGaussianMixture
 from support import assert_close, study
 
-from unfool.core import mixtures
-from unfool.core.mixtures import Posterior, Prior
+from unfool.core.learners import mixtures
+from unfool.core.learners.mixtures import Posterior, Prior
 from unfool.models import LDA, QDA, MixtureClassifier
 
 

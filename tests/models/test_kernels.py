@@ -10,8 +10,8 @@ from support import assert_close, study
 
 import unfool
 from unfool.evaluation.run import run
+from unfool.fitting.looped import sampled
 from unfool.models import SVM, KernelRidge
-from unfool.models.looped import sampled
 
 
 def standardised(n_classes):

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from support import REFERENCE, assert_close, reference, study
 
 import unfool
-from unfool.core.latent import _leading_vector
+from unfool.core.linear.latent import _leading_vector
 from unfool.models import CPPLS, CPPLSLDA, PCR, PCRLDA, PLS, PLSLDA
 
 LATENT = reference("latent")

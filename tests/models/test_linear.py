@@ -8,7 +8,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import assert_close, study
 
-from unfool.core.discriminant import best_classes
+from unfool.core.linear.discriminant import best_classes
 from unfool.models import CPPLS, CPPLSLDA, LDA, PCR, PCRLDA, PLS, PLSLDA, Constant, Ridge
 
 CLASSIFIERS = [LDA(), Ridge(), PCRLDA(), PLSLDA(), CPPLSLDA(), CPPLSLDA(power=0.7)]

@@ -13,8 +13,8 @@ import unfool
 from unfool import InputError
 from unfool.distances import pairwise, search_window
 from unfool.distances.elastic import DTW
+from unfool.fitting.fold_data import Layout, Pool, Rows, Training
 from unfool.models import KNN, Search
-from unfool.models.rows import Layout, Pool, Rows, Training
 
 
 def bumps(n_subjects=8, rows=2, n_channels=1, ragged=False, seed=0):
@@ -188,7 +188,7 @@ def test_many_series_are_searched_without_a_matrix_and_give_the_same(metric, mon
     train, test = split(bumps(ragged=True).X, 22, 2)
     path = KNN(3, metric, normalise=True).fit_path(train, np.arange(22)[None] % 2, [{}])
     shared = path.scores(test)
-    monkeypatch.setattr("unfool.models.votes._MOST_SHARED", 10)
+    monkeypatch.setattr("unfool.fitting.neighbour_index._MOST_SHARED", 10)
     monkeypatch.delattr(Rows, "pairwise")
     np.testing.assert_array_equal(path.scores(Rows(Pool(test.X))), shared)
 

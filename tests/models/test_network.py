@@ -5,7 +5,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit, gammaln, log_softmax, softmax
 from support import assert_close
 
-from unfool.core import networks
+from unfool.core.learners import networks
 from unfool.models import EvidenceMLP
 
 N_HIDDEN, N_WEIGHTS = 4, 4 * 3 + 3 * 5

@@ -4,8 +4,8 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import assert_close, study
 
+from unfool.fitting.estimator import plain_training
 from unfool.models import CPPLSLDA, PCRLDA, PLSDA, PLSLDA
-from unfool.models.base import plain_training
 from unfool.models.plsda import vip_scores
 
 

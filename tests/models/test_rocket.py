@@ -6,8 +6,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import unfool
 from unfool.data.dataset import Measurements
 from unfool.features import Convolutions, MiniRocket
+from unfool.fitting.fold_data import Layout, Pool, Rows, Training
 from unfool.models.rocket import MiniRocketClassifier, RocketClassifier
-from unfool.models.rows import Layout, Pool, Rows, Training
 
 
 def waves(n_subjects=8, ragged=False, seed=0):

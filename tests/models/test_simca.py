@@ -9,8 +9,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import REFERENCE, assert_close, reference, study
 
 import unfool
-from unfool.core.limits import LIMITS, outlier_level
-from unfool.core.subspace import Folded, Scaling
+from unfool.core.simca.limits import LIMITS, outlier_level
+from unfool.core.simca.subspace import Folded, Scaling
 from unfool.models import SIMCA
 from unfool.storage.model_file import dumps
 

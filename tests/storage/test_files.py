@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 from unfool import InputError
-from unfool.data.readers.tables import read_table
+from unfool.io.open_table import read_table
 from unfool.storage import files
-from unfool.storage.tables import to_csv, to_json
+from unfool.storage.export import to_csv, to_json
 
 NAMES = ("model.unfool", "report.html", "results.json")
 KILLED = """

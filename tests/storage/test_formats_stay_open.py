@@ -12,7 +12,7 @@ import pytest
 from support import study
 
 import unfool
-from unfool.lazy import import_all
+from unfool.discovery import import_all
 from unfool.stored import STORED
 
 FOLDER = Path(__file__).parent.parent / "fixtures/format-1"

@@ -90,7 +90,7 @@ def test_nonsense_with_a_valid_checksum(members, load, name, content, message):
 
 
 def test_a_file_that_unpacks_to_something_huge(members, load, monkeypatch):
-    monkeypatch.setattr("unfool.data.readers.limits.ALWAYS_UNPACKED", 2**20)
+    monkeypatch.setattr("unfool.io.size_limits.ALWAYS_UNPACKED", 2**20)
     with pytest.raises(InputError, match="unpacks to over 200 times"):
         load(members | {"arrays/0.npy": bytes(2**23)})
 

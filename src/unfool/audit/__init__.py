@@ -1,17 +1,5 @@
 """How the result could have lied: the same engine under leaky protocols, and checks on the data."""
 
-from unfool.lazy import exports
+import lazy_loader as _lazy
 
-_HOMES = {
-    "Finding": "findings",
-    "lock": "lockbox",
-    "score_predictions": "predictions",
-    "compare_models": "paper",
-    "learning_curve": "learning",
-    "more_subjects": "learning",
-    "two_class": "probabilities",
-    "reliability": "probabilities",
-    "methods_paragraph": "wording",
-}
-__all__ = list(_HOMES)
-__getattr__ = exports(__name__, _HOMES)
+__getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)

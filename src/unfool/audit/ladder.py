@@ -9,15 +9,15 @@ from unfool.audit.rerun import Rerun, fold_shares, random_folds, score_without_h
 from unfool.audit.values import leading_features, sample
 from unfool.data.dataset import groups
 from unfool.evaluation.candidates import Entry
+from unfool.evaluation.cross_validate import training
 from unfool.evaluation.design import Design
-from unfool.evaluation.engine import training
 from unfool.evaluation.folds import OUTER_FOLDS
+from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.results import Evaluation
-from unfool.evaluation.workers import Workers
 from unfool.features.base import FeatureSet
+from unfool.fitting.fold_data import Pool
 from unfool.models.linear import LDA
 from unfool.models.projections import PLS
-from unfool.models.rows import Pool
 
 MOST_ROWS = 10_000
 _COMPONENTS = 10

@@ -12,13 +12,13 @@ from unfool.audit.wording import unit_name
 from unfool.errors import InputError
 from unfool.evaluation import metrics
 from unfool.evaluation.candidates import Candidates
-from unfool.evaluation.choice import Pick
+from unfool.evaluation.cross_validate import Arena, checked, chunks
 from unfool.evaluation.design import Design
-from unfool.evaluation.engine import Arena, checked, chunks
 from unfool.evaluation.nested import Nested
+from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.results import Evaluation, Scored
-from unfool.evaluation.workers import Workers
-from unfool.models.rows import Pool, Rows
+from unfool.evaluation.selection import Pick
+from unfool.fitting.fold_data import Pool, Rows
 
 _SIZES = 3  # below the full one
 _MOST_ROWS = 5_000

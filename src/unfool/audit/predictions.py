@@ -11,12 +11,12 @@ import pandas as pd
 from unfool.audit.findings import Finding
 from unfool.audit.probabilities import present_classes, two_class
 from unfool.data.dataset import Dataset
-from unfool.data.readers.tables import read_table
 from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design, evaluable
 from unfool.evaluation.results import Scored
+from unfool.io.open_table import read_table
 
 RECORD_FORMAT = 1
 _ROLES = {

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.audit.findings import Finding
-from unfool.audit.recognition import same_study
+from unfool.audit.lockbox.fingerprint import same_study
 from unfool.audit.values import row_hashes
 from unfool.data.dataset import Dataset
 from unfool.storage.lockbox import Portrait

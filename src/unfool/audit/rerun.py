@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from unfool.data.dataset import groups
+from unfool.evaluation.cross_validate import chunks, training
 from unfool.evaluation.design import Design
-from unfool.evaluation.engine import chunks, training
-from unfool.evaluation.workers import Workers
-from unfool.models.base import PathClassifier, Setting
-from unfool.models.path import Path
-from unfool.models.rows import Layout, Pool, Rows
+from unfool.evaluation.parallel.workers import Workers
+from unfool.fitting.estimator import PathClassifier, Setting
+from unfool.fitting.fold_data import Layout, Pool, Rows
+from unfool.fitting.path import Path
 
 STAGE = "Scoring it the wrong ways"
 _MOST_SEEN = 500

@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unfool.audit.confound import confounding, with_confound
-from unfool.audit.dependence import hidden_groups, subject_leakage
-from unfool.audit.duplicates import keep_copies_together, without_copies_of
+from unfool.audit.checks.caveats import limits
+from unfool.audit.checks.confound import confounding, with_confound
+from unfool.audit.checks.dependence import hidden_groups, subject_leakage
+from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of
+from unfool.audit.checks.proxies import label_proxies, row_counters, without_columns
 from unfool.audit.findings import Finding, in_order
 from unfool.audit.ladder import climb
-from unfool.audit.limits import limits
-from unfool.audit.lockbox import SetAside, set_aside, summary
+from unfool.audit.lockbox.fingerprint import portrait
+from unfool.audit.lockbox.protocol import SetAside, set_aside, summary
 from unfool.audit.provenance import Origin, Provenance, fingerprint, versions
-from unfool.audit.proxies import label_proxies, row_counters, without_columns
-from unfool.audit.recognition import portrait
-from unfool.audit.sets import three_sets
+from unfool.audit.three_sets import three_sets
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError, listing
 from unfool.evaluation.folds import kept_folds
+from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.results import Evaluation
 from unfool.evaluation.run import run
-from unfool.evaluation.workers import Workers
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from unfool.evaluation.engine import chunks
+from unfool.evaluation.cross_validate import chunks
 from unfool.evaluation.results import Evaluation
 
 _MOST_SAMPLES = 256

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from unfool.cli.console import printable
+from unfool.discovery import module_names
 from unfool.errors import InputError
-from unfool.lazy import module_names
 from unfool.version import __version__
 
 

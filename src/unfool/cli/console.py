@@ -41,8 +41,8 @@ def printable(line: str) -> str:
 
 def write_table(table: Any, out: Path | None, sources: Iterable[Path]) -> None:
     """Write a data frame as CSV to `out`, or print it, but never over a file that it was made from."""
+    from unfool.storage.export import to_csv
     from unfool.storage.files import spare, write_file
-    from unfool.storage.tables import to_csv
 
     if out is None:
         click.echo(to_csv(table), nl=False)

@@ -11,8 +11,8 @@ import pandas as pd
 from unfool.cli.console import say
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError
+from unfool.storage.export import to_csv
 from unfool.storage.files import locked
-from unfool.storage.tables import to_csv
 
 
 def write_study(folder: Path, study: Dataset, texts: Sequence[str], suffix: str) -> Path:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from unfool.data.readers.options import KINDS, LAYOUTS
+from unfool.io.options import KINDS, LAYOUTS
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -9,12 +9,12 @@ import numpy as np
 from numpy import ascontiguousarray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from unfool.core.alignment import alignment
-from unfool.core.elastic import fill_matrix
-from unfool.core.lanes import WIDTH
-from unfool.core.neighbours import no_neighbours, smallest
-from unfool.core.pruning import keogh_bounds, settle
-from unfool.core.small import fill_narrow, pair_dtw, pair_erp
+from unfool.core.elastic.alignment import alignment
+from unfool.core.elastic.kernels import fill_matrix
+from unfool.core.elastic.lower_bounds import keogh_bounds, settle
+from unfool.core.elastic.narrow_band import fill_narrow, pair_dtw, pair_erp
+from unfool.core.elastic.simd import WIDTH
+from unfool.core.learners.neighbours import no_neighbours, smallest
 from unfool.core.threads import share_rows
 from unfool.distances.finder import Apart, Finder, barred
 from unfool.distances.series import Packed, as_series, finite_number, pack

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from unfool.core.neighbours import smallest
+from unfool.core.learners.neighbours import smallest
 
 # The groups of the queries and of the references. No row is a neighbour of one in its own group.
 Apart = tuple[np.ndarray, np.ndarray] | None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from unfool.core.intervals import add_mean_gaps, intervals_above
+from unfool.core.elastic.tquest import add_mean_gaps, intervals_above
 from unfool.core.threads import share_rows
 from unfool.distances.finder import Finder
 from unfool.distances.series import Packed, pack

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from unfool.core.neighbours import nearest_within, no_neighbours, smallest
+from unfool.core.learners.neighbours import nearest_within, no_neighbours, smallest
 from unfool.distances.finder import Apart, Finder, barred
 from unfool.errors import InputError
 from unfool.stored import stored

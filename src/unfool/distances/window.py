@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unfool.core.neighbours import smallest
+from unfool.core.learners.neighbours import smallest
 from unfool.distances.elastic import nearest, radius_of, totals
 from unfool.distances.finder import barred
 from unfool.distances.series import Packed, pack

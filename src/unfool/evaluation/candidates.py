@@ -11,14 +11,14 @@ from unfool.data.dataset import SERIES_KINDS, Dataset, Measurements
 from unfool.errors import InputError, listing
 from unfool.evaluation import defaults
 from unfool.evaluation.design import Design
-from unfool.evaluation.workers import Workers
+from unfool.evaluation.parallel.workers import Workers
 from unfool.features.base import FeatureSet, Raw, Series
 from unfool.features.catalogue import describe, feature_set
-from unfool.models.adapter import Refit
-from unfool.models.base import PathClassifier, Search, Setting, Shape
+from unfool.fitting.adapter import Refit
+from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape
+from unfool.fitting.fold_data import Pool
+from unfool.fitting.steps import Piped
 from unfool.models.catalogue import MODELS, SERIES_MODELS, named_search
-from unfool.models.rows import Pool
-from unfool.models.steps import Piped
 
 _PIECE_VALUES = 1 << 19
 

@@ -10,7 +10,7 @@ import pandas as pd
 from unfool.data.dataset import Dataset, groups
 from unfool.data.spelling import with_namesakes
 from unfool.errors import InputError, listing
-from unfool.models.rows import Layout
+from unfool.fitting.fold_data import Layout
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.data.dataset import stack
-from unfool.evaluation.engine import Arena
+from unfool.evaluation.cross_validate import Arena
 from unfool.evaluation.model import Member, fit_model
 from unfool.evaluation.results import Evaluation
 from unfool.features.base import FeatureSet, Series

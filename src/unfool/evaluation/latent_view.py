@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.base import clone
 
-from unfool.evaluation.engine import thinned
+from unfool.evaluation.cross_validate import thinned
 from unfool.evaluation.results import Evaluation
-from unfool.models.base import Setting
+from unfool.fitting.estimator import Setting
+from unfool.fitting.fold_data import Pool
+from unfool.fitting.steps import bare
 from unfool.models.latent import LatentLDA
-from unfool.models.rows import Pool
-from unfool.models.steps import bare
 
 _MOST_FITTED = 20_000
 

@@ -11,12 +11,12 @@ from unfool.data.beats import FEWEST_BEATS, judge
 from unfool.data.dataset import VECTOR_KINDS, Measurements
 from unfool.data.windows import cut
 from unfool.errors import InputError, listing
-from unfool.evaluation.calibration import Calibration
-from unfool.evaluation.choice import Pick
-from unfool.evaluation.engine import Arena, checked, chunks
+from unfool.evaluation.cross_validate import Arena, checked, chunks
+from unfool.evaluation.selection import Pick
+from unfool.evaluation.temperature import Calibration
 from unfool.features.base import FeatureSet
-from unfool.models.path import Path
-from unfool.models.rows import Pool, Rows
+from unfool.fitting.fold_data import Pool, Rows
+from unfool.fitting.path import Path
 from unfool.stored import stored
 
 

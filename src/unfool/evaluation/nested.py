@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from unfool.evaluation.candidates import Candidates
-from unfool.evaluation.choice import Ballot, abstention, vote
+from unfool.evaluation.cross_validate import Arena, Tally, Trial, run_trial
 from unfool.evaluation.design import Design
-from unfool.evaluation.engine import Arena, Tally, Trial, run_trial
 from unfool.evaluation.folds import Plan, Split, nested_plan
-from unfool.evaluation.workers import Workers
+from unfool.evaluation.parallel.workers import Workers
+from unfool.evaluation.selection import Ballot, abstention, vote
 
 INNER_STAGE, OUTER_STAGE = "Choosing inside the folds", "Testing on unseen subjects"
 

@@ -7,13 +7,13 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
-from unfool.core.simca import Calibrator, Recipe
-from unfool.core.subspace import Scaling, Subspace
+from unfool.core.simca.calibration import Calibrator, Recipe
+from unfool.core.simca.subspace import Scaling, Subspace
 from unfool.data.dataset import Dataset, Measurements
-from unfool.evaluation.engine import chunks
+from unfool.evaluation.cross_validate import chunks
 from unfool.features.base import FeatureSet
 from unfool.features.catalogue import feature_set
-from unfool.models.rows import Pool
+from unfool.fitting.fold_data import Pool
 
 GAMMA = 0.01
 _MOST_FITTED, _MOST_COMPONENTS = 1500, 10

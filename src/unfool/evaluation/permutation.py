@@ -10,12 +10,12 @@ import pandas as pd
 from unfool.data.dataset import groups
 from unfool.evaluation import defaults
 from unfool.evaluation.candidates import Candidates
+from unfool.evaluation.cross_validate import Arena, chunks
 from unfool.evaluation.design import Design
-from unfool.evaluation.engine import Arena, chunks
 from unfool.evaluation.folds import INNER_FOLDS, deal
-from unfool.evaluation.workers import Workers
+from unfool.evaluation.parallel.workers import Workers
 from unfool.features.base import FeatureSet
-from unfool.models.rows import Pool, Rows
+from unfool.fitting.fold_data import Pool, Rows
 
 _ENOUGH = 10  # permuted statistics that reach the observed one, after which more would change nothing
 _FEWEST_LABELLINGS = 2000

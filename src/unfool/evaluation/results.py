@@ -10,8 +10,8 @@ import pandas as pd
 from unfool.data.dataset import Dataset
 from unfool.evaluation import metrics
 from unfool.evaluation.candidates import Candidates
+from unfool.evaluation.cross_validate import Arena
 from unfool.evaluation.design import Design
-from unfool.evaluation.engine import Arena
 from unfool.evaluation.model import Model, fit_model, prediction_table
 from unfool.evaluation.nested import Nested
 from unfool.evaluation.permutation import PermutationTest

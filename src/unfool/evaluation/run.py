@@ -11,14 +11,14 @@ from unfool.data.dataset import Dataset
 from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.candidates import Candidates, assemble
+from unfool.evaluation.cross_validate import Arena
 from unfool.evaluation.design import Design, evaluable
-from unfool.evaluation.engine import Arena
 from unfool.evaluation.folds import kept_folds, outer_folds
 from unfool.evaluation.model import Model, fit_model
 from unfool.evaluation.nested import nested
+from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.permutation import permutation_test
 from unfool.evaluation.results import Evaluation, Scored
-from unfool.evaluation.workers import Workers
 from unfool.features.catalogue import describe
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from unfool.evaluation.engine import Arena
+from unfool.evaluation.cross_validate import Arena
 from unfool.evaluation.results import Evaluation
 from unfool.models.subsets import SubsetSearch
 

@@ -13,7 +13,7 @@ M = TypeVar("M", bound=Measurements)
 FEATURES = {
     "raw": "base:Raw",
     "spectrogram": "spectrogram:Spectrogram",
-    "hrv": "variability:HRV",
+    "hrv": "hrv:HRV",
     "summary": "summary:Summary",
     "counts": "counts:Counts",
     "complexity": "complexity:Complexity",

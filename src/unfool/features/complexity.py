@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from unfool.core import bsplines, rebuilding
+from unfool.core.series import bsplines, complexity
 from unfool.data.dataset import SERIES_KINDS, Measurements
 from unfool.errors import InputError, count, listing
 from unfool.features.base import FeatureSet
@@ -100,10 +100,10 @@ class Complexity(FeatureSet):
     max_degree: int = 5
 
     def __post_init__(self) -> None:
-        for option, value, known in (("method", self.method, METHODS), ("norm", self.norm, rebuilding.NORMS)):
+        for option, value, known in (("method", self.method, METHODS), ("norm", self.norm, complexity.NORMS)):
             if value not in known:
                 raise InputError(f"Complexity has no {option} {value!r}. Choose from {listing(known)}.")
-        highest = max(rebuilding.SUBDIVISIONS) if self._uses("lift") else 100
+        highest = max(complexity.SUBDIVISIONS) if self._uses("lift") else 100
         for option, low, high in (("max_level", 3, highest), ("max_degree", 1, 5)):
             if not isinstance(number := getattr(self, option), Integral) or not low <= int(number) <= high:
                 raise InputError(f"With {self.method}, {option} is a whole number from {low} to {high}, not {number}.")
@@ -118,7 +118,7 @@ class Complexity(FeatureSet):
     @property
     def shortest(self) -> int:
         """The fewest samples that can be measured."""
-        margin = rebuilding.SUBDIVISIONS[self.max_level][1] if self._uses("lift") else 0
+        margin = complexity.SUBDIVISIONS[self.max_level][1] if self._uses("lift") else 0
         return max(4 * self.max_level, 2 * margin + 2 * self.max_level)
 
     def errors(self, X: np.ndarray) -> np.ndarray:
@@ -146,13 +146,13 @@ class Complexity(FeatureSet):
         return errors
 
     def _at_level(self, scaled: np.ndarray, k: int) -> np.ndarray:
-        norm, by_phase = rebuilding.NORMS.index(self.norm), []
+        norm, by_phase = complexity.NORMS.index(self.norm), []
         if self._uses("cspline"):
-            by_phase.append(rebuilding.cubic_errors(scaled, k, norm))
+            by_phase.append(complexity.cubic_errors(scaled, k, norm))
         if self._uses("bspline"):
             by_phase.append(bsplines.bspline_errors(scaled, k, norm, self.max_degree))
         if self._uses("lift"):
-            by_phase.append(rebuilding.subdivision_errors(scaled, k, norm, self.max_degree))
+            by_phase.append(complexity.subdivision_errors(scaled, k, norm, self.max_degree))
         return np.array(by_phase).mean(axis=2).min(axis=0)
 
     def _uses(self, method: str) -> bool:

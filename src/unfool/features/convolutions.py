@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from unfool.core.contests import N_RIVALS, N_TAPS, random_kernels, win_shares
+from unfool.core.series.hydra import N_RIVALS, N_TAPS, random_kernels, win_shares
 from unfool.core.threads import share_rows
 from unfool.data.dataset import SERIES_KINDS, Measurements
 from unfool.errors import InputError

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from unfool.core.minirocket import N_KERNELS, evenly_spread, output_quantiles, positive_shares, spread_dilations
+from unfool.core.series.minirocket import N_KERNELS, evenly_spread, output_quantiles, positive_shares, spread_dilations
 from unfool.data.dataset import Measurements
 from unfool.errors import InputError, count
 from unfool.stored import stored

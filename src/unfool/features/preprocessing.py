@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from unfool.core import corrections
+from unfool.core.series import corrections
 from unfool.data.dataset import VECTOR_KINDS, Measurements
 from unfool.errors import InputError, count
 from unfool.features.base import FeatureSet, Raw

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unfool.core.shifts import ShiftSearch
+from unfool.core.series.change_points import ShiftSearch
 from unfool.errors import InputError, listing
 from unfool.features.channels import as_series, per_channel
 from unfool.features.complexity import Complexity, ComplexityFit, windows_of

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unfool.core.spectra import power_frames
-from unfool.core.spectra import specgram as specgram
+from unfool.core.series.stft import power_frames
+from unfool.core.series.stft import specgram as specgram
 from unfool.data import beats
 from unfool.data.dataset import SERIES_KINDS, Dataset, Measurements
 from unfool.errors import InputError

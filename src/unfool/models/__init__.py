@@ -1,31 +1,5 @@
 """Classifiers and transformers: scikit-learn estimators, thin over `unfool.core`."""
 
-from unfool.lazy import exports
+import lazy_loader as _lazy
 
-_HOMES = {
-    "Search": "base",
-    "Constant": "linear",
-    "LDA": "linear",
-    "Ridge": "linear",
-    "PCR": "projections",
-    "PLS": "projections",
-    "CPPLS": "projections",
-    "PCRLDA": "latent",
-    "PLSLDA": "latent",
-    "CPPLSLDA": "latent",
-    "PLSDA": "plsda",
-    "SIMCA": "simca",
-    "KNN": "neighbours",
-    "MiniRocketClassifier": "rocket",
-    "RocketClassifier": "rocket",
-    "QDA": "quadratic",
-    "Polynomial": "polynomial",
-    "KernelRidge": "kernel_ridge",
-    "SVM": "svm",
-    "Forest": "forest",
-    "EvidenceMLP": "network",
-    "MixtureClassifier": "mixture",
-    "SubsetSearch": "subsets",
-}
-__all__ = list(_HOMES)
-__getattr__ = exports(__name__, _HOMES)
+__getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)

@@ -2,7 +2,7 @@
 
 from pkgutil import resolve_name
 
-from unfool.models.base import Search, Shape
+from unfool.fitting.estimator import Search, Shape
 
 MODELS = {
     "constant": "linear:constant_search",

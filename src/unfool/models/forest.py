@@ -5,14 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from unfool.core import trees
-from unfool.core.discriminant import ABSENT
-from unfool.models.base import Search, Setting, Shape
-from unfool.models.looped import LoopedClassifier, prior_weights
-from unfool.models.parameters import one_of, whole
-from unfool.models.path import Path
-from unfool.models.pieces import piecewise
-from unfool.models.rows import Rows, Training
+from unfool.core.learners import trees
+from unfool.core.linear.discriminant import ABSENT
+from unfool.fitting.estimator import Search, Setting, Shape
+from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.looped import LoopedClassifier, prior_weights
+from unfool.fitting.parameters import one_of, whole
+from unfool.fitting.path import Path
+from unfool.fitting.pieces import piecewise
 from unfool.stored import stored
 
 

@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from unfool.core.discriminant import ABSENT, best_classes
-from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
-from unfool.models.kernels import Support, support
-from unfool.models.looped import sampled
-from unfool.models.parameters import completed, positive, whole
-from unfool.models.path import Path
-from unfool.models.pieces import piecewise
-from unfool.models.rows import Rows, Training
+from unfool.core.linear.discriminant import ABSENT, best_classes
+from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.kernels import Support, support
+from unfool.fitting.looped import sampled
+from unfool.fitting.parameters import completed, positive, whole
+from unfool.fitting.path import Path
+from unfool.fitting.pieces import piecewise
 from unfool.stored import stored
 
 

@@ -6,14 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from unfool.core.discriminant import best_classes, nested_lda
-from unfool.core.latent import Components
-from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
-from unfool.models.basis import Frame, principal_basis
-from unfool.models.parameters import completed
-from unfool.models.path import LinearPath, LinearRule, Path
+from unfool.core.linear.discriminant import best_classes, nested_lda
+from unfool.core.linear.latent import Components
+from unfool.fitting.basis import Frame, principal_basis
+from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.parameters import completed
+from unfool.fitting.path import LinearPath, LinearRule, Path
 from unfool.models.projections import CPPLS, PCR, PLS, Projection
-from unfool.models.rows import Rows, Training
 
 _MOST_COMPONENTS = 30
 

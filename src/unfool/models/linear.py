@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from unfool.core.discriminant import log_priors, ridge, shrinkage_lda
+from unfool.core.linear.discriminant import log_priors, ridge, shrinkage_lda
 from unfool.errors import InputError
-from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
-from unfool.models.basis import principal_basis
-from unfool.models.parameters import completed
-from unfool.models.path import LinearPath, Path
-from unfool.models.rows import Rows, Training
+from unfool.fitting.basis import principal_basis
+from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.parameters import completed
+from unfool.fitting.path import LinearPath, Path
 from unfool.stored import stored
 
 

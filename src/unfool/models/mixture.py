@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unfool.core import mixtures
-from unfool.core.gaussians import class_moments, mahalanobis, regularised, whitening
-from unfool.models.base import Search, Setting, Shape
-from unfool.models.looped import LoopedClassifier, among_all, priors_of, sampled
-from unfool.models.parameters import one_of, positive, share, whole
-from unfool.models.path import Path
-from unfool.models.pieces import piecewise
-from unfool.models.reduction import Reduction, reduced
-from unfool.models.rows import Rows, Training
-from unfool.models.steps import PipedPath
+from unfool.core.learners import mixtures
+from unfool.core.linear.gaussians import class_moments, mahalanobis, regularised, whitening
+from unfool.fitting.estimator import Search, Setting, Shape
+from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.looped import LoopedClassifier, among_all, priors_of, sampled
+from unfool.fitting.parameters import one_of, positive, share, whole
+from unfool.fitting.path import Path
+from unfool.fitting.pieces import piecewise
+from unfool.fitting.reduction import Reduction, reduced
+from unfool.fitting.steps import PipedPath
 from unfool.stored import stored
 
 

@@ -14,11 +14,11 @@ from unfool.distances.elastic import radius_of
 from unfool.distances.series import as_series, as_table, longest
 from unfool.distances.vectors import covariance_of, weight_factors, whitening
 from unfool.errors import InputError
-from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
-from unfool.models.basis import standard_frame
-from unfool.models.parameters import completed
-from unfool.models.rows import Training
-from unfool.models.votes import Electorate, NeighbourPath, Poll, Space
+from unfool.fitting.basis import standard_frame
+from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.fitting.fold_data import Training
+from unfool.fitting.neighbour_index import Electorate, NeighbourPath, Poll, Space
+from unfool.fitting.parameters import completed
 
 _METRIC_OPTIONS = ("p", "radius", "percent", "gap", "threshold", "interpolate", "normalise", "shrinkage")
 _EDITORS = 3

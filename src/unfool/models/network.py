@@ -5,16 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from unfool.core import networks
+from unfool.core.learners import networks
 from unfool.errors import InputError
-from unfool.models.base import Search, Setting, Shape
-from unfool.models.looped import LoopedClassifier, among_all, weighted_targets
-from unfool.models.parameters import whole
-from unfool.models.path import Path
-from unfool.models.pieces import piecewise
-from unfool.models.reduction import reduced
-from unfool.models.rows import Rows, Training
-from unfool.models.steps import PipedPath
+from unfool.fitting.estimator import Search, Setting, Shape
+from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.looped import LoopedClassifier, among_all, weighted_targets
+from unfool.fitting.parameters import whole
+from unfool.fitting.path import Path
+from unfool.fitting.pieces import piecewise
+from unfool.fitting.reduction import reduced
+from unfool.fitting.steps import PipedPath
 from unfool.stored import stored
 
 _MOST_WEIGHTS = 4000

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from unfool.core.discriminant import ABSENT
-from unfool.core.latent import Components
-from unfool.models.base import Search, Shape, class_priors
-from unfool.models.basis import Frame, principal_basis
+from unfool.core.linear.discriminant import ABSENT
+from unfool.core.linear.latent import Components
+from unfool.fitting.basis import Frame, principal_basis
+from unfool.fitting.estimator import Search, Shape, class_priors
+from unfool.fitting.fold_data import Training
 from unfool.models.latent import LatentLDA, LatentPath, component_grid
 from unfool.models.projections import PLS, Projection
-from unfool.models.rows import Training
 
 
 class PLSDA(LatentLDA, PLS):

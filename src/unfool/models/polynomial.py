@@ -7,15 +7,15 @@ from math import comb
 import numpy as np
 from scipy.special import log_softmax
 
-from unfool.core.minimise import logistic
-from unfool.models.base import Search, Setting, Shape
-from unfool.models.looped import among_all, prior_weights, weighted_targets
-from unfool.models.parameters import one_of, positive, share, whole
-from unfool.models.path import Path
-from unfool.models.pieces import piecewise
-from unfool.models.reduction import Reduction, reduced
-from unfool.models.rows import Pool, Rows, Training
-from unfool.models.validation import SelfValidating, part_of, subject_folds
+from unfool.core.learners.minimise import logistic
+from unfool.fitting.estimator import Search, Setting, Shape
+from unfool.fitting.fold_data import Pool, Rows, Training
+from unfool.fitting.looped import among_all, prior_weights, weighted_targets
+from unfool.fitting.parameters import one_of, positive, share, whole
+from unfool.fitting.path import Path
+from unfool.fitting.pieces import piecewise
+from unfool.fitting.reduction import Reduction, reduced
+from unfool.fitting.validation import SelfValidating, part_of, subject_folds
 from unfool.stored import stored
 
 

@@ -8,12 +8,12 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from unfool.core.latent import Components, partial_least_squares, principal_components
-from unfool.core.powered import PoweredComponents, powered_least_squares
+from unfool.core.linear.cppls import PoweredComponents, powered_least_squares
+from unfool.core.linear.latent import Components, partial_least_squares, principal_components
 from unfool.errors import InputError
-from unfool.models.base import plain_training
-from unfool.models.basis import Frame, principal_basis, standard_frame
-from unfool.models.rows import Training
+from unfool.fitting.basis import Frame, principal_basis, standard_frame
+from unfool.fitting.estimator import plain_training
+from unfool.fitting.fold_data import Training
 
 
 class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_consistent_length, validate_data
 
-from unfool.core.discriminant import ridge
+from unfool.core.linear.discriminant import ridge
 from unfool.errors import InputError
 from unfool.features.convolutions import Contests
 from unfool.features.minirocket import FilterRecipe, validated_series
-from unfool.models.base import PathClassifier, Search, Setting, Shape, class_priors
-from unfool.models.basis import Frame, gram_axes
+from unfool.fitting.basis import Frame, gram_axes
+from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.fitting.fold_data import Pool, Rows, Training
+from unfool.fitting.parameters import completed, positive, whole
+from unfool.fitting.path import LinearPath, LinearRule, Path
+from unfool.fitting.steps import Piped, PipedPath
 from unfool.models.linear import Ridge
-from unfool.models.parameters import completed, positive, whole
-from unfool.models.path import LinearPath, LinearRule, Path
-from unfool.models.rows import Pool, Rows, Training
-from unfool.models.steps import Piped, PipedPath
 
 _MOST_ROWS = 10_000
 

@@ -9,14 +9,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from unfool.core.discriminant import ABSENT
-from unfool.core.limits import LIMITS
-from unfool.core.simca import Calibrated, ClassModel, Recipe, calibrate
-from unfool.core.subspace import Scaling
+from unfool.core.linear.discriminant import ABSENT
+from unfool.core.simca.calibration import Calibrated, ClassModel, Recipe, calibrate
+from unfool.core.simca.limits import LIMITS
+from unfool.core.simca.subspace import Scaling
 from unfool.errors import InputError, count, listing
-from unfool.models.base import PathClassifier, Search, Setting, Shape
-from unfool.models.path import Path
-from unfool.models.rows import Rows, Training
+from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape
+from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.path import Path
 from unfool.stored import stored
 
 FEWEST_ROWS = 3

@@ -6,17 +6,17 @@ from math import comb
 
 import numpy as np
 
-from unfool.core import subsets
-from unfool.core.subset_scores import SHRINKAGE, Scorer, scorer
+from unfool.core.learners import subsets
+from unfool.core.learners.subset_scores import SHRINKAGE, Scorer, scorer
 from unfool.errors import InputError
-from unfool.models.base import Search, Setting, Shape
-from unfool.models.basis import standard_frame
-from unfool.models.looped import prior_weights, priors_of, sampled
-from unfool.models.parameters import one_of, share, whole
+from unfool.fitting.basis import standard_frame
+from unfool.fitting.estimator import Search, Setting, Shape
+from unfool.fitting.fold_data import Training
+from unfool.fitting.looped import prior_weights, priors_of, sampled
+from unfool.fitting.parameters import one_of, share, whole
+from unfool.fitting.steps import PipedPath
+from unfool.fitting.validation import SelfValidating, subject_folds
 from unfool.models.quadratic import QDA
-from unfool.models.rows import Training
-from unfool.models.steps import PipedPath
-from unfool.models.validation import SelfValidating, subject_folds
 from unfool.stored import stored
 
 _POOLING = {"linear": 1.0, "quadratic": 0.1}

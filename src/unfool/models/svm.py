@@ -8,14 +8,14 @@ import numpy as np
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from unfool.core.discriminant import ABSENT
-from unfool.models.base import Search, Setting, Shape
-from unfool.models.kernels import Support, support
-from unfool.models.looped import LoopedClassifier, prior_weights, sampled
-from unfool.models.parameters import positive, whole
-from unfool.models.path import Path
-from unfool.models.pieces import piecewise
-from unfool.models.rows import Pool, Rows, Training
+from unfool.core.linear.discriminant import ABSENT
+from unfool.fitting.estimator import Search, Setting, Shape
+from unfool.fitting.fold_data import Pool, Rows, Training
+from unfool.fitting.kernels import Support, support
+from unfool.fitting.looped import LoopedClassifier, prior_weights, sampled
+from unfool.fitting.parameters import positive, whole
+from unfool.fitting.path import Path
+from unfool.fitting.pieces import piecewise
 from unfool.stored import stored
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from unfool.evaluation.comparison import Comparison
+from unfool.comparison.ranking import Comparison
 from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, plain
 
 

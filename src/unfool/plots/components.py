@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from unfool.errors import InputError, listing
-from unfool.evaluation.curve import ErrorCurve
+from unfool.evaluation.error_curve import ErrorCurve
 from unfool.evaluation.latent_view import best_latent_entries, latent_view
 from unfool.evaluation.results import Evaluation
-from unfool.models.steps import bare
+from unfool.fitting.steps import bare
 from unfool.plots.style import HONEST, INK, WRONG, axes, class_colours, legend, plain
 
 _MOST_POINTS = 400

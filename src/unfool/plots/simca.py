@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from unfool.core.limits import Limit, Triangle, outlier_level
+from unfool.core.simca.limits import Limit, Triangle, outlier_level
 from unfool.errors import InputError
-from unfool.evaluation.simca_results import Batch, SimcaStudy
+from unfool.evaluation.simca.results import Batch, SimcaStudy
 from unfool.plots.style import HONEST, INK, MUTED, WRONG, axes, class_colours, plain
 from unfool.plots.variables import key, profiles, some
 

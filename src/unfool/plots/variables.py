@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from unfool.core.corrections import wavelengths
+from unfool.core.series.corrections import wavelengths
 from unfool.plots.style import FAINT, class_colours, legend, plain, plains
 
 MOST_NAMED, _MOST_POINTS, _MOST_KEYS = 40, 400, 12

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from unfool.evaluation.comparison import ALPHA, Comparison
+from unfool.comparison.ranking import ALPHA, Comparison
 from unfool.plots import comparison as plots
 from unfool.report.blocks import HALF, THIRD, Chart, Section, Table
 from unfool.report.page import page

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from unfool.audit.run import Audited
-from unfool.lazy import import_all
+from unfool.discovery import import_all
 from unfool.report import verdict
 from unfool.report.blocks import WIDE, Section
 from unfool.version import __version__

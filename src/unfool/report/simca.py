@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.errors import count, listing
-from unfool.evaluation.simca_results import Batch, SimcaStudy
+from unfool.evaluation.simca.results import Batch, SimcaStudy
 from unfool.features.catalogue import describe
 from unfool.plots import simca as plots
 from unfool.report.blocks import HALF, THIRD, WIDE, Block, Chart, Items, Section, Table

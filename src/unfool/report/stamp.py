@@ -4,7 +4,7 @@ import re
 
 from markupsafe import escape
 
-from unfool.audit.lockbox import SetAside
+from unfool.audit.lockbox.protocol import SetAside
 from unfool.report.verdict import lockbox_lines, warning_lines
 
 _OLD_LINES = re.compile(r"<p[^>]*>(?:Lockbox[: ]|Warning \(repeated-analysis\): The lockbox)[^<]*</p>")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from unfool.audit.findings import Finding
-from unfool.audit.lockbox import SetAside
+from unfool.audit.lockbox.protocol import SetAside
 from unfool.audit.probabilities import Estimate
 from unfool.audit.run import Audited
 from unfool.errors import count

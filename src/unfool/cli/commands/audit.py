@@ -33,8 +33,8 @@ def audit(
         raise click.UsageError("Give --subject or --independent, not both.")
     from unfool.audit.predictions import score_predictions
     from unfool.report.predictions import render, verdict
+    from unfool.storage.export import to_json
     from unfool.storage.files import publish
-    from unfool.storage.tables import to_json
 
     subject = None if independent else subject or "subject"
     result = score_predictions(predictions, subject=subject, label=label, prediction=prediction, fold=fold)

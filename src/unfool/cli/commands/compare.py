@@ -19,17 +19,17 @@ def compare(
 
     SCORES is a table with a line per data set and a column per method, or with the columns dataset,method,score.
     """
-    from unfool.evaluation import comparison
+    from unfool.comparison import ranking
     from unfool.report.comparison import render
+    from unfool.storage.export import to_csv, to_json
     from unfool.storage.files import publish
-    from unfool.storage.tables import to_csv, to_json
 
     names = None if methods is None else [name for name in methods.split(",") if name.strip()]
-    result = comparison.compare(scores, train, methods=names, dataset=dataset, lower_is_better=lower_is_better)
+    result = ranking.compare(scores, train, methods=names, dataset=dataset, lower_is_better=lower_is_better)
     files = {
         "pairs.csv": to_csv(result.pairs),
-        "comparison.html": render(result).encode(),
-        "comparison.json": to_json(result.to_dict()),
+        "ranking.html": render(result).encode(),
+        "ranking.json": to_json(result.to_dict()),
     }
     publish(out, files)
-    say([*result.verdict(), f"Report: {out / 'comparison.html'}"])
+    say([*result.verdict(), f"Report: {out / 'ranking.html'}"])

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from unfool.lazy import module_names
+from unfool.discovery import module_names
 
 
 @click.command()

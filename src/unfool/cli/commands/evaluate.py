@@ -51,7 +51,7 @@ def evaluate(
     # The run keeps linear algebra to one thread a piece, so starting more would only cost time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import unfool
-    from unfool.data.readers import input_files
+    from unfool.io import input_files
     from unfool.storage.files import require_writable
     from unfool.storage.runs import FILES
 

@@ -16,8 +16,8 @@ def features(data: Path, names: str, out: Path, **reading: Any) -> None:
     """Write each row's features as a table that `evaluate` reads."""
     import pandas as pd
 
-    from unfool.data.readers import input_files, read
     from unfool.evaluation.candidates import feature_sets
+    from unfool.io import input_files, read
     from unfool.storage.files import require_writable
 
     study = read(data, **reading)

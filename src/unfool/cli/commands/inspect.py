@@ -15,9 +15,9 @@ from unfool.errors import count, listing
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Also draw the data.")
 def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None:
     """Show what is read from DATA, each guess made, and which options are still needed."""
-    from unfool.data.readers import survey
+    from unfool.io import survey
+    from unfool.storage.export import to_json
     from unfool.storage.files import write_file
-    from unfool.storage.tables import to_json
 
     found = survey(data, **reading)
     facts = _facts(found.data, found.needs)

@@ -25,9 +25,9 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     import numpy as np
 
     from unfool.data.beats import FEWEST_BEATS
-    from unfool.data.readers import input_files, read_measurements
     from unfool.data.windows import cut
     from unfool.evaluation.model import usable_rows
+    from unfool.io import input_files, read_measurements
     from unfool.storage.model_file import load
     from unfool.storage.runs import MODEL
 

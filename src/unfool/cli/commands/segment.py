@@ -37,12 +37,12 @@ def segment(
     """
     import numpy as np
 
-    from unfool.data.readers.timeline import read_timed
     from unfool.features import segmentation
     from unfool.features.channels import as_signals
+    from unfool.io.timeline import read_timed
     from unfool.report.segments import SegmentedRecording
+    from unfool.storage.export import to_csv
     from unfool.storage.files import publish
-    from unfool.storage.tables import to_csv
 
     if window is not None and not 0 < window < math.inf:
         raise InputError(f"The window must be a positive number of seconds, not {window}.")

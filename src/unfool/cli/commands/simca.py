@@ -69,8 +69,8 @@ def simca(
 
     TRAIN may hold a single class. The NEW files need no labels; any that they have are used to count errors.
     """
-    from unfool.data.readers import input_files
-    from unfool.evaluation.simca import simca_study
+    from unfool.evaluation.simca.study import simca_study
+    from unfool.io import input_files
     from unfool.models.simca import SIMCA
     from unfool.report.simca import verdict
     from unfool.storage.files import publish, require_writable
@@ -93,7 +93,7 @@ def simca(
 def _calibration_data(path: Path, reading: dict[str, Any]) -> tuple[Any, list[str]]:
     import numpy as np
 
-    from unfool.data.readers import survey
+    from unfool.io import survey
 
     found = survey(path, **reading)
     if "subject" in found.needs:
@@ -110,7 +110,7 @@ def _new_rows(path: Path, data: Any, reading: dict[str, Any]) -> Any:
     import numpy as np
 
     from unfool.data.dataset import Dataset
-    from unfool.data.readers import names, read_measurements
+    from unfool.io import names, read_measurements
 
     options = {name: reading[name] for name in ("rate", "channels", "layout", "sheet")}
     kind, columns = reading["kind"] or data.kind, () if data.kind == "rr" else data.columns
@@ -132,8 +132,8 @@ def _contents(study: Any) -> list[bytes]:
     import pandas as pd
 
     from unfool.report.simca import render
+    from unfool.storage.export import to_csv, to_json
     from unfool.storage.model_file import dumps
-    from unfool.storage.tables import to_csv, to_json
 
     calibration, rows = study.membership(study.calibration), np.arange(len(study.data))
     calibration = calibration.assign(outlier=np.isin(rows, study.outliers), left_out=np.isin(rows, study.excluded))

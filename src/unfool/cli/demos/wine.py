@@ -6,7 +6,7 @@ from sklearn.datasets import load_wine
 
 from unfool.cli.console import say
 from unfool.cli.examples import run_command, write_examples
-from unfool.storage.tables import to_csv
+from unfool.storage.export import to_csv
 
 _CULTIVARS = ("Barolo", "Grignolino", "Barbera")
 _TESTED = 4  # of each cultivar

@@ -1,14 +1,5 @@
 """Seeded simulated studies and processes."""
 
-from unfool.lazy import exports
+import lazy_loader as _lazy
 
-_HOMES = {
-    "heart_study": "hearts",
-    "sensor_study": "sensors",
-    **dict.fromkeys(
-        ("arma", "logistic", "weierstrass", "cauchy", "farima", "fbm", "mackey_glass", "two_groups", "PROCESSES"),
-        "processes",
-    ),
-}
-__all__ = list(_HOMES)
-__getattr__ = exports(__name__, _HOMES)
+__getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)

@@ -1,0 +1,17 @@
+from . import audit as audit
+from . import data as data
+from . import distances as distances
+from . import features as features
+from . import models as models
+from . import plots as plots
+from .comparison.ranking import compare as compare
+from .data import simulate as simulate
+from .data.dataset import Dataset as Dataset
+from .errors import InputError as InputError
+from .evaluation.error_curve import error_curve as error_curve
+from .evaluation.simca.study import simca_study as simca_study
+from .io.reading import read as read
+from .storage.model_file import load as load
+from .study import Result as Result
+from .study import evaluate as evaluate
+from .version import __version__ as __version__

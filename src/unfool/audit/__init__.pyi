@@ -1,0 +1,12 @@
+from . import learning as learning
+from . import probabilities as probabilities
+from . import wording as wording
+from .findings import Finding as Finding
+from .learning import learning_curve as learning_curve
+from .learning import more_subjects as more_subjects
+from .lockbox.protocol import lock as lock
+from .paper import compare_models as compare_models
+from .predictions import score_predictions as score_predictions
+from .probabilities import reliability as reliability
+from .probabilities import two_class as two_class
+from .wording import methods_paragraph as methods_paragraph

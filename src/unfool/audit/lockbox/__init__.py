@@ -1,0 +1,1 @@
+"""Subjects set aside for one final test."""

@@ -1,0 +1,165 @@
+"""Test once: set whole subjects aside, keep them out of every evaluation, and score one model on them."""
+
+import hashlib
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of
+from unfool.audit.findings import Finding
+from unfool.audit.lockbox.fingerprint import locked_rows, portrait, witnesses
+from unfool.audit.provenance import Origin, earlier_scores
+from unfool.data.dataset import Dataset
+from unfool.errors import InputError, count, listing
+from unfool.evaluation.design import Design, evaluable
+from unfool.evaluation.folds import outer_folds
+from unfool.evaluation.results import Scored
+from unfool.evaluation.run import score_once
+from unfool.storage import lockbox, model_file
+from unfool.storage.lockbox import Lockbox, Opening
+from unfool.storage.runs import MODEL, recorded_run
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """What lockboxes keep from one data set."""
+
+    ids: tuple[str, ...]
+    n_subjects: int
+    n_rows: int
+    analyses_before: int  # of all the data, made before locking
+    tests: tuple[Opening, ...]
+
+    @property
+    def findings(self) -> list[Finding]:
+        remedy = "Report every test of the lockbox. Only subjects that nobody has looked at can give a clean one."
+        messages = []
+        if self.analyses_before:
+            seen = count(self.analyses_before, "analysis", "analyses")
+            messages.append(f"The lockbox was made after {seen} had used its subjects, so its test may be too hopeful.")
+        if len(self.tests) > 1:
+            messages.append(
+                f"The lockbox was forced: {len(self.tests)} different models were tested on it. Only the first "
+                "score is a clean test."
+            )
+        evidence = {"lockbox_tests": len(self.tests), "analyses_before": self.analyses_before}
+        return [Finding("repeated-analysis", "warning", message, remedy, evidence) for message in messages]
+
+
+def set_aside(data: Dataset, origin: Origin) -> tuple[np.ndarray, list[Lockbox]]:
+    """A mask of the locked rows, and the lockboxes that hold them."""
+    masks = [(locked_rows(box, data, origin.data), box) for box in lockbox.find(origin.folders)]
+    mask = np.any([np.zeros(len(data), dtype=bool), *(mask for mask, _ in masks)], axis=0)
+    return mask, [box for mask, box in masks if mask.any()]
+
+
+def summary(data: Dataset, mask: np.ndarray, boxes: Sequence[Lockbox]) -> SetAside:
+    tests = {test.model: test for box in boxes for test in box.tests}
+    sizes = len(pd.unique(data.subjects[mask])), int(mask.sum())
+    before = max(box.analyses_before for box in boxes)
+    return SetAside(tuple(box.id for box in boxes), *sizes, before, tuple(tests.values()))
+
+
+def lock(
+    data: Dataset, share: float = 0.2, seed: int = 0, subjects: Sequence[str] = (), origin: Origin | None = None
+) -> Lockbox:
+    """Set aside a `share` of the subjects, drawn class by class, or the named `subjects`.
+
+    From then on `evaluate` leaves them out of these data, until the lockbox's files are deleted.
+    """
+    origin = origin or Origin(data=data.source)
+    with lockbox.exclusive():
+        mask, boxes = set_aside(data, origin)
+        if boxes:
+            raise InputError(
+                f"These data have a lockbox already, of {count(len(pd.unique(data.subjects[mask])), 'subject')} "
+                f"({boxes[0].file_name}). Drawing another would put them back into use. Go on with `unfool evaluate`."
+            )
+        design = Design.of(data.labels, data.subjects, keep_copies_together(data)[0])
+        chosen = _named(design, subjects) if len(subjects) else _drawn(design, share, seed)
+        mask = np.isin(design.unit, design.unit[chosen])[design.subject]
+        _require_enough(data, design, mask)
+        picture = portrait(data, origin.data)
+        before = len(earlier_scores(origin.out, picture)) if origin.out else 0
+        box = Lockbox(uuid.uuid4().hex[:12], _now(), picture, **witnesses(data, mask, picture), analyses_before=before)
+        lockbox.save(box, origin.folders)
+    return box
+
+
+def open_lockbox(data: Dataset, origin: Origin, force: bool = False) -> tuple[Opening, SetAside, Scored | None]:
+    """Score the model in `origin.out` on the locked subjects. A model that was tested before gets its old score.
+
+    The test is on disk before anyone sees it, so no crash can yield a look without a record.
+    """
+    out = Path(origin.out or "")
+    model, run = model_file.load(out / MODEL), recorded_run(out) or {}
+    digest = hashlib.sha256((out / MODEL).read_bytes()).hexdigest()
+    with lockbox.exclusive():
+        mask, boxes = set_aside(data, origin)
+        if not boxes:
+            raise InputError("No subject of these data is locked. Run `unfool lock`, and then `unfool evaluate`.")
+        aside = summary(data, mask, boxes)
+        if not set(aside.ids) <= set((run.get("lockbox") or {}).get("ids", ())) or run["model_sha256"] != digest:
+            raise InputError(
+                f"{out / MODEL} was not made with this lockbox in place, so it may have learned from the locked "
+                "subjects. Run `unfool evaluate` again."
+            )
+        if earlier := [test for test in aside.tests if test.model == digest]:
+            return earlier[0], aside, None
+        if aside.tests and not force:
+            raise InputError(
+                f"The lockbox was used on {aside.tests[0].when[:10]} for another model, {aside.tests[0].title}. A "
+                "model chosen after that score gets no clean test. Report the first, or pass --force: every report "
+                "will then say so."
+            )
+        test = data.take(mask) if mask.all() else without_copies_of(data.take(~mask), data.take(mask))[0]
+        scored = score_once(model, test, run["dropped_classes"])
+        title = " + ".join(member.title for member in model.members[:2]) + " + ..." * (len(model.members) > 2)
+        figures = scored.score, list(scored.interval), scored.chance, scored.n_subjects, scored.n_rows
+        opening = Opening(digest, title, _now(), *figures)
+        boxes = [replace(box, tests=(*box.tests, opening)) for box in boxes]
+        for box in boxes:
+            lockbox.save(box, origin.folders)
+    return opening, summary(data, mask, boxes), scored
+
+
+def _named(design: Design, subjects: Sequence[str]) -> np.ndarray:
+    names = pd.Index(design.subjects.astype(str))
+    if unknown := [name for name in map(str, subjects) if name not in names]:
+        raise InputError(f"There is no subject {listing(unknown)}. Choose from {listing(names, 30)}.")
+    return names.isin(map(str, subjects))
+
+
+def _drawn(design: Design, share: float, seed: int) -> np.ndarray:
+    """Evenly spaced units from a shuffled list that is sorted by class, and one more for a class that this misses."""
+    if not 0 < share < 1:
+        raise InputError(f"The share to lock must lie between 0 and 1, such as 0.2, not {share}.")
+    place = outer_folds(design, "subject", np.random.default_rng(seed))
+    n_units = place.max() + 1
+    n_locked = max(1, round(share * n_units))
+    chosen = np.isin(place, (2 * np.arange(n_locked) + 1) * n_units // (2 * n_locked))
+    for has in design.has_class.T:
+        if has.sum() > 2 and not (chosen & has).any():
+            chosen |= place == place[has].min()
+    return chosen
+
+
+def _require_enough(data: Dataset, design: Design, mask: np.ndarray) -> None:
+    keep, _ = evaluable(data, design.unit[design.subject])
+    left = pd.Series(design.unit[design.subject][~mask]).groupby(data.labels[~mask]).nunique()
+    if short := [label for label in pd.unique(data.labels[keep]) if left.get(label, 0) < 2]:
+        raise InputError(
+            f"Locking would leave under two subjects to learn {listing(short)} from. Lock fewer, or none: the nested "
+            "score of `unfool evaluate` is honest without a lockbox."
+        )
+    if len(pd.unique(data.labels[mask & keep])) < 2:
+        raise InputError("The lockbox would hold fewer than two classes, which tests nothing. Lock more subjects.")
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

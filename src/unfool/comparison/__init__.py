@@ -1,0 +1,1 @@
+"""Methods compared across data sets. It shares nothing with the engine."""

@@ -1,0 +1,1 @@
+"""Trees, networks, mixtures, neighbours and subset searches."""

@@ -1,0 +1,1 @@
+"""Linear and latent models, from sums and cross-products."""

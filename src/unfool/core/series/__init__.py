@@ -1,0 +1,1 @@
+"""Measures and transforms along a series or a spectrum."""

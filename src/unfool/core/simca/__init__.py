@@ -1,0 +1,1 @@
+"""One class's subspace, and the limits of membership."""

@@ -1,0 +1,13 @@
+from . import designs as designs
+from . import hearts as hearts
+from .hearts import heart_study as heart_study
+from .processes import PROCESSES as PROCESSES
+from .processes import arma as arma
+from .processes import cauchy as cauchy
+from .processes import farima as farima
+from .processes import fbm as fbm
+from .processes import logistic as logistic
+from .processes import mackey_glass as mackey_glass
+from .processes import two_groups as two_groups
+from .processes import weierstrass as weierstrass
+from .sensors import sensor_study as sensor_study

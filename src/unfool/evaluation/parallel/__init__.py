@@ -1,0 +1,1 @@
+"""Where pieces of work run: on threads or a cluster, with checkpoints."""

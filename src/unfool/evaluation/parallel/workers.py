@@ -1,0 +1,70 @@
+"""Running independent pieces of work. The answer never depends on where, or on how many at once."""
+
+import os
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from joblib import effective_n_jobs
+
+from unfool.core.threads import JOBS, thread_budget
+from unfool.evaluation.parallel.checkpoints import Checkpoints
+from unfool.evaluation.parallel.cluster import Cluster
+
+T = TypeVar("T")
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Workers:
+    n_jobs: int = 1
+    progress: Progress | None = None  # told the stage, the pieces done and their total
+    cluster: Cluster | None = None
+    checkpoints: Checkpoints | None = None
+
+    def map(self, stage: str, function: Callable[[Any, Any], T], shared: Any, pieces: Sequence[Any]) -> list[T]:
+        """`function(shared, piece)` for each piece, in order. `function` must be importable."""
+        report = self.progress or (lambda *_: None)
+        record = self.checkpoints.stage(function, shared, pieces) if self.checkpoints else None
+        results: dict[int, T] = record.finished() if record else {}
+        waiting = [number for number in range(len(pieces)) if number not in results]
+        report(stage, len(results), len(pieces))
+        run = self.cluster.map if self.cluster else self._map_here
+        with closing(run(function, shared, [pieces[number] for number in waiting])) as answers:
+            for number, result in zip(waiting, answers, strict=True):
+                results[number] = result
+                if record:
+                    record.keep(number, result)
+                report(stage, len(results), len(pieces))
+        return [results[number] for number in range(len(pieces))]
+
+    def here(self) -> "Workers":
+        """For work that costs less than sending or storing it would."""
+        return Workers(self.n_jobs, self.progress)
+
+    def _map_here(self, function: Callable[[Any, Any], T], shared: Any, pieces: Sequence[Any]) -> Generator[T]:
+        n_threads = min(effective_n_jobs(self.n_jobs), len(pieces))
+        with thread_budget(self.n_jobs):
+            if n_threads <= 1:
+                yield from map(partial(function, shared), pieces)
+                return
+            with ThreadPoolExecutor(n_threads, initializer=JOBS.set, initargs=(self.n_jobs,)) as threads:
+                yield from threads.map(partial(function, shared), pieces)
+
+
+@contextmanager
+def workers_for(
+    n_jobs: int, progress: Progress | None, scheduler: str | None, checkpoints: str | os.PathLike[str] | None
+) -> Iterator[Workers]:
+    """The workers of one run. Its checkpoints are removed once it has finished."""
+    with ExitStack() as stack:
+        stack.enter_context(thread_budget(n_jobs))
+        cluster = None if scheduler is None else stack.enter_context(closing(Cluster(scheduler)))
+        store = None if checkpoints is None else Checkpoints(Path(checkpoints))
+        yield Workers(n_jobs, progress, cluster, store)
+        if store:
+            store.clear()

@@ -1,0 +1,1 @@
+from .study import simca_study as simca_study

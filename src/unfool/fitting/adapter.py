@@ -1,0 +1,80 @@
+"""Any scikit-learn classifier, made to follow the engine's contract by cloning and looping."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from unfool.core.linear.discriminant import ABSENT
+from unfool.fitting.estimator import PathClassifier, Setting
+from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.path import Path
+
+
+@dataclass(frozen=True, eq=False)
+class RefitPath(Path):
+    fitted: list[list[Any]]  # [labelling][setting]
+    classes: np.ndarray
+
+    def scores(self, test: Rows) -> np.ndarray:
+        return np.array([[self._scores(estimator, test.X) for estimator in row] for row in self.fitted])
+
+    def predict(self, test: Rows) -> np.ndarray:
+        return np.array([[self._codes(estimator, test.X) for estimator in row] for row in self.fitted])
+
+    def _codes(self, estimator: Any, X: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.classes, estimator.predict(X.copy()))
+
+    def _scores(self, estimator: Any, X: np.ndarray) -> np.ndarray:
+        scores = np.full((len(X), len(self.classes)), ABSENT)
+        known = np.searchsorted(self.classes, getattr(estimator, "classes_", self.classes))
+        margins = 0.0
+        if hasattr(estimator, "predict_proba"):
+            scores[:, known] = np.log(np.maximum(estimator.predict_proba(X.copy()), 1e-6))
+        elif hasattr(estimator, "decision_function"):
+            margins = estimator.decision_function(X.copy())
+            scores[:, known] = np.outer(margins, [-0.5, 0.5]) if np.ndim(margins) == 1 else margins
+        else:
+            scores[:, known] = margins
+        # The estimator's own `predict` has the last word, also on ties.
+        top = scores.max(axis=1)
+        scores[np.arange(len(X)), self._codes(estimator, X)] = top + 1e-6 * (1 + np.abs(top))
+        return scores
+
+
+class Refit(PathClassifier):
+    """Fits a clone per labelling and setting, with class-balancing row weights if it takes them."""
+
+    batched = False
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    @property
+    def weighted(self) -> bool:  # type: ignore[override]
+        return _weight_parameter(self.estimator) is not None
+
+    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> RefitPath:
+        fitted = [[self._fit(train, labelling, setting) for setting in settings] for labelling in labellings]
+        return RefitPath(fitted, train.classes)
+
+    def _fit(self, train: Training, labelling: np.ndarray, setting: Setting) -> Any:
+        one_class = np.all(labelling == labelling[0])
+        estimator = DummyClassifier() if one_class else clone(self.estimator).set_params(**setting)
+        parameter = _weight_parameter(estimator)
+        weights = {parameter: train.balanced_weights(labelling)} if parameter else {}
+        # A copy, since an estimator may work in place and other models share these rows.
+        estimator.fit(train.X.copy(), train.classes[train.labels(labelling)], **weights)
+        return estimator
+
+
+def _weight_parameter(estimator: Any) -> str | None:
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        return (inner := _weight_parameter(last)) and f"{name}__{inner}"
+    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None

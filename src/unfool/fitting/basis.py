@@ -1,0 +1,89 @@
+"""The principal axes of one fold's training rows, in which every linear model is cheap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unfool.core.linear.moments import inverse_scale, principal
+from unfool.fitting.fold_data import Rows, Training
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Coordinates for rows: centre, scale, take products with `support` if any, then rotate if asked."""
+
+    mean: np.ndarray
+    inverse_scale: np.ndarray
+    support: np.ndarray | None = None  # (training rows, features), where features outnumber rows
+    rotation: np.ndarray | None = None
+
+    def standardise(self, X: np.ndarray) -> np.ndarray:
+        standard = X - self.mean
+        standard *= self.inverse_scale
+        return standard
+
+    def along(self, directions: np.ndarray, rows: Rows) -> np.ndarray:
+        """The rows' positions along (..., axis) directions: (..., row)."""
+        flat = directions.reshape(-1, directions.shape[-1])
+        rotation = [] if self.rotation is None else [self.rotation.T]
+        if self.support is None:
+            # Scaling the small matrix saves a pass over the rows.
+            *first, last = flat, *rotation
+            factors = [*first, last * self.inverse_scale, rows.once(self, lambda: rows.X - self.mean).T]
+        else:
+            factors = [flat, *rotation, rows.once(self, lambda: self.support @ self.standardise(rows.X).T)]
+        positions = np.linalg.multi_dot(factors)
+        return positions.reshape(*directions.shape[:-1], len(rows))
+
+    def in_features(self, directions: np.ndarray) -> np.ndarray:
+        """(..., axis) directions as weights on the standardised features."""
+        if self.rotation is not None:
+            directions = directions @ self.rotation.T
+        return directions if self.support is None else directions @ self.support
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    frame: Frame
+    energy: np.ndarray  # (axis,): the weighted sum of squares along each, falling
+    block_sums: np.ndarray  # (block, axis): weighted sums of the training rows' coordinates
+
+
+def standard_frame(train: Training, scale: bool = True) -> Frame:
+    """Centring, and scaling to unit weighted sd if `scale`. Constant features become 0."""
+
+    def fit() -> Frame:
+        weight = train.weights.sum()
+        if train.n_features <= len(train):
+            mean, squares = train.moments().mean, train.moments().products.diagonal()
+        else:
+            mean = train.weights @ train.X / weight
+            centred = train.X - mean
+            squares = train.weights @ np.square(centred, out=centred)
+        return Frame(mean, inverse_scale(weight, mean, squares, scale))
+
+    return train.once(("frame", scale), fit)
+
+
+def principal_basis(train: Training, scale: bool) -> Basis:
+    """From the cross-products of tall rows, or the Gram matrix of wide ones; the axes are the same."""
+
+    def fit() -> Basis:
+        frame = standard_frame(train, scale)
+        mean, factor = frame.mean, frame.inverse_scale
+        if train.n_features <= len(train):
+            energy, axes = principal(train.moments().products * np.outer(factor, factor))
+            sums = frame.standardise(train.block_means()) * train.block_weights[:, None]
+            return Basis(Frame(mean, factor, None, axes), energy, sums @ axes)
+        support = frame.standardise(train.X)
+        energy, rotation, sums = gram_axes(support @ support.T, train)
+        return Basis(Frame(mean, factor, support, rotation), energy, sums)
+
+    return train.once(("basis", scale), fit)
+
+
+def gram_axes(gram: np.ndarray, train: Training) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From a centred Gram matrix: the energy, the rotation of its rows to the axes, and block sums."""
+    root = np.sqrt(train.weights)[:, None]
+    energy, vectors = principal(gram * root * root.T)
+    return energy, vectors * root / np.sqrt(energy), train.block_sums(vectors / root * np.sqrt(energy))

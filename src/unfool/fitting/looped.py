@@ -1,0 +1,98 @@
+"""What the models share that are fitted one labelling at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from unfool.core.linear.discriminant import ABSENT
+from unfool.fitting.estimator import PathClassifier, Setting, class_priors
+from unfool.fitting.fold_data import Layout, Pool, Rows, Training
+from unfool.fitting.parameters import completed
+from unfool.fitting.path import Path
+
+
+@dataclass(frozen=True, eq=False)
+class Rules(Path):
+    rules: Sequence[Sequence[Path]]  # [labelling][setting]
+
+    def scores(self, test: Rows) -> np.ndarray:
+        return np.array([[rule.scores(test)[0, 0] for rule in line] for line in self.rules])
+
+    def rule(self) -> Path:
+        return self.rules[0][0].rule()
+
+
+class LoopedClassifier(PathClassifier):
+    """Fits one rule per labelling and setting."""
+
+    batched = False
+
+    def fit_rule(self, train: Training, labelling: np.ndarray, setting: Setting) -> Path:
+        """The setting names every parameter."""
+        raise NotImplementedError
+
+    def fit_rules(self, train: Training, labelling: np.ndarray, settings: Sequence[Setting]) -> Sequence[Path]:
+        return [self.fit_rule(train, labelling, setting) for setting in settings]
+
+    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> Rules:
+        settings = completed(self, settings)
+        return Rules([self.fit_rules(train, labelling, settings) for labelling in labellings])
+
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, np.ndarray]:
+        train = merged(super()._training(X, y, sample_weight)[0])
+        return train, train.blocks[None]
+
+
+def merged(train: Training, subjects: np.ndarray | None = None) -> Training:
+    """A plain fit's rows, sorted and with copies merged, so that random draws take a weight of 2 as two copies."""
+    keys = [train.X, train.blocks[train.block], *([] if subjects is None else [subjects])]
+    _, first, position = np.unique(np.column_stack(keys), axis=0, return_index=True, return_inverse=True)
+    weights = np.bincount(position.ravel(), train.weights)
+    subjects = np.arange(len(first)) if subjects is None else subjects[first]
+    return Training(Pool(train.X[first]), Layout(train.classes, weights, keys[1][first], subjects))
+
+
+def priors_of(train: Training, labelling: np.ndarray, priors: str) -> np.ndarray:
+    """(class,), with 0 for those that have no rows here."""
+    return class_priors(np.bincount(labelling, train.block_weights, len(train.classes)), priors)
+
+
+def prior_weights(train: Training, labelling: np.ndarray, priors: str) -> np.ndarray:
+    """Row weights with the same total, under which each class weighs as its prior."""
+    labels = train.labels(labelling)
+    shares = np.bincount(labels, train.weights) / train.weights.sum()
+    return train.weights * (priors_of(train, labelling, priors)[labels] / shares[labels])
+
+
+def weighted_targets(
+    train: Training, labelling: np.ndarray, priors: str, most: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Up to `most` rows, a mask of their classes, and (masked class, row) targets: each row's weight at its class."""
+    rows, weights = sampled(prior_weights(train, labelling, priors), most)
+    targets = (train.labels(labelling)[rows] == np.arange(len(train.classes))[:, None]) * weights
+    present = np.count_nonzero(targets, axis=1) > 0
+    return rows, present, targets[present]
+
+
+def among_all(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """(row, class) scores of the `present` classes, as those of a whole path."""
+    every = np.full((1, 1, len(scores), len(present)), ABSENT)
+    every[..., present] = np.maximum(scores, ABSENT / 10)
+    return every
+
+
+def sampled(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `most` rows, heavy ones more likely, and their weights.
+
+    In a sample, these average 1 and make up for the draw. Priority sampling (Duffield, Lund & Thorup 2007),
+    always from the same random numbers.
+    """
+    if len(weights) <= most:
+        return np.arange(len(weights)), weights
+    priority = weights / (1 - np.random.default_rng(0).random(len(weights)))
+    order = np.argsort(-priority)
+    rows = np.sort(order[:most])
+    weights = np.maximum(weights[rows], priority[order[most]])
+    return rows, weights / weights.mean()

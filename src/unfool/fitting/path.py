@@ -1,0 +1,53 @@
+"""A fitted model, for every labelling and setting that it was asked for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unfool.core.linear.discriminant import best_classes
+from unfool.fitting.basis import Frame
+from unfool.fitting.fold_data import Rows
+from unfool.stored import stored
+
+
+class Path:
+    def scores(self, test: Rows) -> np.ndarray:
+        """(labelling, setting, row, class): log probabilities, up to a shift and a positive factor."""
+        raise NotImplementedError
+
+    def predict(self, test: Rows) -> np.ndarray:
+        """Class codes: (labelling, setting, row). The first class wins a tie."""
+        return self.scores(test).argmax(axis=-1)
+
+    def rule(self) -> "Path":
+        """For one labelling and one setting: the least that predicts the same, as a `@stored` dataclass."""
+        return self
+
+
+@stored("linear")
+@dataclass(frozen=True, eq=False)
+class LinearRule(Path):
+    mean: np.ndarray  # (feature,)
+    coef: np.ndarray  # (class, feature)
+    intercept: np.ndarray  # (class,)
+
+    def scores(self, test: Rows) -> np.ndarray:
+        return ((test.X - self.mean) @ self.coef.T + self.intercept)[None, None]
+
+
+@dataclass(frozen=True, eq=False)
+class LinearPath(Path):
+    frame: Frame
+    coef: np.ndarray  # (labelling, setting, class, axis)
+    intercept: np.ndarray  # (labelling, setting, class)
+
+    def scores(self, test: Rows) -> np.ndarray:
+        return self.frame.along(self.coef, test).mT + self.intercept[:, :, None]
+
+    def predict(self, test: Rows) -> np.ndarray:
+        slopes = np.ones_like(self.intercept)
+        return best_classes(self.frame.along(self.coef, test), slopes, self.intercept, running=False)
+
+    def rule(self) -> LinearRule:
+        coef = self.frame.in_features(self.coef[0, 0]) * self.frame.inverse_scale
+        return LinearRule(self.frame.mean, coef, self.intercept[0, 0])

@@ -1,0 +1,43 @@
+"""For models that choose something within their own fit: folds of whole subjects."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from unfool.errors import InputError
+from unfool.fitting.estimator import PathClassifier
+from unfool.fitting.fold_data import Layout, Pool, Training
+from unfool.fitting.looped import LoopedClassifier, merged
+
+_FOLDS = 5
+
+
+class SelfValidating(LoopedClassifier):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, subjects: Any = None) -> Self:
+        """`subjects` gives each row's, and keeps them whole in validation. Without it each row is its own."""
+        train, _ = PathClassifier._training(self, X, y, sample_weight)
+        if subjects is not None:
+            if np.ndim(subjects) != 1 or len(subjects) != len(y) or pd.isna(subjects).any():
+                raise InputError(f"subjects must name a subject for each of the {len(y):,} rows.")
+            # A plain fit numbers the rows that it kept as its subjects.
+            subjects = pd.factorize(np.asarray(subjects), sort=True)[0][train.subjects]
+        train = merged(train, subjects)
+        self.rule_ = self.fit_path(train, train.blocks[None], [{}]).rule()
+        return self
+
+
+def subject_folds(train: Training, labelling: np.ndarray) -> np.ndarray:
+    """Each row's fold, of up to five. Subjects with the same classes are dealt round like cards."""
+    subject = np.unique(train.subjects, return_inverse=True)[1]
+    has = np.zeros((subject.max() + 1, len(train.classes)), dtype=bool)
+    has[subject, train.labels(labelling)] = True
+    order = np.random.default_rng(0).permutation(len(has))
+    # Classes are ordered by their first subject, so that their names play no part.
+    order = order[np.lexsort(sorted(has[order].T, key=np.ndarray.tobytes))]
+    return (np.argsort(order) % _FOLDS)[subject]
+
+
+def part_of(train: Training, rows: np.ndarray) -> Training:
+    """Some of the rows. Its `blocks` are positions in the whole's labellings."""
+    return Training(Pool(train.X), Layout(train.classes, train.weights, train.block, train.subjects), rows)

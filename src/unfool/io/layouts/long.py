@@ -1,0 +1,84 @@
+"""One sample or beat a line, with columns that say whose it is."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from unfool.data.dataset import groups
+from unfool.data.spelling import one_spelling
+from unfool.errors import InputError, count, listing
+from unfool.io import names
+from unfool.io.grid import Grid
+from unfool.io.layouts import Laid
+from unfool.io.layouts.together import together
+from unfool.io.open_recording import from_grid
+from unfool.io.options import Options
+from unfool.io.roles import Roles
+from unfool.io.table import Table
+from unfool.io.text.cells import is_word
+
+_STACKED = ("channel", "axis", "sensor", "variable", "lead", "electrode")
+_SHORTEST_RUN = 20
+
+
+def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
+    """A row is a run of one recording's lines with one label and no gap in time."""
+    if stacked := [
+        n
+        for n in table.names
+        if names.words(n) in _STACKED and n not in roles.aside and len(table.column(n).unique()) > 1
+    ]:
+        raise InputError(
+            f"{table.path} seems to stack its channels, by the column {stacked[0]!r}. Give each channel a column of "
+            "its own, or pass that name to --ignore if it means something else."
+        )
+    marks = [name for name in run_marks(table, options) if name not in roles.aside]
+    grid = Grid.of(table, options, without={*roles.aside, *marks})
+    keys = [name for name in (roles.subject, roles.recording) if name]
+    if roles.subject is None:
+        keys += [name for name in table.names if names.says(names.SUBJECT, name) and name not in keys]
+    if roles.recording is None:
+        keys += [name for name in table.names if names.words(name) in ("trial", "session") and name not in keys]
+    owner = groups(np.zeros(len(table)), *(one_spelling(table.filled(name, "value"))[0] for name in keys))
+    order = _in_order(owner, grid)
+    labels = table.text(roles.label) if roles.label else np.full(len(table), "any", dtype=object)
+    runs = np.split(order, np.flatnonzero(np.diff(groups(owner, labels, *map(table.text, marks))[order])) + 1)
+    if n_unlabelled := int(np.sum(labels == "")):
+        table.notes.append(f"Left out {count(n_unlabelled, 'line')} without a label.")
+    owners, pieces, lines = [], [], []
+    for run in (run for run in runs if labels[run[0]]):
+        recording = from_grid(replace(grid, values=grid.values[:, run], notes=[]), options)
+        for piece in recording.pieces():
+            owners.append(recording)
+            pieces.append(piece)
+            lines.append(run[0])
+    if not pieces:
+        raise InputError(f"{table.path} has no labelled samples. Check --label.")
+    by = listing(dict.fromkeys([*keys, *marks, *([roles.label] if roles.label else [])]))
+    table.notes += grid.notes
+    if by:
+        table.notes.append(
+            f"Each line was read as one sample, and each run of lines with the same {by} as a recording."
+        )
+    rows = together(owners, pieces, options, table.notes)
+    recordings = None if roles.recording else groups(np.array([id(one) for one in owners])) + 1
+    steady = [name for name in table.names if name in roles.aside or name in (*keys, *marks)]
+    return Laid(rows, set(table.names) - set(steady), np.array(lines), recordings=recordings)
+
+
+def run_marks(table: Table, options: Options) -> list[str]:
+    """A model does not know what its subject and label were called: they are the texts that stay the same for long."""
+    if options.labelled or not options.columns:
+        return []
+    others = [name for name in table.names[:100] if not names.find(options.columns, name)]
+    texts = {name: table.text(name) for name in others if is_word(str(table.column(name, 1)[0].as_py()))}
+    return [name for name, text in texts.items() if 0 < np.sum(text[1:] != text[:-1]) < len(table) / _SHORTEST_RUN]
+
+
+def _in_order(owner: np.ndarray, grid: Grid) -> np.ndarray:
+    """By recording, and within it by time, unless times repeat: then the clock restarts, and file order holds."""
+    for clock in grid.clocks() if grid.named else ():
+        order = np.lexsort((times := grid.column(clock), owner))
+        if ((np.diff(times[order]) > 0) | (np.diff(owner[order]) > 0)).all():
+            return order
+    return np.argsort(owner, kind="stable")

@@ -1,0 +1,130 @@
+"""Putting recordings side by side, which needs them to agree in kind, rate, channels and units."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from unfool.data import beats
+from unfool.data.dataset import Measurements, stack
+from unfool.data.spelling import plain_spelling
+from unfool.errors import InputError, count, listing
+from unfool.io.options import Options
+from unfool.io.recording import Recording
+from unfool.io.text.cells import axis_value
+
+# Clocks, and the rates worked out from them, are never exact.
+_RATE_TOLERANCE = 0.02
+_HOLDS = {"rr": "beat intervals", "signal": "a signal", "spectra": "a spectrum"}
+
+
+def together(
+    owners: Sequence[Recording], pieces: Sequence[np.ndarray], options: Options, notes: list[str]
+) -> Measurements:
+    """One row per piece; `owners` has the recording that each is from. What was guessed is added to `notes`."""
+    recordings = list(dict.fromkeys(owners))
+    first = recordings[0]
+    kind = {"peaks": "rr", None: first.kind}.get(options.kind, options.kind)
+    if odd := next((one for one in recordings if one.kind != kind), None):
+        raise InputError(
+            f"{odd.path} holds {_HOLDS[odd.kind]}, where {_HOLDS.get(str(kind), 'a table')} was expected. Check "
+            "--kind, and keep to one kind of recording."
+        )
+    if options.kind is None:
+        notes.append(f"Each recording holds {_HOLDS[first.kind]} (--kind {kind}).")
+    for note, n in list(Counter(note for one in recordings for note in one.notes).items())[:20]:
+        notes.append(note if len(recordings) == 1 else f"{note[:-1]} ({n:,} of {len(recordings):,} recordings).")
+    if kind == "rr":
+        _require_beats(first, pieces)
+        # The rate is kept only for peaks: it is how a model knows what it was trained on.
+        rate = options.rate if options.kind == "peaks" else None
+        return Measurements(stack(pieces), kind="rr", rate=rate)
+    if kind == "spectra" and first.channels and options.columns and None not in map(axis_value, options.columns):
+        first = Recording(Path("the training data"), kind, np.empty(len(options.columns)), tuple(options.columns))
+    orders = {one: _order(first, one) for one in recordings}
+    pieces = [piece if orders[one] is None else piece[orders[one]] for one, piece in zip(owners, pieces, strict=True)]
+    rate = _rate(recordings, options, notes) if kind == "signal" else None
+    return Measurements(stack(pieces), kind=str(kind), rate=rate, columns=first.channels)
+
+
+def _require_beats(first: Recording, pieces: Sequence[np.ndarray]) -> None:
+    if not any(
+        10 * np.sum((piece >= beats.SHORTEST_MS) & (piece <= beats.LONGEST_MS)) > len(piece) for piece in pieces
+    ):
+        raise InputError(
+            f"The numbers in {first.path} are not beat intervals in ms or seconds: hardly any lie between "
+            f"{beats.SHORTEST_MS:.0f} and {beats.LONGEST_MS:.0f} ms. Check --kind and --channels."
+        )
+
+
+def _order(first: Recording, other: Recording) -> list[int] | None:
+    """Where `other` has each of `first`'s channels or wavelengths; None if in the same places."""
+    if other.channels == first.channels and len(other.values) == len(first.values) and other.units == first.units:
+        return None
+    order = _axis_order(first, other) if first.kind == "spectra" else _channel_order(first, other)
+    units = other.units if first.kind == "spectra" or not other.units else [other.units[j] for j in order]
+    for ours, theirs in zip(first.units, units, strict=False):
+        if ours and theirs and plain_spelling(ours).replace("μ", "u") != plain_spelling(theirs).replace("μ", "u"):
+            raise InputError(f"{other.path} is in {theirs!r} where {first.path} is in {ours!r}. Convert to one unit.")
+    return order
+
+
+def _channel_order(first: Recording, other: Recording) -> list[int]:
+    ours, theirs = ([plain_spelling(name) for name in one.channels] for one in (first, other))
+    if len(other.values) != len(first.values) or sorted(ours) != sorted(theirs):
+        has = [listing(one.channels, 20) or count(len(one.values), "unnamed channel") for one in (other, first)]
+        raise InputError(
+            f"The channels differ: {other.path} has {has[0]}, and {first.path} has {has[1]}. Choose those that all "
+            "recordings have with --channels, or give them the same header."
+        )
+    return [theirs.index(name) for name in ours] or list(range(len(first.values)))
+
+
+def _axis_order(first: Recording, other: Recording) -> list[int]:
+    ours, theirs = (np.array([axis_value(name) for name in one.channels]) for one in (first, other))
+    if len(ours) == len(theirs) > 1:
+        for order in (np.arange(len(ours)), np.arange(len(ours))[::-1]):
+            if np.abs(theirs[order] - ours).max() <= 0.1 * np.abs(np.diff(ours)).min():
+                return order.tolist()
+    spans = [
+        count(len(one.values), "point") + (f" from {one.channels[0]} to {one.channels[-1]}" if one.channels else "")
+        for one in (other, first)
+    ]
+    raise InputError(
+        f"The wavelengths differ: {other.path} has {spans[0]}, and {first.path} has {spans[1]}. Export all spectra "
+        "on one axis."
+    )
+
+
+def _rate(recordings: Sequence[Recording], options: Options, notes: list[str]) -> float | None:
+    # A rate cannot be told from a few samples, so the longest recording sets it.
+    timed = sorted((one for one in recordings if one.rate or one.step), key=lambda one: -one.values.shape[1])
+    timed = [one for one in timed if one.values.shape[1] >= 10] or timed[:1]
+    rated, stepped = [one for one in timed if one.rate], [one for one in timed if one.step]
+    rate = options.rate or (rated[0].rate if rated else None)
+    for one in rated:
+        if not _close(one.rate, rate):
+            against = f"{rate:g} Hz is expected" if options.rate else f"{rated[0].path} at {rate:g} Hz"
+            raise InputError(
+                f"The sampling rates differ: {one.path} is sampled at {one.rate:g} Hz, and {against}. Resample the "
+                "recordings to one rate" + (", or correct --rate." if options.rate else ".")
+            )
+    for one in stepped:
+        if not _close(one.step, stepped[0].step):
+            raise InputError(
+                f"The sampling rates differ: time steps by {one.step:g} in {one.path}, and by {stepped[0].step:g} in "
+                f"{stepped[0].path}. Resample the recordings to one rate."
+            )
+    if rate and not options.rate:
+        if unknown := next((one for one in recordings if not one.rate and one.values.shape[1] >= 10), None):
+            raise InputError(
+                f"{rated[0].path} is sampled at {rate:g} Hz, and {unknown.path} does not give its rate. If it is "
+                f"the same, say so with --rate {rate:g}."
+            )
+        notes.append(f"The sampling rate, {rate:g} Hz, was taken from the recordings.")
+    return rate
+
+
+def _close(a: float | None, b: float | None) -> bool:
+    return a is not None and b is not None and abs(a / b - 1) <= _RATE_TOLERANCE

@@ -1,0 +1,102 @@
+"""Opening recordings in any format."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+
+import numpy as np
+
+from unfool.data import beats
+from unfool.errors import InputError
+from unfool.io import heartbeats, signals
+from unfool.io.files import suffix
+from unfool.io.formats import arrays
+from unfool.io.grid import Grid
+from unfool.io.open_table import open_table
+from unfool.io.options import Options
+from unfool.io.recording import Event, Recording
+from unfool.io.text.batches import grids_like
+
+_LARGEST = 1e30
+_WFDB_NOTES = (".atr", ".qrs", ".ecg", ".ann", ".wqrs", ".gqrs")
+FORMATS = {
+    **dict.fromkeys((".edf", ".bdf", ".rec"), "edf:read"),
+    ".hea": "physionet:read",
+    **dict.fromkeys(_WFDB_NOTES, "physionet:read_beats"),
+    ".hrm": "watches:read_hrm",
+    ".fit": "watches:read_fit",
+    **dict.fromkeys((".jdx", ".dx", ".jcamp", ".jcm"), "spectra:read"),
+}
+
+
+def as_opened(path: Path) -> Path:
+    """WFDB records also go by their signal file, or by no ending at all."""
+    if path.suffix in ("", ".dat") and path.name and (header := path.with_suffix(".hea")).is_file():
+        return header
+    return path
+
+
+def open_recordings(paths: Sequence[Path], options: Options) -> Iterator[Recording]:
+    """In order. Once a file of plain numbers has been read, the rest are expected to be like it."""
+    alike: Iterator[Grid | None] | None = None
+    for number, path in enumerate(paths, 1):
+        if alike is not None and (grid := next(alike)) is not None:
+            yield from_grid(grid, options)
+        elif (ending := suffix(path := as_opened(path))) in FORMATS:
+            yield resolve_name(f"unfool.io.formats.{FORMATS[ending]}")(path, options)
+        elif ending in arrays.SUFFIXES:
+            grid, rate = arrays.read_grid(path, options)
+            recording = from_grid(grid, options)
+            recording.rate = rate if recording.kind == "signal" else None
+            yield recording
+        else:
+            table = open_table(path, options)
+            grid = Grid.of(table, options)
+            grid.notes += table.notes
+            alike = alike or grids_like(grid, paths[number:])
+            yield from_grid(grid, options)
+
+
+def open_events(path: Path) -> tuple[Event, ...]:
+    module = "edf" if suffix(path) in (".edf", ".bdf") else "physionet"
+    return resolve_name(f"unfool.io.formats.{module}:read_events")(path)
+
+
+def from_grid(grid: Grid, options: Options) -> Recording:
+    if (absurd := np.abs(grid.values) > _LARGEST).any():
+        column, sample = np.argwhere(absurd)[0]
+        raise InputError(
+            f"In {grid.path}, value {sample + 1} of {grid.names[column]!r} is {grid.values[column, sample]:g}, which "
+            "is no measurement. If it marks an overload or a missing value, empty it."
+        )
+    match options.kind or _guess_kind(grid, options):
+        case "rr":
+            return heartbeats.intervals(grid, options)
+        case "peaks":
+            return heartbeats.peaks(grid, options)
+        case "spectra":
+            return signals.spectrum_in(grid)
+        case _:
+            return signals.signal(grid, options)
+
+
+def _guess_kind(grid: Grid, options: Options) -> str:
+    if len(grid.names) == 1 and grid.values.shape[1] >= 10 and heartbeats.rises(grid.values[0]):
+        raise InputError(
+            f"The numbers in {grid.path} only rise. If they are positions of heart beats, pass --kind peaks and "
+            "--rate HZ. If not, pass --kind signal."
+        )
+    if options.rate is not None:
+        return "signal"
+    if named := heartbeats.names_intervals(grid):
+        values = grid.column(named[0])
+    elif len(grid.names) == 1 and not grid.named:
+        values = grid.values[0]
+    else:
+        return "signal"
+    rr_ms = beats.in_ms(values)
+    return (
+        "rr"
+        if np.mean((rr_ms >= beats.SHORTEST_MS) & (rr_ms <= beats.LONGEST_MS)) > (0.5 if named else 0.8)
+        else "signal"
+    )

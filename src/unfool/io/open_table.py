@@ -1,0 +1,33 @@
+"""Any file that holds one table."""
+
+import os
+from pathlib import Path
+from pkgutil import resolve_name
+
+import pandas as pd
+
+from unfool.io.files import suffix
+from unfool.io.options import Options
+from unfool.io.table import Table
+
+_FORMATS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"), "workbook"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+}
+
+
+def is_workbook(path: Path) -> bool:
+    return _FORMATS.get(suffix(path)) == "workbook"
+
+
+def open_table(path: Path, options: Options) -> Table:
+    return resolve_name(f"unfool.io.formats.{_FORMATS.get(suffix(path), 'delimited')}:read")(path, options)
+
+
+def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
+    """Every cell as trimmed text, '' where empty. Decimal commas become points, so that `float` reads them."""
+    table = open_table(Path(path), Options())
+    frame = table.frame(table.names).fillna("")
+    if table.decimal == ",":
+        return frame.replace(r"^([-+]?[0-9]*),([0-9]+(?:[eE][-+]?[0-9]+)?)$", r"\1.\2", regex=True)
+    return frame

@@ -1,0 +1,142 @@
+"""Reading a study: open the source, give its columns their roles, lay out the rows, and describe them."""
+
+import os
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unfool.data.dataset import Dataset, Measurements
+from unfool.data.spelling import namesakes, one_spelling, plain_spelling
+from unfool.errors import InputError, listing
+from unfool.io import names
+from unfool.io.layouts import Laid
+from unfool.io.layouts.manifest import listed_paths
+from unfool.io.opening import lay_out, open_source
+from unfool.io.options import Column, Columns, Options
+from unfool.io.roles import Roles, ask_for_label, ask_for_subject, assign
+from unfool.io.table import Table
+
+UNLABELLED = "unlabelled"
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What could be read. `needs` says how to give the `label` or the `subject`, where `data` has only stand-ins."""
+
+    data: Dataset
+    needs: dict[str, str]
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    label: Column | None = None,
+    subject: Column | None = None,
+    independent: bool = False,
+    recording: Column | None = None,
+    ignore: Columns = (),
+    confound: Columns = (),
+    kind: str | None = None,
+    rate: float | None = None,
+    window: float | None = None,
+    pattern: str | None = None,
+    channels: Columns = (),
+    layout: str | None = None,
+    sheet: str | None = None,
+    columns: Sequence[str] = (),
+) -> Dataset:
+    """Read a table, a manifest (`file,subject,label`) of recordings, or a folder of them.
+
+    Columns go by name, or by position from 1 (-1 is the last). `label`, `subject` and `recording` default to
+    the columns so named, and `independent` states that every row has its own subject. `ignore` and `confound`
+    keep columns out of the features; like all such columns, they end up in `data.meta`. `kind` is `table`,
+    `spectra`, `signal`, `rr` or `peaks`, `rate` is in Hz, and `window` cuts recordings to so many seconds.
+    `pattern`, such as `{subject}/{label}_*.csv`, is matched to a folder's files or to the `subject` column.
+    `channels` chooses channels, `layout` says whether a line is a whole series (`wide`) or one sample (`long`),
+    and `sheet` names a workbook's sheet or a file's array. `columns` gives the features of data read earlier, so
+    that a test set gets the same ones. Every guess is in `data.notes`.
+    """
+    given = locals()
+    options = Options(**{field.name: given[field.name] for field in fields(Options) if field.name in given})
+    return _survey(Path(path), options, strict=True).data
+
+
+def survey(path: str | os.PathLike[str], **options: Any) -> Survey:
+    """As `read`, but carrying on when the label or the subject is not known."""
+    return _survey(Path(path), Options(**options), strict=False)
+
+
+def read_measurements(path: str | os.PathLike[str], **options: Any) -> Measurements:
+    """Rows that need no labels: a table, a manifest, a folder or one recording. The keywords are those of `read`."""
+    chosen = Options(**options, labelled=False)
+    source, roles = assign(open_source(Path(path), chosen), chosen)
+    return _described(lay_out(source, roles, chosen), source.table, chosen)
+
+
+def input_files(path: str | os.PathLike[str], data: Measurements) -> list[Path]:
+    """The files that `data` came from, which no output may replace."""
+    column = names.find(list(data.meta), "file")
+    listed = listed_paths(Path(path), data.meta[column].dropna().unique()) if column else []
+    return [Path(path), Path(path) / "manifest.csv", *listed]
+
+
+def _survey(path: Path, options: Options, strict: bool) -> Survey:
+    source, roles = assign(open_source(path, options), options)
+    table, needs = source.table, {}
+    if roles.label is None:
+        needs["label"] = ask_for_label(table, roles)
+    if roles.subject is None and not roles.independent:
+        needs["subject"] = ask_for_subject(table, roles)
+    # A missing label may yet come from the recordings' annotations.
+    if strict and ("subject" in needs or (needs and not source.lists_files)):
+        raise InputError(" ".join(needs.values()))
+    laid = lay_out(source, roles, options)
+    if laid.labels is not None:
+        del needs["label"]
+    if strict and needs:
+        raise InputError(needs["label"])
+    data = _dataset(laid, table, roles, options).changed(source=path.resolve())
+    return Survey(data if options.window is None else data.windows(options.window), needs)
+
+
+def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Dataset:
+    def of_rows(name: str | None, what: str) -> np.ndarray | None:
+        return None if name is None else table.filled(name, what, laid.lines)
+
+    labels = of_rows(roles.label, "label") if laid.labels is None else laid.labels
+    if labels is None:
+        labels = np.full(len(laid.rows), UNLABELLED, dtype=object)
+    classes = pd.Series(sorted(table.distinct(roles.label) if roles.label else set(labels)))
+    if not all(unicodedata.is_normalized("NFC", name) for name in classes):  # The same letters, encoded otherwise.
+        labels = pd.Series(labels).str.normalize("NFC").to_numpy(dtype=object)
+        classes = classes.str.normalize("NFC").drop_duplicates()
+    if len(alike := classes[classes.map(plain_spelling).duplicated(keep=False)]):
+        table.notes.append(f"These labels differ only in letter case or spaces, and were kept apart: {listing(alike)}.")
+    if roles.subject and (families := namesakes(one_spelling(table.distinct(roles.subject))[0])):
+        table.notes.append(
+            f"These count as different subjects, but may be the same: {listing(map(' and '.join, families), 3)}. "
+            "No split separates them. If they are the same, spell them alike."
+        )
+    rows = _described(laid, table, options)
+    return Dataset(
+        rows.X,
+        labels,
+        subjects=of_rows(roles.subject, "subject"),
+        recordings=of_rows(roles.recording, "recording") if laid.recordings is None else laid.recordings,
+        **{name: getattr(rows, name) for name in ("kind", "rate", "columns", "meta", "notes")},
+    )
+
+
+def _described(laid: Laid, table: Table, options: Options) -> Measurements:
+    used = set(laid.used)
+    meta = table.frame([name for name in table.names if name not in used])
+    meta = meta if laid.lines is None else meta.iloc[laid.lines].reset_index(drop=True)
+    # A confound is looked up later under the name or position that the user gave.
+    given = {names.choose(table.path, table.names, name): name for name in names.as_list(options.confound, table.names)}
+    meta = meta.rename(columns=given).assign(**laid.extra)
+    return laid.rows.changed(meta=meta, notes=tuple(table.notes))

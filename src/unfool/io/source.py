@@ -1,0 +1,24 @@
+"""What a path holds, before any column has a role."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unfool.io.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A table, and for formats that keep them apart from it, each row's `series` as (channels, samples).
+
+    The other fields are what the format itself says, and give way to the user's options.
+    """
+
+    table: Table
+    series: list[np.ndarray] | None = None
+    label: str | None = None
+    kind: str | None = None
+    rate: float | None = None
+    independent: bool = False
+    features: tuple[str, ...] = ()
+    lists_files: bool = False

@@ -1,0 +1,1 @@
+"""Text files: their encoding, dialect, header and cells."""

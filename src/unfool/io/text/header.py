@@ -1,0 +1,127 @@
+"""Where a table begins in a text file, and whether its first line names the columns."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from unfool.io.text.cells import axis_value, is_monotonic, is_number, is_word
+
+_MISTYPED = re.compile(r"[-+]?[0-9.,]+\S?[0-9.,]*")
+_ENOUGH_CELLS, _LAST_LINES = 60, 20
+
+Record = list[str]
+
+
+@dataclass(frozen=True)
+class Start:
+    """Of a file's first records, `titles` are skipped. The next is the header, if there are `names`."""
+
+    titles: int
+    names: Record | None
+    width: int
+    has_units: bool = False
+
+
+def find_start(records: Sequence[Record], expected: Collection[str] = ()) -> Start:
+    """`records` are the first that hold anything. `expected` has names, in lower case, that only a header has."""
+    width = commonest([len(record) for record in records if not is_comment(record)] or [len(records[-1])])
+    if width == 1:
+        return _start_of_list(records, expected)
+    used = max(_n_filled(record) for record in records[-_LAST_LINES:])
+    first = next((i for i, record in enumerate(records) if _is_full(record, width, used)), 0)
+    while first + 1 < len(records) and _is_remark(records[first], records[first + 1], width):
+        first += 1
+    near = range(first, min(first + 3, len(records) - 1))
+    first = next((i for i in near if _has_expected(records[i], expected) and _n_filled(records[i]) >= used - 1), first)
+    line, body = records[first], records[first + 1 :]
+    line = line[1:] if line[0] == "#" and len(line) > width else line
+    if _is_header(line, body, expected):
+        return Start(first, [line[0].removeprefix("# "), *line[1:]], width, _has_units(body))
+    if first and 2 * _n_filled(above := records[first - 1]) > width and not is_comment(above):
+        # R leaves the column of row names without a header. Any other mismatch is reported by the parser.
+        by_r = len(above) == width - 1 and any(map(is_word, above))
+        return Start(first - 1, ["", *above] if by_r else above, width if by_r else len(above))
+    return Start(first, None, width)
+
+
+def commonest(counts: Sequence[int]) -> int:
+    """Among the last few, which lie below any titles. The larger wins a tie, since broken lines are short."""
+    votes = Counter(counts[-_LAST_LINES:])
+    return max(votes, key=lambda n: (votes[n], n), default=0)
+
+
+def is_comment(record: Record) -> bool:
+    return record[0].startswith(("#", "%", "//"))
+
+
+def _start_of_list(records: Sequence[Record], expected: Collection[str]) -> Start:
+    first = next((i for i, (cell, *_) in enumerate(records) if is_number(cell) or _MISTYPED.fullmatch(cell)), None)
+    if first is None:
+        titles = next((i for i, record in enumerate(records) if record[0].lower() in expected), 0)
+        return Start(titles, records[titles][:1], 1)
+    while first and not is_word(records[first - 1][0]):
+        first -= 1
+    if first and not is_comment(records[first - 1]):
+        return Start(first - 1, records[first - 1][:1], 1)
+    return Start(first, None, 1)
+
+
+def _has_expected(record: Record, expected: Collection[str]) -> bool:
+    return any(cell.lower() in expected for cell in record)
+
+
+def _n_filled(record: Record) -> int:
+    return len(record) - record.count("")
+
+
+def _is_full(record: Record, width: int, used: int) -> bool:
+    """Spreadsheets pad a title with empty cells, and some programs end each line of data with a separator."""
+    spare = len(record) == width + 1 and (record[0] == "#" or not record[-1])
+    if not (used <= len(record) <= width or len(record) == width or spare):
+        return False
+    return 2 * _n_filled(record) > used or not record[0] or not any(map(is_word, record))
+
+
+def _is_remark(line: Record, below: Record, width: int) -> bool:
+    """A title that happens to have as many separators as the table."""
+    if len(below) != width or not all(map(is_word, filter(None, below))):
+        return False
+    return is_comment(line) and len(line[0]) > 1
+
+
+def _has_units(body: Sequence[Record]) -> bool:
+    """Whether the line below the header has no number, and words above several columns of numbers."""
+    if len(body) < 2 or any(map(is_number, body[0])):
+        return False
+    return sum(is_word(unit) and is_number(cell) for unit, cell in zip(body[0], body[1], strict=False)) >= 2
+
+
+def _is_header(line: Record, body: Sequence[Record], expected: Collection[str]) -> bool:
+    if _has_expected(line, expected):
+        return True
+    body = [record for record in body[:30] if len(record) >= len(line) - 1]
+    words = [j for j, cell in enumerate(line) if is_word(cell)]
+    numbers = [value for cell in line if (value := axis_value(cell)) is not None]
+    below = {j: [record[j] for record in body if j < len(record)] for j in words[:_ENOUGH_CELLS]}
+    if not numbers and not any(map(is_number, line)):
+        return bool(words)
+    if any(line[j] in cells for j, cells in below.items()):
+        return False
+    over_numbers = [j for j, cells in below.items() if any(map(is_number, cells))]
+    if any(not _MISTYPED.fullmatch(line[j]) for j in over_numbers) and 2 * len(words) >= len(line):
+        return True
+    return _is_axis(line, numbers, body, bool(words))
+
+
+def _is_axis(line: Record, numbers: list[float], body: Sequence[Record], has_words: bool) -> bool:
+    """Wavelengths, or the numbers that pandas gives to columns, rather than a line of measurements."""
+    if len(numbers) < 2 or not body or not is_monotonic(numbers):
+        return False
+    if [cell for cell in line if cell and not is_word(cell)] == [str(j) for j in range(len(numbers))]:
+        return not all(cell.lstrip("-").isdecimal() for cell in body[0] if is_number(cell)) or len(numbers) > 3
+    after = [value for cell in body[0][-len(numbers) :] if (value := axis_value(cell)) is not None]
+    far = bool(after) and (min(numbers) > max(after) or max(numbers) < min(after))
+    if has_words:
+        return len(numbers) >= 3 and (far or (len(numbers) >= 8 and not is_monotonic(after)))
+    return len(numbers) >= 8 and far and not is_monotonic(after)
