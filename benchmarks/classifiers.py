@@ -16,8 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from unfool.fitting.estimator import plain_training
-from unfool.fitting.fold_data import Pool, Rows
+from unfool.fitting.estimator import plain_fold_data
+from unfool.fitting.fold_data import FeatureMatrix, Rows
 from unfool.fitting.validation import subject_folds
 from unfool.models import SVM, EvidenceMLP, Forest, MixtureClassifier, Search, SubsetSearch
 
@@ -35,9 +35,9 @@ def our_search(search, X, y, fold):
     """Each setting's accuracy over the folds, fitted as the engine fits it."""
     right = []
     for k in np.unique(fold):
-        train = plain_training(X[fold != k], y[fold != k], np.unique(y), None)
-        path = search.estimator.fit_path(train, train.blocks[None], search.settings)
-        right.append(path.predict(Rows(Pool(X[fold == k])))[0] == y[fold == k])
+        train = plain_fold_data(X[fold != k], y[fold != k], np.unique(y), None)
+        path = search.estimator.fit_path(train, train.cells[None], search.settings)
+        right.append(path.predict(Rows(FeatureMatrix(X[fold == k])))[0] == y[fold == k])
     return np.hstack(right).mean(axis=1)
 
 
@@ -92,9 +92,9 @@ def mixture(*shape):
 
 def forward(*shape):
     X, y, subjects = simulate(*shape)
-    train = plain_training(X, y, np.unique(y), None)
+    train = plain_fold_data(X, y, np.unique(y), None)
     train.subjects = subjects
-    folds, model = PredefinedSplit(subject_folds(train, train.blocks)), SubsetSearch("forward", "linear", 8, 8)
+    folds, model = PredefinedSplit(subject_folds(train, train.cells)), SubsetSearch("forward", "linear", 8, 8)
     peer = SequentialFeatureSelector(LinearDiscriminantAnalysis(), n_features_to_select=8, cv=folds)
     ours, a = timed(lambda: model.fit(X, y, subjects=subjects).subset_)
     theirs, b = timed(lambda: peer.fit(X, y).get_support(indices=True), 1)

@@ -75,7 +75,7 @@ def times():
             folder = Path(scratch)
             flags = [word for option, value in options.items() for word in (f"--{option}", value)]
             plain = run(unfool.read(data_folder() / file, **options), models=["constant"], permutations=0)
-            design, X = plain.design, next(iter(plain.candidates.pools.values())).X
+            design, X = plain.design, next(iter(plain.candidates.matrices.values())).X
             np.savez(folder / "features.npz", X, design.labels, design.subject, plain.fold)
             figures = []
             for n_jobs in (1, 2):

@@ -6,7 +6,6 @@ import json
 import pkgutil
 import zipfile
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ import numpy as np
 from unfool.errors import InputError
 from unfool.io.files import parsing
 from unfool.io.size_limits import open_archive, read_npy
-from unfool.stored import STORED
+from unfool.stored import STORED, StoredType
 from unfool.version import __version__
 
 FORMAT = 1
@@ -78,10 +77,11 @@ def _encode(value: Any, members: dict[str, bytes]) -> Any:
         return [_encode(item, members) for item in value]
     if isinstance(value, dict):
         return {"pairs": _encode(list(value.items()), members)}
-    names = [name for name, cls in STORED.items() if cls is type(value)]
-    if not names or not is_dataclass(value):
-        raise NotStorableError(f"A {type(value).__name__} cannot be stored without pickle.")
-    return {"type": names[0], "fields": {f.name: _encode(getattr(value, f.name), members) for f in fields(value)}}
+    for name, known in STORED.items():
+        if known.cls is type(value):
+            fields = {key: _encode(getattr(value, attribute), members) for key, attribute in known.attributes.items()}
+            return {"type": name, "fields": fields}
+    raise NotStorableError(f"A {type(value).__name__} cannot be stored without pickle.")
 
 
 def _decode(node: Any, members: dict[str, bytes], path: Path) -> Any:
@@ -98,11 +98,11 @@ def _decode(node: Any, members: dict[str, bytes], path: Path) -> Any:
         return np.fromiter((_decode(item, members, path) for item in node["objects"]), dtype=object)
     if "pairs" in node:
         return dict(_decode(node["pairs"], members, path))
-    cls = _stored_class(node["type"], path)
-    return cls(**{name: _decode(value, members, path) for name, value in node["fields"].items()})
+    known = _stored_type(node["type"], path)
+    return known.cls(**{known.attributes[key]: _decode(value, members, path) for key, value in node["fields"].items()})
 
 
-def _stored_class(name: str, path: Path) -> type:
+def _stored_type(name: str, path: Path) -> StoredType:
     """Import our own modules until one has registered `name`, beginning with those that are called like it."""
     if name not in STORED:
         homes = [import_module(f"unfool.{home}") for home in _HOMES]

@@ -15,7 +15,7 @@ from unfool.evaluation.design import Design
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.run import run
 from unfool.fitting.adapter import Refit
-from unfool.fitting.fold_data import Pool
+from unfool.fitting.fold_data import FeatureMatrix
 from unfool.storage.model_file import dumps
 
 NEAREST = {"1-NN": KNeighborsClassifier(1)}
@@ -37,7 +37,7 @@ def test_a_random_split_scores_as_in_scikit_learn():
     data = study(6, uneven=True)
     design = Design.of(data.labels, data.subjects)
     fold = random_folds(design, np.arange(len(data)), 5, np.random.default_rng(0))
-    [shares] = fold_shares([Rerun(Pool(data.X), [(Refit(NEAREST["1-NN"]), [{}])], design, fold)], Workers())
+    [shares] = fold_shares([Rerun(FeatureMatrix(data.X), [(Refit(NEAREST["1-NN"]), [{}])], design, fold)], Workers())
     right = cross_val_predict(NEAREST["1-NN"], data.X, data.labels, cv=PredefinedSplit(fold)) == data.labels
     recalls = [right[(data.subjects == s) & (data.labels == c)].mean() for s in design.subjects for c in design.classes]
     assert shares.sum() == pytest.approx(np.mean(recalls))

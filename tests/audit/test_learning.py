@@ -7,7 +7,7 @@ import unfool
 from unfool.audit import learning
 from unfool.audit.learning import learning_curve, more_subjects, subject_plan
 from unfool.data.simulate.designs import simulated_study
-from unfool.evaluation.cross_validate import Arena
+from unfool.evaluation.cross_validate import FoldContext
 from unfool.evaluation.run import run
 
 
@@ -29,8 +29,8 @@ def test_the_curve_rises_to_the_score():
 
 def test_a_refit_to_all_training_subjects_repeats_the_evaluation():
     result = evaluate(study(6, uneven=True), "auto")
-    arena, fold = Arena.of(result.candidates, result.design), result.nested.fold
-    pieces = [(ballot.picks, fold != k, fold == k) for k, ballot in enumerate(result.nested.inner)]
+    arena, fold = FoldContext.of(result.candidates, result.design), result.nested.fold
+    pieces = [(ballot.members, fold != k, fold == k) for k, ballot in enumerate(result.nested.inner)]
     assert sum(learning._fold_recalls(arena, piece) for piece in pieces) == pytest.approx(result.recalls)
 
 

@@ -63,7 +63,7 @@ def test_reliability_tells_true_probabilities_from_overconfident_ones():
 
 
 def test_the_paired_interval_follows_its_definition(result):
-    gaps = (result.entry_recalls(0) - result.entry_recalls(2)).reshape(12, 2).mean(axis=1)
+    gaps = (result.spec_recalls(0) - result.spec_recalls(2)).reshape(12, 2).mean(axis=1)
     reach = t.ppf(0.975, 11) * np.sqrt(2 * gaps.var(ddof=1) / 12 + 0.25 / 13**2)
     comparison = compare_models(result, "lda", "constant")
     assert comparison.interval == pytest.approx((gaps.mean() - reach, gaps.mean() + reach))

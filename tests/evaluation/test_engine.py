@@ -83,7 +83,7 @@ def test_a_held_out_subject_cannot_touch_its_folds_model(change, n_folds, models
     else:
         other = replace(data, labels=np.where(theirs, np.roll(data.labels, 2), data.labels))
     before, after = (run(one, models=models, folds=fold, permutations=0) for one in (data, other))
-    assert before.nested.inner[1].picks == after.nested.inner[1].picks
+    assert before.nested.inner[1].members == after.nested.inner[1].members
     assert dumps(before.fold_model(1)) == dumps(after.fold_model(1))
     assert dumps(before.fold_model(0)) != dumps(after.fold_model(0))
     untouched = (fold == 1) & (~theirs if change == "values" else True)

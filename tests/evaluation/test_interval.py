@@ -53,8 +53,8 @@ def test_a_score_below_chance_is_doubted_unless_many_subjects_bear_it_out():
 def test_a_rare_class_that_fails_raises_only_the_upper_limit():
     design = Design.of(np.repeat([0, 1], [20, 2]), np.arange(22))
     rare_fails, common_fails = (design.block_label == 0) * 0.8, (design.block_label == 1) * 0.8
-    assert metrics.handicap(design, rare_fails) == pytest.approx(0.2)
-    assert metrics.handicap(design, common_fails) == pytest.approx(0.002)
+    assert metrics.rare_class_bias(design, rare_fails) == pytest.approx(0.2)
+    assert metrics.rare_class_bias(design, common_fails) == pytest.approx(0.002)
     assert metrics.interval(design, rare_fails)[0] == pytest.approx(metrics.interval(design, common_fails)[0])
 
 

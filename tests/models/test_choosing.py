@@ -21,7 +21,7 @@ from unfool.core.linear.gaussians import class_moments, mahalanobis, regularised
 from unfool.errors import InputError
 from unfool.evaluation.run import run
 from unfool.evaluation.subset_view import subset_choices
-from unfool.fitting.estimator import plain_training
+from unfool.fitting.estimator import plain_fold_data
 from unfool.fitting.validation import subject_folds
 from unfool.models import Polynomial, SubsetSearch
 from unfool.plots import decision_boundary, subset_frequency
@@ -71,9 +71,9 @@ def test_noise_gets_a_constant(model):
 @given(st.integers(2, 30), st.booleans())
 def test_validation_keeps_subjects_whole_and_spreads_the_classes(n_subjects, one_label):
     data = study(n_subjects, one_label=one_label, uneven=True)
-    train = plain_training(data.X, np.unique(data.labels, return_inverse=True)[1], np.arange(3), None)
+    train = plain_fold_data(data.X, np.unique(data.labels, return_inverse=True)[1], np.arange(3), None)
     train.subjects = data.subjects
-    fold = subject_folds(train, train.blocks)
+    fold = subject_folds(train, train.cells)
     assert len(set(zip(data.subjects, fold, strict=True))) == n_subjects
     for label in np.unique(data.labels):
         assert len(set(fold[data.labels == label])) == min(5, len(set(data.subjects[data.labels == label])))
@@ -113,9 +113,9 @@ def test_subset_scores_match_refitting(seed, size, pooling, n_classes):
 @pytest.mark.parametrize("strategy", ["forward", "backward"])
 def test_stepwise_search_matches_scikit_learn(strategy):
     data = study(10, 3, 60, 7, effect=0.8)
-    train = plain_training(data.X, np.unique(data.labels, return_inverse=True)[1], np.arange(3), None)
+    train = plain_fold_data(data.X, np.unique(data.labels, return_inverse=True)[1], np.arange(3), None)
     train.subjects = data.subjects
-    folds = PredefinedSplit(subject_folds(train, train.blocks))
+    folds = PredefinedSplit(subject_folds(train, train.cells))
     theirs = SequentialFeatureSelector(
         LinearDiscriminantAnalysis(), n_features_to_select=3, direction=strategy, cv=folds
     )

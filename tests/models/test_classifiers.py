@@ -13,8 +13,8 @@ from unfool.core.linear.discriminant import ABSENT
 from unfool.errors import InputError
 from unfool.evaluation.run import run
 from unfool.fitting import pieces
-from unfool.fitting.estimator import Shape, plain_training
-from unfool.fitting.fold_data import Pool, Rows
+from unfool.fitting.estimator import Shape, plain_fold_data
+from unfool.fitting.fold_data import FeatureMatrix, Rows
 from unfool.models import (
     QDA,
     SVM,
@@ -88,9 +88,11 @@ def test_units_class_names_and_row_order_change_nothing(model, seed, n_features)
 def test_survives_the_poorest_folds(name, labels, spread, n_features):
     X = 0.1 + spread * np.random.default_rng(0).standard_normal((len(labels), n_features))
     search, present = named_search(name, Shape(10, n_features, 4, 5, "table")), np.isin(np.arange(4), labels)
-    train = plain_training(X, np.array(labels), np.arange(4), None)
+    train = plain_fold_data(X, np.array(labels), np.arange(4), None)
     chosen = search.settings[::3]
-    scores = search.estimator.fit_path(train, train.blocks[None], chosen).scores(Rows(Pool(np.vstack([X, X + 1e6]))))
+    scores = search.estimator.fit_path(train, train.cells[None], chosen).scores(
+        Rows(FeatureMatrix(np.vstack([X, X + 1e6])))
+    )
     assert scores.shape == (1, len(chosen), 2 * len(X), 4)
     assert np.all(np.isfinite(scores[..., present]) & (scores[..., present] > ABSENT))
     assert np.all(scores[..., ~present] == ABSENT)
@@ -99,8 +101,11 @@ def test_survives_the_poorest_folds(name, labels, spread, n_features):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_path_is_its_single_fits(name, monkeypatch):
     data = study(4, uneven=True)
-    train, test = plain_training(data.X, np.arange(len(data)) // 3, np.arange(3), None), Rows(Pool(data.X + 0.3))
-    labellings = np.random.default_rng(0).integers(0, 3, (7 if name == "kernel-ridge" else 2, len(train.blocks)))
+    train, test = (
+        plain_fold_data(data.X, np.arange(len(data)) // 3, np.arange(3), None),
+        Rows(FeatureMatrix(data.X + 0.3)),
+    )
+    labellings = np.random.default_rng(0).integers(0, 3, (7 if name == "kernel-ridge" else 2, len(train.cells)))
     search = named_search(name, Shape(len(data), 6, 3, 4, "table"))
     chosen = search.settings[:7]
     path = search.estimator.fit_path(train, labellings, chosen)

@@ -13,7 +13,7 @@ import unfool
 from unfool import InputError
 from unfool.distances import pairwise, search_window
 from unfool.distances.elastic import DTW
-from unfool.fitting.fold_data import Layout, Pool, Rows, Training
+from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups, Rows
 from unfool.models import KNN, Search
 
 
@@ -33,9 +33,9 @@ def bumps(n_subjects=8, rows=2, n_channels=1, ragged=False, seed=0):
 
 def split(X, n_train, n_classes, subjects=None):
     """Training and test rows as the engine makes them, each row its own block."""
-    rows, pool = np.arange(len(X)), Pool(X)
-    layout = Layout(np.arange(n_classes), np.ones(len(X)), rows, rows if subjects is None else subjects)
-    return Training(pool, layout, rows[:n_train]), Rows(pool, rows[n_train:])
+    rows, pool = np.arange(len(X)), FeatureMatrix(X)
+    layout = RowGroups(np.arange(n_classes), np.ones(len(X)), rows, rows if subjects is None else subjects)
+    return FoldData(pool, layout, rows[:n_train]), Rows(pool, rows[n_train:])
 
 
 @parametrize_with_checks([KNN(), KNN(metric="manhattan", scale=True, feature_weights="learned")])
@@ -190,7 +190,7 @@ def test_many_series_are_searched_without_a_matrix_and_give_the_same(metric, mon
     shared = path.scores(test)
     monkeypatch.setattr("unfool.fitting.neighbour_index._MOST_SHARED", 10)
     monkeypatch.delattr(Rows, "pairwise")
-    np.testing.assert_array_equal(path.scores(Rows(Pool(test.X))), shared)
+    np.testing.assert_array_equal(path.scores(Rows(FeatureMatrix(test.X))), shared)
 
 
 def test_prediction_holds_no_full_matrix():

@@ -4,7 +4,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import assert_close, study
 
-from unfool.fitting.estimator import plain_training
+from unfool.fitting.estimator import plain_fold_data
 from unfool.models import CPPLSLDA, PCRLDA, PLSDA, PLSLDA
 from unfool.models.plsda import vip_scores
 
@@ -19,8 +19,8 @@ def test_scikit_learn_contract(estimator, check):
 def test_every_count_matches_scikit_learns_regression_on_indicators(n_features):
     data = study(n_features=n_features, uneven=True)
     classes, codes = np.unique(data.labels, return_inverse=True)
-    model, train = PLSDA(scale=False, priors="proportional"), plain_training(data.X, codes, classes, None)
-    path = model.fit_path(train, train.blocks[None], [{"n_components": count} for count in (1, 4)])
+    model, train = PLSDA(scale=False, priors="proportional"), plain_fold_data(data.X, codes, classes, None)
+    path = model.fit_path(train, train.cells[None], [{"n_components": count} for count in (1, 4)])
     for scores, count in zip(path.scores(train)[0], (1, 4), strict=True):
         theirs = PLSRegression(count, scale=False, tol=1e-20, max_iter=5000).fit(data.X, np.eye(3)[codes])
         assert_close(scores, theirs.predict(data.X), 1e-7)

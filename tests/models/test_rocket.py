@@ -6,7 +6,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import unfool
 from unfool.data.dataset import Measurements
 from unfool.features import Convolutions, MiniRocket
-from unfool.fitting.fold_data import Layout, Pool, Rows, Training
+from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups, Rows
 from unfool.models.rocket import MiniRocketClassifier, RocketClassifier
 
 
@@ -43,8 +43,8 @@ def test_rocket_is_ridge_on_convolutions_also_through_shared_products():
 
     model = RocketClassifier(0.3, groups=4, priors="proportional").fit(data.X[:24], labels[:24], weights[:24])
     assert model.decision_function(data.X[24:]) == pytest.approx(expected)
-    pool = Pool(data.X)
-    train = Training(pool, Layout(np.arange(3), weights, np.arange(32), np.arange(32)), np.arange(24))
+    pool = FeatureMatrix(data.X)
+    train = FoldData(pool, RowGroups(np.arange(3), weights, np.arange(32), np.arange(32)), np.arange(24))
     path = model.fit_path(train, labels[None, :24], [{}])
     assert path.scores(Rows(pool, np.arange(24, 32)))[0, 0] == pytest.approx(expected)
 
@@ -56,7 +56,9 @@ def test_identical_series_fall_back_on_the_priors():
 
 def test_minirocket_draws_its_biases_from_the_training_rows_alone():
     data = waves()
-    train = Training(Pool(data.X), Layout(np.arange(2), np.ones(32), np.arange(32), np.arange(32)), np.arange(20))
+    train = FoldData(
+        FeatureMatrix(data.X), RowGroups(np.arange(2), np.ones(32), np.arange(32), np.arange(32)), np.arange(20)
+    )
     path = MiniRocketClassifier(n_features=168, random_state=0).fit_path(train, np.arange(20)[None] % 2, [{}])
     assert np.array_equal(path.transform.biases, MiniRocket(168, random_state=0).fit(data.X[:20]).filters_.biases)
 

@@ -8,14 +8,14 @@ import pandas as pd
 from unfool.audit.rerun import Rerun, fold_shares, random_folds, score_without_hindsight
 from unfool.audit.values import leading_features, sample
 from unfool.data.dataset import groups
-from unfool.evaluation.candidates import Entry
+from unfool.evaluation.candidates import ModelSpec
 from unfool.evaluation.cross_validate import training
 from unfool.evaluation.design import Design
 from unfool.evaluation.folds import OUTER_FOLDS
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.results import Evaluation
 from unfool.features.base import FeatureSet
-from unfool.fitting.fold_data import Pool
+from unfool.fitting.fold_data import FeatureMatrix
 from unfool.models.linear import LDA
 from unfool.models.projections import PLS
 
@@ -41,7 +41,7 @@ _INDEPENDENT = {
 
 def climb(result: Evaluation, workers: Workers) -> pd.DataFrame:
     """One line per rung that applies to these data, the honest one last: `rung`, `title`, `score` and `why`."""
-    outer, leader = result.nested.outer, result.nested.outer.picks[0]
+    outer, leader = result.nested.outer, result.nested.outer.members[0]
     scores = {"training": result.nested.train_scores[leader.entry][leader.setting], "honest": result.score}
     if result.candidates.n_candidates > 1:
         scores["winner"] = max(entry_scores.max() for entry_scores in outer.scores)
@@ -86,32 +86,32 @@ def _random_splits(result: Evaluation, rows: np.ndarray, design: Design) -> list
         searches[entry.features].append((entry.model, entry.settings))
     reruns = []
     for features, of_features in searches.items():
-        pool = result.candidates.pools[features]
-        pool = pool if design is result.design else Pool(pool.X[rows])
+        pool = result.candidates.matrices[features]
+        pool = pool if design is result.design else FeatureMatrix(pool.X[rows])
         reruns += [(rung, Rerun(pool, of_features, design, fold)) for rung, fold in folds.items()]
     return reruns
 
 
-def _affordable(result: Evaluation, n_fits: int) -> list[Entry]:
+def _affordable(result: Evaluation, n_fits: int) -> list[ModelSpec]:
     """All entries, if so many fits of each add under a quarter to the evaluation's.
 
     Else the leader, and the two that best learn their training rows by heart, since a random split rewards that.
     """
     nested, n_folds = result.nested, min(result.n_folds, OUTER_FOLDS)
     if 4 * n_fits <= n_folds * (n_folds + 1) / 2:
-        return result.candidates.entries
+        return result.candidates.specs
     merits = zip(nested.train_scores, nested.outer.scores, strict=True)
     by_heart = [(round(seen.max(), 2), unseen.max()) for seen, unseen in merits]
     ranked = sorted(range(len(by_heart)), key=by_heart.__getitem__, reverse=True)
-    return [result.candidates.entries[number] for number in dict.fromkeys([nested.outer.picks[0].entry, *ranked[:2]])]
+    return [result.candidates.specs[number] for number in dict.fromkeys([nested.outer.members[0].entry, *ranked[:2]])]
 
 
 def _projected_first(result: Evaluation, rows: np.ndarray, design: Design) -> Rerun:
     X = leading_features(result)
-    pool = Pool(X if design is result.design else X[rows])
+    pool = FeatureMatrix(X if design is result.design else X[rows])
     train, _ = training(pool, design.layout(), np.arange(len(rows)))
     n_components = min(max(_COMPONENTS, len(design.classes)), train.n_features, len(rows))
     frame, found = PLS().extract(train, train.membership(design.block_label[None]), n_components)
     scores = np.ascontiguousarray(frame.along(found.directions, train)[0].T)
     settings = [{"shrinkage": shrinkage} for shrinkage in (0.01, 0.5)]
-    return Rerun(Pool(scores), [(LDA(), settings)], design, groups(result.fold[rows] % OUTER_FOLDS))
+    return Rerun(FeatureMatrix(scores), [(LDA(), settings)], design, groups(result.fold[rows] % OUTER_FOLDS))

@@ -12,19 +12,21 @@ from unfool.audit.wording import unit_name
 from unfool.errors import InputError
 from unfool.evaluation import metrics
 from unfool.evaluation.candidates import Candidates
-from unfool.evaluation.cross_validate import Arena, checked, chunks
+from unfool.evaluation.cross_validate import FoldContext, checked, chunks
 from unfool.evaluation.design import Design
 from unfool.evaluation.nested import Nested
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.results import Evaluation, Scored
-from unfool.evaluation.selection import Pick
-from unfool.fitting.fold_data import Pool, Rows
+from unfool.evaluation.selection import Member
+from unfool.fitting.fold_data import FeatureMatrix, Rows
 
 _SIZES = 3  # below the full one
 _MOST_ROWS = 5_000
 _WIDTHS = (0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02, 0.01)
 
-Piece = tuple[tuple[Pick, ...], np.ndarray, np.ndarray]  # a fold's choice, and masks of its training and test subjects
+Piece = tuple[
+    tuple[Member, ...], np.ndarray, np.ndarray
+]  # a fold's choice, and masks of its training and test subjects
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +70,11 @@ def more_subjects(result: Scored, width: float) -> int:
         raise InputError(f"The width must lie between 0.001 and 1, not {width}. For plus or minus 0.05, give 0.1.")
     score, chance, n = result.score, metrics.chance(result.design), result.n_subjects
     variance, m, a = metrics.between_subjects(result.design, result.recalls)
-    handicap = metrics.handicap(result.design, result.recalls)
+    rare_class_bias = metrics.rare_class_bias(result.design, result.recalls)
 
     def enough(more: int) -> bool:
         growth = 1 + more / n
-        low, high = metrics.limits(score, chance, variance / growth, m * growth, a, handicap / growth**2)
+        low, high = metrics.limits(score, chance, variance / growth, m * growth, a, rare_class_bias / growth**2)
         return high - low <= width
 
     return bisect_left(range(10**10), True, key=enough)
@@ -95,7 +97,8 @@ def _learning_curve(result: Evaluation) -> LearningCurve:
     points = []
     for size in [*_sizes(design, full), *([len(fold)] if thinned else [])]:
         pieces = [
-            (ballot.picks, (fold != k) & (queues[k] < size), fold == k) for k, ballot in enumerate(result.nested.inner)
+            (ballot.members, (fold != k) & (queues[k] < size), fold == k)
+            for k, ballot in enumerate(result.nested.inner)
         ]
         try:
             parts = Workers().map("Learning curve", _fold_recalls, arena, pieces)
@@ -108,17 +111,17 @@ def _learning_curve(result: Evaluation) -> LearningCurve:
     return LearningCurve(subjects, score, low, high, result.chance, unit_name(result), thinned)
 
 
-def _arena(result: Evaluation) -> Arena:
+def _arena(result: Evaluation) -> FoldContext:
     """All rows, or where that saves most of the work, an even sample of each block."""
     design, sizes = result.design, result.design.block_sizes
     quota = np.minimum(sizes, max(10, _MOST_ROWS // len(sizes)))
     if 4 * quota.sum() > sizes.sum():
-        return Arena.of(result.candidates, design)
+        return FoldContext.of(result.candidates, design)
     design, used = design.sampled(quota)
-    entries = result.candidates.entries
-    chosen = {entries[pick.entry].features for ballot in result.nested.inner for pick in ballot.picks}
-    pools = {features: Pool(result.candidates.pools[features].X[used]) for features in chosen}
-    return Arena.of(Candidates(entries, pools), design)
+    specs = result.candidates.specs
+    chosen = {specs[pick.entry].features for ballot in result.nested.inner for pick in ballot.members}
+    matrices = {features: FeatureMatrix(result.candidates.matrices[features].X[used]) for features in chosen}
+    return FoldContext.of(Candidates(specs, matrices), design)
 
 
 def _kinds(design: Design) -> np.ndarray:
@@ -144,16 +147,16 @@ def _places(design: Design, among: np.ndarray, rng: np.random.Generator) -> np.n
     return queue
 
 
-def _fold_recalls(arena: Arena, piece: Piece) -> np.ndarray:
+def _fold_recalls(arena: FoldContext, piece: Piece) -> np.ndarray:
     """Per block; 0 outside the fold."""
-    (picks, train_subjects, test_subjects), design = piece, arena.design
+    (members, train_subjects, test_subjects), design = piece, arena.design
     train_rows, test_rows = arena.rows(train_subjects), arena.rows(test_subjects)
-    picked = [(pick, arena.candidates.entries[pick.entry]) for pick in picks]
+    picked = [(pick, arena.candidates.specs[pick.entry]) for pick in members]
     trainings = {features: arena.training(features, train_rows) for features in {e.features for _, e in picked}}
     probabilities = np.zeros((len(test_rows), len(design.classes)))
     for pick, entry in picked:
         train, pool = trainings[entry.features]
-        path = entry.model.fit_path(train, design.block_label[None, train.blocks], [entry.settings[pick.setting]])
+        path = entry.model.fit_path(train, design.block_label[None, train.cells], [entry.settings[pick.setting]])
         scores = [path.scores(Rows(pool, rows))[0, 0] for rows in chunks(test_rows, pool.X[0].size)]
         probabilities += pick.weight * pick.calibration(checked(np.concatenate(scores), entry.title))
     right = probabilities.argmax(axis=1) == design.labels[test_rows]

@@ -53,17 +53,17 @@ def compare_models(result: Scored, first: str | Scored, second: str | None = Non
         return _paired("the first", "the second", result.design, result.recalls - _aligned(first, result))
     if not isinstance(result, Evaluation):
         raise InputError("Only an evaluation has models to name. To compare two results, pass both.")
-    ours = result.entry_recalls(_entry(result, first))
-    theirs = result.recalls if second is None else result.entry_recalls(_entry(result, second))
+    ours = result.spec_recalls(_entry(result, first))
+    theirs = result.recalls if second is None else result.spec_recalls(_entry(result, second))
     return _paired(first, second or CHOSEN, result.design, ours - theirs)
 
 
 def against_chosen(result: Evaluation) -> list[Comparison]:
     """Each model against the whole procedure, which unlike the best model is known in advance."""
-    entries = result.candidates.entries
+    specs = result.candidates.specs
     return [
-        _paired(entry.title, CHOSEN, result.design, result.entry_recalls(number) - result.recalls)
-        for number, entry in enumerate(entries if len(entries) > 1 else [])
+        _paired(entry.title, CHOSEN, result.design, result.spec_recalls(number) - result.recalls)
+        for number, entry in enumerate(specs if len(specs) > 1 else [])
     ]
 
 
@@ -90,10 +90,10 @@ def _paired(first: str, second: str, design: Design, gaps: np.ndarray) -> Compar
 
 
 def _entry(result: Evaluation, name: str) -> int:
-    entries = result.candidates.entries
-    found = [number for number, entry in enumerate(entries) if name in (entry.name, entry.title)]
+    specs = result.candidates.specs
+    found = [number for number, entry in enumerate(specs) if name in (entry.name, entry.title)]
     if len(found) != 1:
-        titles = listing([entries[number].title for number in found or range(len(entries))], 30)
+        titles = listing([specs[number].title for number in found or range(len(specs))], 30)
         raise InputError(f"{name!r} names {len(found)} of this result's models. Choose one of {titles}.")
     return found[0]
 

@@ -16,7 +16,7 @@ from unfool.audit.findings import Finding
 from unfool.audit.lockbox.fingerprint import same_study
 from unfool.audit.values import row_hashes
 from unfool.data.dataset import Dataset
-from unfool.storage.lockbox import Portrait
+from unfool.storage.lockbox import StudyFingerprint
 from unfool.storage.runs import recorded_runs
 from unfool.version import __version__
 
@@ -46,7 +46,7 @@ class Provenance:
     seed: int
     command: str
     reading: dict[str, Any]
-    portrait: Portrait  # of all that was read, locked subjects included
+    portrait: StudyFingerprint  # of all that was read, locked subjects included
     analyses: int | None = None  # of these data that the output folder has seen, with this one; None until saved
 
 
@@ -64,10 +64,10 @@ def versions() -> dict[str, str]:
     return ours | {name: metadata.version(name) for name in _LIBRARIES}
 
 
-def earlier_scores(folder: Path, picture: Portrait) -> list[float]:
+def earlier_scores(folder: Path, study: StudyFingerprint) -> list[float]:
     """Of the analyses of this study that were saved to `folder`, whatever their options."""
     runs = recorded_runs(folder)
-    return [run["score"] for run in runs if same_study(picture, Portrait(**run["provenance"]["portrait"]))]
+    return [run["score"] for run in runs if same_study(study, StudyFingerprint(**run["provenance"]["portrait"]))]
 
 
 def repeated_analysis(scores: list[float]) -> list[Finding]:

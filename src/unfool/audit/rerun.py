@@ -10,7 +10,7 @@ from unfool.evaluation.cross_validate import chunks, training
 from unfool.evaluation.design import Design
 from unfool.evaluation.parallel.workers import Workers
 from unfool.fitting.estimator import PathClassifier, Setting
-from unfool.fitting.fold_data import Layout, Pool, Rows
+from unfool.fitting.fold_data import FeatureMatrix, RowGroups, Rows
 from unfool.fitting.path import Path
 
 STAGE = "Scoring it the wrong ways"
@@ -23,7 +23,7 @@ Searches = Sequence[tuple[PathClassifier, Sequence[Setting]]]
 class Rerun:
     """Models with their settings, on one pool of features, under one way of splitting."""
 
-    pool: Pool
+    pool: FeatureMatrix
     searches: Searches
     design: Design
     fold: np.ndarray  # (row,), numbered from 0 without gaps
@@ -51,18 +51,18 @@ def score_without_hindsight(shares: np.ndarray) -> float:
     return float(shares[np.arange(len(shares)), others.argmax(axis=1)].sum())
 
 
-def _layout(rerun: Rerun) -> Layout:
+def _layout(rerun: Rerun) -> RowGroups:
     whole = rerun.design.layout()
-    return Layout(whole.classes, whole.weights, groups(rerun.fold, whole.block), whole.subjects, rerun.fold)
+    return RowGroups(whole.classes, whole.weights, groups(rerun.fold, whole.cell), whole.subjects, rerun.fold)
 
 
-def _fold_share(shared: tuple[Sequence[Rerun], Sequence[Layout]], piece: tuple[int, int]) -> np.ndarray:
+def _fold_share(shared: tuple[Sequence[Rerun], Sequence[RowGroups]], piece: tuple[int, int]) -> np.ndarray:
     (number, k), (reruns, layouts) = piece, shared
     rerun, design = reruns[number], reruns[number].design
     fitted, tested = np.flatnonzero(rerun.fold != k), np.flatnonzero(rerun.fold == k)
     train, pool = training(rerun.pool, layouts[number], fitted)
-    labelling = np.empty((1, len(train.blocks)), dtype=int)
-    labelling[0, train.block] = design.labels[fitted]
+    labelling = np.empty((1, len(train.cells)), dtype=int)
+    labelling[0, train.cell] = design.labels[fitted]
     paths = [model.fit_path(train, labelling, settings) for model, settings in rerun.searches]
     width = max(len(settings) for _, settings in rerun.searches) * len(design.classes) + pool.X[0].size
 

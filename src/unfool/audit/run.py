@@ -13,7 +13,7 @@ from unfool.audit.checks.duplicates import keep_copies_together, without_copies_
 from unfool.audit.checks.proxies import label_proxies, row_counters, without_columns
 from unfool.audit.findings import Finding, in_order
 from unfool.audit.ladder import climb
-from unfool.audit.lockbox.fingerprint import portrait
+from unfool.audit.lockbox.fingerprint import study_fingerprint
 from unfool.audit.lockbox.protocol import SetAside, set_aside, summary
 from unfool.audit.provenance import Origin, Provenance, fingerprint, versions
 from unfool.audit.three_sets import three_sets
@@ -79,7 +79,7 @@ def run_audited(
         ladder=ladder,
         three_sets=three_sets(result, workers),
         lockbox=aside,
-        provenance=Provenance(fingerprint(whole), versions(), *asked, portrait(whole, origin.data)),
+        provenance=Provenance(fingerprint(whole), versions(), *asked, study_fingerprint(whole, origin.data)),
     )
 
 

@@ -15,7 +15,7 @@ from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.results import Evaluation
 from unfool.evaluation.selection import first_best
 from unfool.features.spectrogram import Spectrogram
-from unfool.fitting.fold_data import Pool
+from unfool.fitting.fold_data import FeatureMatrix
 from unfool.models.latent import CPPLSLDA, PCRLDA, PLSLDA
 
 MODELS = {"PCR": PCRLDA, "PLS": PLSLDA, "CPPLS": CPPLSLDA}
@@ -53,7 +53,7 @@ def _windows(result: Evaluation) -> Dataset | None:
     data = result.data.changed(subjects=design.subject, labels=design.labels, meta=result.data.meta[[]])
     if groups(design.block, data.recordings).max() + 1 < len(data):
         return _narrowed(data.changed(X=leading_features(result), kind="table"))
-    spectrogram = next((one for one in result.candidates.pools if isinstance(one, Spectrogram)), None)
+    spectrogram = next((one for one in result.candidates.matrices if isinstance(one, Spectrogram)), None)
     if spectrogram is None:
         return None
     most = _MOST_FRAMED_VALUES * len(data) // sum(series.size for series in data.X)
@@ -69,7 +69,7 @@ def _narrowed(data: Dataset) -> Dataset:
 
 def _both_splits(result: Evaluation, data: Dataset) -> tuple[Rerun, Rerun]:
     data = data.take(sample(data.labels, _MOST_ROWS))
-    design, pool, n_folds = Design.of(data.labels, data.subjects), Pool(data.X), n_random_folds(result)
+    design, pool, n_folds = Design.of(data.labels, data.subjects), FeatureMatrix(data.X), n_random_folds(result)
     counts = [{"n_components": n + 1} for n in range(min(_MOST_COMPONENTS, data.X.shape[1], len(data) - 1))]
     searches = [(model(), counts) for model in MODELS.values()]
     at_random = random_folds(design, np.arange(len(data)), n_folds, np.random.default_rng([result.seed, 1 << 22]))

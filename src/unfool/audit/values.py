@@ -25,9 +25,9 @@ def as_table(X: np.ndarray) -> np.ndarray:
 def leading_features(result: Evaluation) -> np.ndarray:
     """(row, feature): the table of features that the final model leans on most, else any, else the samples."""
     candidates = result.candidates
-    picked = [candidates.pools[candidates.entries[pick.entry].features] for pick in result.nested.outer.picks]
-    pools = [*picked, *candidates.pools.values()]
-    return as_table(next((pool for pool in pools if pool.X.ndim == 2), pools[0]).X)
+    picked = [candidates.matrices[candidates.specs[pick.entry].features] for pick in result.nested.outer.members]
+    matrices = [*picked, *candidates.matrices.values()]
+    return as_table(next((pool for pool in matrices if pool.X.ndim == 2), matrices[0]).X)
 
 
 def row_hashes(X: np.ndarray) -> np.ndarray:

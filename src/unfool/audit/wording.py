@@ -83,7 +83,7 @@ def _frequencies(result: Evaluation) -> str:
 
 
 def _missing(result: Evaluation) -> str:
-    gappy = {features: pool for features, pool in result.candidates.pools.items() if pool.has_missing}
+    gappy = {features: pool for features, pool in result.candidates.matrices.items() if pool.has_missing}
     design, sentences = result.design, []
     for features, pool in gappy.items():
         shares = np.bincount(design.labels, np.isnan(pool.X).mean(axis=1)) / np.bincount(design.labels)
@@ -117,21 +117,21 @@ def _caveats(result: Evaluation) -> str:
 
 
 def _features(result: Evaluation) -> str:
-    return _joined(describe(entry.features) for entry in result.candidates.entries)
+    return _joined(describe(entry.features) for entry in result.candidates.specs)
 
 
 def _candidates(result: Evaluation) -> str:
-    entries, n = result.candidates.entries, result.candidates.n_candidates
+    specs, n = result.candidates.specs, result.candidates.n_candidates
     if n == 1:
-        return f"One model was evaluated: {entries[0].describe(0)} features."
-    names = _joined(entry.name for entry in entries)
+        return f"One model was evaluated: {specs[0].describe(0)} features."
+    names = _joined(entry.name for entry in specs)
     return f"We considered {n:,} candidates: settings of {names} on {_features(result)} features."
 
 
 def _tuning(result: Evaluation) -> str:
     grids = [
         f"{entry.title}, {len(entry.settings)} settings of {_joined(name for s in entry.settings for name in s)}"
-        for entry in result.candidates.entries
+        for entry in result.candidates.specs
         if len(entry.settings) > 1 and any(entry.settings)
     ]
     return f"Grid search inside the folds: {'; '.join(grids)}." if grids else "No setting was tuned."
@@ -153,7 +153,7 @@ def _choice(result: Evaluation) -> str:
         inner = f"up to {INNER_FOLDS} inner folds of its training {unit_name(result)}s"
     else:
         inner = "the remaining folds" + (f", merged into {OUTER_FOLDS - 1}" if result.n_folds > OUTER_FOLDS else "")
-    most = max(len(ballot.picks) for ballot in result.nested.inner)
+    most = max(len(ballot.members) for ballot in result.nested.inner)
     used = "the best was used"
     if most > 1:
         used = f"the probabilities of up to {most} leading models were averaged, the better ones with more weight"
@@ -161,7 +161,7 @@ def _choice(result: Evaluation) -> str:
 
 
 def _fitting(result: Evaluation) -> str:
-    gaps = any(pool.has_missing for pool in result.candidates.pools.values())
+    gaps = any(pool.has_missing for pool in result.candidates.matrices.values())
     filling = "the filling of missing values with means, " if gaps else ""
     return f"Models, {filling}any scaling and the calibration of probabilities were fitted without the test fold."
 
@@ -191,7 +191,7 @@ def _test(result: Evaluation) -> str:
     n_labels = result.design.has_class.sum(axis=1)
     moves = [f"between {unit_name(result)}s"] * bool(n_labels.min() == 1)
     moves += [f"within {unit_name(result)}s, a whole class at a time,"] * bool(n_labels.max() > 1)
-    n_entries = len(result.candidates.entries)
+    n_entries = len(result.candidates.specs)
     among = "all candidates"
     if len(test.tested) < n_entries:
         among = f"the candidates of {len(test.tested)} of the {n_entries} models"

@@ -16,7 +16,7 @@ from unfool.features.base import FeatureSet, Raw, Series
 from unfool.features.catalogue import describe, feature_set
 from unfool.fitting.adapter import Refit
 from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape
-from unfool.fitting.fold_data import Pool
+from unfool.fitting.fold_data import FeatureMatrix
 from unfool.fitting.steps import Piped
 from unfool.models.catalogue import MODELS, SERIES_MODELS, named_search
 
@@ -24,7 +24,7 @@ _PIECE_VALUES = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class ModelSpec:
     """One model on one feature set. With one of its settings it is a candidate."""
 
     name: str
@@ -43,17 +43,17 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    entries: list[Entry]
-    pools: dict[FeatureSet, Pool]
+    specs: list[ModelSpec]
+    matrices: dict[FeatureSet, FeatureMatrix]
     blend: bool = False  # average the best few entries instead of picking one
     left_out: tuple[str, ...] = ()  # default models that the data are too large for
 
     @property
     def n_candidates(self) -> int:
-        return sum(len(entry.settings) for entry in self.entries)
+        return sum(len(entry.settings) for entry in self.specs)
 
-    def subset(self, entries: Sequence[Entry]) -> "Candidates":
-        return Candidates(list(entries), {entry.features: self.pools[entry.features] for entry in entries}, self.blend)
+    def subset(self, specs: Sequence[ModelSpec]) -> "Candidates":
+        return Candidates(list(specs), {entry.features: self.matrices[entry.features] for entry in specs}, self.blend)
 
 
 def assemble(data: Dataset, design: Design, models: Any, features: Any, seed: int, workers: Workers) -> Candidates:
@@ -63,25 +63,25 @@ def assemble(data: Dataset, design: Design, models: Any, features: Any, seed: in
     is configured, and a name over the settings that suit the data's shape.
     """
     pairs = _pairs(data, models, features)
-    pools = _pools(data, list(dict.fromkeys(chosen for _, _, chosen in pairs)), workers)
+    matrices = _pools(data, list(dict.fromkeys(chosen for _, _, chosen in pairs)), workers)
     # Recordings too short for one of the further default sets are no reason to refuse them.
-    empty = [chosen for chosen in list(pools)[1:] if _is_auto(features) and _is_empty(pools[chosen])]
-    entries, left_out = [], []
+    empty = [chosen for chosen in list(matrices)[1:] if _is_auto(features) and _is_empty(matrices[chosen])]
+    specs, left_out = [], []
     for name, given, chosen in pairs:
         if chosen in empty:
             continue
-        if _is_auto(models) and not defaults.affordable(name, len(data), len(pools[chosen].X[0])):
+        if _is_auto(models) and not defaults.affordable(name, len(data), len(matrices[chosen].X[0])):
             left_out.append(name)
             continue
         if isinstance(given, str):
-            search = named_search(given, _shape(pools[chosen].X, design, data.kind))
+            search = named_search(given, _shape(matrices[chosen].X, design, data.kind))
         else:
             search = given if isinstance(given, Search) else Search(given)
         if not search.settings:
             raise InputError(f"The search for {name!r} has no settings. Give every parameter a value.")
-        entries.append(Entry(name, chosen, _engine_model(name, search.estimator, chosen, seed), search.settings))
-    pools = {entry.features: pools[entry.features] for entry in entries}
-    return Candidates(entries, pools, _is_auto(models), tuple(dict.fromkeys(left_out)))
+        specs.append(ModelSpec(name, chosen, _engine_model(name, search.estimator, chosen, seed), search.settings))
+    matrices = {entry.features: matrices[entry.features] for entry in specs}
+    return Candidates(specs, matrices, _is_auto(models), tuple(dict.fromkeys(left_out)))
 
 
 def feature_sets(data: Measurements, features: Any) -> list[FeatureSet]:
@@ -89,12 +89,15 @@ def feature_sets(data: Measurements, features: Any) -> list[FeatureSet]:
     return list(dict.fromkeys(feature_set(spec, data.kind) for spec in specs))
 
 
-def _pools(data: Dataset, sets: list[FeatureSet], workers: Workers) -> dict[FeatureSet, Pool]:
+def _pools(data: Dataset, sets: list[FeatureSet], workers: Workers) -> dict[FeatureSet, FeatureMatrix]:
     pieces = [(chosen, rows) for chosen in sets for rows in _shares(data, chosen)]
     parts: dict[FeatureSet, list[np.ndarray]] = {chosen: [] for chosen in sets}
     for (chosen, _), values in zip(pieces, workers.here().map("Features", _measure, data, pieces), strict=True):
         parts[chosen].append(values)
-    return {chosen: Pool(values[0] if len(values) == 1 else np.concatenate(values)) for chosen, values in parts.items()}
+    return {
+        chosen: FeatureMatrix(values[0] if len(values) == 1 else np.concatenate(values))
+        for chosen, values in parts.items()
+    }
 
 
 def _shares(data: Dataset, chosen: FeatureSet) -> list[slice]:
@@ -136,7 +139,7 @@ def _models(models: Any) -> dict[str, Any]:
     return named
 
 
-def _is_empty(pool: Pool) -> bool:
+def _is_empty(pool: FeatureMatrix) -> bool:
     return pool.has_missing and bool(np.isnan(pool.X).all())
 
 

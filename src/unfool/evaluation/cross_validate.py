@@ -9,7 +9,7 @@ from unfool.evaluation.candidates import Candidates
 from unfool.evaluation.design import Design
 from unfool.evaluation.folds import Split
 from unfool.features.base import FeatureSet
-from unfool.fitting.fold_data import Layout, Pool, Rows, Training
+from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups, Rows
 from unfool.fitting.path import Path
 from unfool.stored import stored
 
@@ -18,28 +18,28 @@ _PROBE_VALUES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Arena:
+class FoldContext:
     """All that the pieces of a run share. `probe` marks a sample of rows whose scores are kept."""
 
     candidates: Candidates
     design: Design
-    layout: Layout
+    layout: RowGroups
     probe: np.ndarray
 
     @classmethod
-    def of(cls, candidates: Candidates, design: Design, part: np.ndarray | None = None) -> "Arena":
+    def of(cls, candidates: Candidates, design: Design, part: np.ndarray | None = None) -> "FoldContext":
         return cls(candidates, design, design.layout(part), thinned(design, _PROBE_VALUES // len(design.classes)))
 
     def rows(self, subjects: np.ndarray) -> np.ndarray:
         return np.flatnonzero(subjects[self.design.subject])
 
-    def training(self, features: FeatureSet, rows: np.ndarray) -> tuple[Training, Pool]:
-        return training(self.candidates.pools[features], self.layout, rows)
+    def training(self, features: FeatureSet, rows: np.ndarray) -> tuple[FoldData, FeatureMatrix]:
+        return training(self.candidates.matrices[features], self.layout, rows)
 
 
 @stored("tally")
 @dataclass(frozen=True, eq=False)
-class Tally:
+class FoldScores:
     """How one entry's settings did on one set of subjects."""
 
     recall_sums: np.ndarray  # (setting, class): recalls added over the blocks
@@ -50,7 +50,7 @@ class Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class FoldTask:
     """One piece of work: the entries on one feature set, in one split."""
 
     features: FeatureSet
@@ -58,46 +58,46 @@ class Trial:
     keep: Sequence[int] | None = None  # in an outer split: per entry, the setting chosen for it
 
 
-def run_trial(arena: Arena, trial: Trial) -> dict[int, list[Tally]]:
+def run_trial(arena: FoldContext, trial: FoldTask) -> dict[int, list[FoldScores]]:
     """Per entry's number, a tally for each of the split's test sets."""
-    design, entries = arena.design, arena.candidates.entries
+    design, specs = arena.design, arena.candidates.specs
     train_rows = arena.rows(trial.split.train)
     train, pool = arena.training(trial.features, train_rows)
-    labelling = design.block_label[None, train.blocks]
+    labelling = design.block_label[None, train.cells]
     paths = {
         number: entry.model.fit_path(train, labelling, entry.settings)
-        for number, entry in enumerate(entries)
+        for number, entry in enumerate(specs)
         if entry.features == trial.features
     }
-    tallies: dict[int, list[Tally]] = {number: [] for number in paths}
+    tallies: dict[int, list[FoldScores]] = {number: [] for number in paths}
     seen = train_rows[arena.probe[train_rows]] if trial.keep is not None else train_rows[:0]
     train_scores = {number: _train_score(design, path, pool, seen) for number, path in paths.items()}
-    width = max(len(entries[number].settings) for number in paths) * len(design.classes) + pool.X[0].size
+    width = max(len(specs[number].settings) for number in paths) * len(design.classes) + pool.X[0].size
     for subjects in trial.split.tests:
         parts: dict[int, list[tuple[np.ndarray, ...]]] = {number: [] for number in paths}
         for rows in chunks(arena.rows(subjects), width):
             test, probe = Rows(pool, rows), arena.probe[rows]
             credit = np.eye(len(design.classes))[design.labels[rows]] * design.weights[rows, None]
             for number, path in paths.items():
-                scores = checked(path.scores(test)[0], entries[number].title)
+                scores = checked(path.scores(test)[0], specs[number].title)
                 recall_sums = (scores.argmax(axis=-1) == design.labels[rows]) @ credit
                 kept = scores[0, :0] if trial.keep is None else scores[trial.keep[number]].copy()
                 parts[number].append((recall_sums, rows[probe], scores[:, probe].astype(np.float32), kept))
         for number in paths:
             sums, probe_rows, probes, kept_parts = zip(*parts[number], strict=True)
             kept_scores = None if trial.keep is None else np.concatenate(kept_parts)
-            tally = Tally(
+            tally = FoldScores(
                 np.sum(sums, axis=0), np.concatenate(probe_rows), np.hstack(probes), kept_scores, train_scores[number]
             )
             tallies[number].append(tally)
     return tallies
 
 
-def training(pool: Pool, layout: Layout, rows: np.ndarray) -> tuple[Training, Pool]:
+def training(pool: FeatureMatrix, layout: RowGroups, rows: np.ndarray) -> tuple[FoldData, FeatureMatrix]:
     """The training rows, and the pool to draw test rows from, with gaps filled by training means."""
     if pool.has_missing:
         pool, layout = pool.filled(pool.means(rows)), replace(layout, part=None)
-    return Training(pool, layout, rows), pool
+    return FoldData(pool, layout, rows), pool
 
 
 def chunks(rows: np.ndarray, values_per_row: int) -> Iterator[np.ndarray]:
@@ -120,7 +120,7 @@ def checked(scores: np.ndarray, title: str) -> np.ndarray:
     return scores
 
 
-def _train_score(design: Design, path: Path, pool: Pool, rows: np.ndarray) -> np.ndarray | None:
+def _train_score(design: Design, path: Path, pool: FeatureMatrix, rows: np.ndarray) -> np.ndarray | None:
     if not len(rows):
         return None
     labels, weights = design.labels[rows], design.weights[rows]

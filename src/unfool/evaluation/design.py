@@ -10,7 +10,7 @@ import pandas as pd
 from unfool.data.dataset import Dataset, groups
 from unfool.data.spelling import with_namesakes
 from unfool.errors import InputError, listing
-from unfool.fitting.fold_data import Layout
+from unfool.fitting.fold_data import RowGroups
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +82,11 @@ class Design:
         used = position * quota[self.block] % self.block_sizes[self.block] < quota[self.block]
         return replace(self, block=self.block[used]), used
 
-    def layout(self, part: np.ndarray | None = None) -> Layout:
+    def layout(self, part: np.ndarray | None = None) -> RowGroups:
         """What models may know. `part` groups subjects that every split will keep together."""
         # Weights average 1, so that equal blocks give a plain, unweighted fit.
         weights = self.weights * (len(self.block) / len(self.block_label))
-        return Layout(self.classes, weights, self.block, self.subject, None if part is None else part[self.subject])
+        return RowGroups(self.classes, weights, self.block, self.subject, None if part is None else part[self.subject])
 
 
 def evaluable(data: Dataset, together: np.ndarray | None = None) -> tuple[np.ndarray, list[str]]:

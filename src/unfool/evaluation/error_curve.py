@@ -15,7 +15,7 @@ from unfool.evaluation.design import Design
 from unfool.evaluation.folds import outer_folds
 from unfool.evaluation.parallel.workers import Workers
 from unfool.fitting.estimator import PathClassifier
-from unfool.fitting.fold_data import Layout, Pool, Rows
+from unfool.fitting.fold_data import FeatureMatrix, RowGroups, Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +53,9 @@ def error_curve(
             warnings.warn("These folds divide subjects, so the test error will be too low.", stacklevel=2)
     else:
         fold = outer_folds(design, folds, np.random.default_rng(seed))[design.subject]
-    layout = Layout(design.classes, np.ones(len(data)), groups(fold, design.labels), design.subject, fold)
+    layout = RowGroups(design.classes, np.ones(len(data)), groups(fold, design.labels), design.subject, fold)
     counts = np.arange(1, model.n_components + 1)
-    shared = (model, Pool(feature_sets(data, features)[0](data)), layout, design.labels, counts)
+    shared = (model, FeatureMatrix(feature_sets(data, features)[0](data)), layout, design.labels, counts)
     train, test = np.sum(Workers(n_jobs).map("Error curve", _count_errors, shared, range(fold.max() + 1)), axis=0)
     return ErrorCurve(counts, train / (len(data) * fold.max()), test / len(data))
 
@@ -65,8 +65,8 @@ def _count_errors(shared: tuple[Any, ...], k: int) -> np.ndarray:
     model, pool, layout, labels, counts = shared
     sides = np.flatnonzero(layout.part != k), np.flatnonzero(layout.part == k)
     train, pool = training(pool, layout, sides[0])
-    labelling = np.empty((1, len(train.blocks)), dtype=int)
-    labelling[0, train.block] = labels[sides[0]]
+    labelling = np.empty((1, len(train.cells)), dtype=int)
+    labelling[0, train.cell] = labels[sides[0]]
     path = model.fit_path(train, labelling, [{"n_components": count} for count in counts.tolist()])
     errors = np.zeros((2, len(counts)), dtype=int)
     for side, rows in enumerate(sides):

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from unfool.data.dataset import stack
-from unfool.evaluation.cross_validate import Arena
-from unfool.evaluation.model import Member, fit_model
+from unfool.evaluation.cross_validate import FoldContext
+from unfool.evaluation.model import FittedMember, fit_model
 from unfool.evaluation.results import Evaluation
 from unfool.features.base import FeatureSet, Series
 from unfool.features.grouping import Groups, feature_groups, ranges, series_groups
@@ -40,14 +40,14 @@ class Importance:
 def importance(result: Evaluation) -> Importance:
     """From a few refitted folds and a sample of their held-out rows, so that it costs a small part of a run."""
     features, weights = _leading_features(result)
-    X, rng = result.candidates.pools[features].X, np.random.default_rng(result.seed)
+    X, rng = result.candidates.matrices[features].X, np.random.default_rng(result.seed)
     is_series = isinstance(features, Series)
     views = series_groups(result.data, X) if is_series else feature_groups(result.data, features)
     # Predicting a series costs far more than predicting a row of features.
     budget = np.clip(len(X), 150, 400) if is_series else min(np.clip(3 * len(X), 5000, 40_000), 10**7 // X.shape[1])
     n_rows = np.clip(budget // max(1, sum(map(len, views.values()))), 12 if is_series else 60, 1000)
     folds = _folds(result, weights, 2 if is_series else None) if views else []
-    arena = Arena.of(result.candidates, result.design, result.nested.fold)
+    arena = FoldContext.of(result.candidates, result.design, result.nested.fold)
     samples = [_Sample.of(result, arena, features, fold, -(-n_rows // len(folds)), rng) for fold in folds]
     tables = {view: _measured(samples, groups, result) for view, groups in views.items()}
     if result.data.kind == "table" and not is_series and views:
@@ -64,7 +64,7 @@ def importance(result: Evaluation) -> Importance:
 class _Sample:
     """Some of one fold's held-out rows, a training row for each, and the models that were fitted without them."""
 
-    members: Sequence[Member]
+    members: Sequence[FittedMember]
     rows: np.ndarray
     labels: np.ndarray
     own: np.ndarray
@@ -72,12 +72,12 @@ class _Sample:
 
     @classmethod
     def of(
-        cls, result: Evaluation, arena: Arena, features: FeatureSet, fold: int, n: int, rng: np.random.Generator
+        cls, result: Evaluation, arena: FoldContext, features: FeatureSet, fold: int, n: int, rng: np.random.Generator
     ) -> "_Sample":
-        design, entries, X = result.design, result.candidates.entries, result.candidates.pools[features].X
-        picks = [pick for pick in result.nested.inner[fold].picks if entries[pick.entry].features == features]
-        picks = [replace(pick, weight=pick.weight / sum(other.weight for other in picks)) for pick in picks]
-        members = fit_model(arena, result.data, picks, result.nested.fold != fold).members
+        design, specs, X = result.design, result.candidates.specs, result.candidates.matrices[features].X
+        members = [pick for pick in result.nested.inner[fold].members if specs[pick.entry].features == features]
+        members = [replace(pick, weight=pick.weight / sum(other.weight for other in members)) for pick in members]
+        members = fit_model(arena, result.data, members, result.nested.fold != fold).members
         # Evenly spaced draws, in which classes and subjects weigh as they do in the score.
         weights = design.weights / design.has_class.sum(axis=0)[design.labels]
         held_out, drawn = result.fold == fold, []
@@ -111,10 +111,10 @@ class _Sample:
 
 def _leading_features(result: Evaluation) -> tuple[FeatureSet, np.ndarray]:
     """The feature set with most weight in the folds' choices, and that per fold. Readable features go first."""
-    weights = {features: np.zeros(result.n_folds) for features in result.candidates.pools}
+    weights = {features: np.zeros(result.n_folds) for features in result.candidates.matrices}
     for fold, ballot in enumerate(result.nested.inner):
-        for pick in ballot.picks:
-            weights[result.candidates.entries[pick.entry].features][fold] += pick.weight
+        for pick in ballot.members:
+            weights[result.candidates.specs[pick.entry].features][fold] += pick.weight
 
     def rank(features: FeatureSet) -> tuple[bool, float]:
         share = weights[features].mean()
@@ -127,8 +127,8 @@ def _leading_features(result: Evaluation) -> tuple[FeatureSet, np.ndarray]:
 
 def _folds(result: Evaluation, weights: np.ndarray, n: int | None) -> list[int]:
     """Folds in which the features have weight, as many as the run's size affords, taken so as to cover the classes."""
-    run_fits = len(result.candidates.entries) * min(result.n_folds, 10) * (result.n_folds + 1) / 2
-    n = n or int(np.clip(run_fits / _FITS_PER_REFIT / len(result.nested.outer.picks), 3, 20))
+    run_fits = len(result.candidates.specs) * min(result.n_folds, 10) * (result.n_folds + 1) / 2
+    n = n or int(np.clip(run_fits / _FITS_PER_REFIT / len(result.nested.outer.members), 3, 20))
     blocks = pd.DataFrame(result.design.has_class).groupby(result.nested.fold).sum().to_numpy()
     chosen: list[int] = []
     left = np.flatnonzero(weights > 0).tolist()

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from unfool.evaluation.cross_validate import thinned
 from unfool.evaluation.results import Evaluation
 from unfool.fitting.estimator import Setting
-from unfool.fitting.fold_data import Pool
+from unfool.fitting.fold_data import FeatureMatrix
 from unfool.fitting.steps import bare
 from unfool.models.latent import LatentLDA
 
@@ -29,7 +29,7 @@ def best_latent_entries(result: Evaluation) -> dict[str, int]:
     """By name, the best first: each latent model's entry on the features where it did best."""
     best: dict[str, int] = {}
     for number in result.by_model.sort_values("score", ascending=False, kind="stable").index:
-        if isinstance(bare((entry := result.candidates.entries[number]).model), LatentLDA):
+        if isinstance(bare((entry := result.candidates.specs[number]).model), LatentLDA):
             best.setdefault(entry.name, number)
     return best
 
@@ -46,9 +46,13 @@ def refit_latent(
     result: Evaluation, entry: int, setting: Setting, train: np.ndarray
 ) -> tuple[LatentLDA, np.ndarray, np.ndarray]:
     """The model fitted to the masked rows of a sample, the sample's rows, and their values as the model takes them."""
-    chosen, design = result.candidates.entries[entry], result.design
+    chosen, design = result.candidates.specs[entry], result.design
     rows = np.flatnonzero(thinned(design, _MOST_FITTED))
-    pool, step, train = Pool(result.candidates.pools[chosen.features].X[rows]), chosen.features.step, train[rows]
+    pool, step, train = (
+        FeatureMatrix(result.candidates.matrices[chosen.features].X[rows]),
+        chosen.features.step,
+        train[rows],
+    )
     X = pool.filled(pool.means(train)).X
     X = X if step is None else step.fit(X[train])(X)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # Fewer components will do.

@@ -35,6 +35,6 @@ class LatentWeights:
 
 def latent_weights(result: Evaluation, entry: int) -> LatentWeights:
     """The entry with its best number of components, fitted to all subjects."""
-    chosen, setting = result.candidates.entries[entry], result.nested.outer.best_settings[entry]
+    chosen, setting = result.candidates.specs[entry], result.nested.outer.best_settings[entry]
     model, _, _ = refit_latent(result, entry, chosen.settings[setting], np.ones(result.n_rows, dtype=bool))
     return LatentWeights.of(model, chosen.describe(setting), chosen.features.names(result.data), result.design.classes)

@@ -34,10 +34,12 @@ def between_subjects(design: Design, recalls: np.ndarray) -> tuple[float, float,
 
 def interval(design: Design, recalls: np.ndarray) -> tuple[float, float]:
     """The 95% interval for the score on new subjects."""
-    return limits(score(design, recalls), chance(design), *between_subjects(design, recalls), handicap(design, recalls))
+    return limits(
+        score(design, recalls), chance(design), *between_subjects(design, recalls), rare_class_bias(design, recalls)
+    )
 
 
-def handicap(design: Design, recalls: np.ndarray) -> float:
+def rare_class_bias(design: Design, recalls: np.ndarray) -> float:
     """How much the score may understate the final model, since a fold learns a rare class from even fewer subjects."""
     by_class = class_recalls(design, recalls)
     return float(2 * np.nanmean((np.nanmax(by_class) - by_class) / design.has_class.sum(axis=0) ** 2))
@@ -47,7 +49,9 @@ def chance(design: Design) -> float:
     return 1 / max(2, int(design.has_class.any(axis=0).sum()))
 
 
-def limits(p: float, chance: float, variance: float, m: float, a: float, handicap: float = 0) -> tuple[float, float]:
+def limits(
+    p: float, chance: float, variance: float, m: float, a: float, rare_class_bias: float = 0
+) -> tuple[float, float]:
     """The 95% interval around a cross-validated share `p`, from what `between_subjects` gives.
 
     Folds share training data, which doubles the variance at chance; an imaginary subject who gets
@@ -62,5 +66,5 @@ def limits(p: float, chance: float, variance: float, m: float, a: float, handica
     down = reach(p / (m + 1), a + (1 - a) * skill**4)
     up = reach((1 - p) / (m + 1), a)
     # On noise, cross-validation now and then falls far below chance, though no model is truly that bad.
-    high = max(p + up + handicap, min(chance, p + 2 * up))
+    high = max(p + up + rare_class_bias, min(chance, p + 2 * up))
     return max(0.0, p - down), min(1.0, high)

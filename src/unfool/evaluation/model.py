@@ -11,27 +11,27 @@ from unfool.data.beats import FEWEST_BEATS, judge
 from unfool.data.dataset import VECTOR_KINDS, Measurements
 from unfool.data.windows import cut
 from unfool.errors import InputError, listing
-from unfool.evaluation.cross_validate import Arena, checked, chunks
-from unfool.evaluation.selection import Pick
-from unfool.evaluation.temperature import Calibration
+from unfool.evaluation.cross_validate import FoldContext, checked, chunks
+from unfool.evaluation.selection import Member
+from unfool.evaluation.temperature import TemperatureScaling
 from unfool.features.base import FeatureSet
-from unfool.fitting.fold_data import Pool, Rows
+from unfool.fitting.fold_data import FeatureMatrix, Rows
 from unfool.fitting.path import Path
 from unfool.stored import stored
 
 
 @stored("member")
 @dataclass(frozen=True, eq=False)
-class Member:
+class FittedMember:
     title: str
     features: FeatureSet
     fill: np.ndarray | None  # (feature,) training means; None for series
     rule: Path
-    calibration: Calibration
+    calibration: TemperatureScaling
     weight: float
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        pool = Pool(X)
+        pool = FeatureMatrix(X)
         if self.fill is not None:
             if X.shape[1] != len(self.fill):
                 raise InputError(
@@ -53,7 +53,7 @@ class Model:
     columns: tuple[str, ...]
     rate: float | None
     window: float | None
-    members: tuple[Member, ...]
+    members: tuple[FittedMember, ...]
 
     def __repr__(self) -> str:
         return f"Model({' + '.join(member.title for member in self.members)})"
@@ -131,17 +131,19 @@ class Model:
             raise InputError(f"The model needs these columns, which are missing: {listing(missing)}. Add them.")
 
 
-def fit_model(arena: Arena, data: Measurements, picks: Sequence[Pick], subjects: np.ndarray) -> Model:
+def fit_model(arena: FoldContext, data: Measurements, chosen: Sequence[Member], subjects: np.ndarray) -> Model:
     """Fit the picked candidates to the masked subjects."""
     rows, members = arena.rows(subjects), []
-    picked = [(pick, arena.candidates.entries[pick.entry]) for pick in picks]
+    picked = [(pick, arena.candidates.specs[pick.entry]) for pick in chosen]
     trainings = {features: arena.training(features, rows)[0] for features in {e.features for _, e in picked}}
     for pick, entry in picked:
-        train, pool = trainings[entry.features], arena.candidates.pools[entry.features]
-        labelling = arena.design.block_label[None, train.blocks]
+        train, pool = trainings[entry.features], arena.candidates.matrices[entry.features]
+        labelling = arena.design.block_label[None, train.cells]
         rule = entry.model.fit_path(train, labelling, [entry.settings[pick.setting]]).rule()
         fill = pool.means(slice(None) if subjects.all() else rows) if pool.X.ndim == 2 else None
-        members.append(Member(entry.describe(pick.setting), entry.features, fill, rule, pick.calibration, pick.weight))
+        members.append(
+            FittedMember(entry.describe(pick.setting), entry.features, fill, rule, pick.calibration, pick.weight)
+        )
     return Model(arena.design.classes, data.kind, tuple(data.columns), data.rate, data.window, tuple(members))
 
 

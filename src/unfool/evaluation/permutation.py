@@ -10,12 +10,12 @@ import pandas as pd
 from unfool.data.dataset import groups
 from unfool.evaluation import defaults
 from unfool.evaluation.candidates import Candidates
-from unfool.evaluation.cross_validate import Arena, chunks
+from unfool.evaluation.cross_validate import FoldContext, chunks
 from unfool.evaluation.design import Design
 from unfool.evaluation.folds import INNER_FOLDS, deal
 from unfool.evaluation.parallel.workers import Workers
 from unfool.features.base import FeatureSet
-from unfool.fitting.fold_data import Pool, Rows
+from unfool.fitting.fold_data import FeatureMatrix, Rows
 
 _ENOUGH = 10  # permuted statistics that reach the observed one, after which more would change nothing
 _FEWEST_LABELLINGS = 2000
@@ -53,10 +53,10 @@ def permutation_test(
 
     Any subset fixed without the labels keeps the test valid.
     """
-    fast = [entry for entry in candidates.entries if entry.model.batched]
+    fast = [entry for entry in candidates.specs if entry.model.batched]
     if candidates.blend:
         fast = [entry for entry in fast if entry.name not in defaults.UNTESTED][: defaults.MOST_TESTED]
-    candidates = candidates.subset(fast or candidates.entries)
+    candidates = candidates.subset(fast or candidates.specs)
     fold, draws = draw(design, n_permutations, seed)
     kept = len(draws) == 1
     arena = _arena(candidates, design, fold if kept else None)
@@ -69,7 +69,7 @@ def permutation_test(
         statistics = np.append(statistics, _best_scores(arena, some, workers))
         reached = np.flatnonzero(statistics[1:] >= statistics[0] - 1e-10)
     null = statistics[1 : reached[_ENOUGH - 1] + 2] if len(reached) >= _ENOUGH else statistics[1:]
-    return PermutationTest(statistics[0], null, smallest_p(design), tuple(e.title for e in candidates.entries))
+    return PermutationTest(statistics[0], null, smallest_p(design), tuple(e.title for e in candidates.specs))
 
 
 def draw(design: Design, n_permutations: int, seed: int) -> tuple[np.ndarray, list[Draw]]:
@@ -118,23 +118,23 @@ def _log_labellings(design: Design, group: np.ndarray) -> float:
     return log_orders(group) - log_orders(groups(group, design.block_label))
 
 
-def _arena(candidates: Candidates, design: Design, fold: np.ndarray | None) -> Arena:
+def _arena(candidates: Candidates, design: Design, fold: np.ndarray | None) -> FoldContext:
     """The rows that the test uses: all, or an even sample of each block, chosen without regard to class."""
     sizes = design.block_sizes
     quota = np.minimum(sizes, max(1, _MOST_ROWS // len(sizes)))
-    if not all(entry.model.weighted for entry in candidates.entries):
+    if not all(entry.model.weighted for entry in candidates.specs):
         # An unweighted fit can tell blocks by their size, so those that swap labels are cut to one size.
         group = _exchangeable(design, np.zeros(len(design.subjects), dtype=int))
         quota = pd.Series(quota).groupby(group).transform("min").to_numpy()
     if np.array_equal(quota, sizes):
-        return Arena.of(candidates, design, fold)
+        return FoldContext.of(candidates, design, fold)
     design, used = design.sampled(quota)
-    pools = {features: Pool(pool.X[used]) for features, pool in candidates.pools.items()}
-    return Arena.of(Candidates(candidates.entries, pools), design, fold)
+    matrices = {features: FeatureMatrix(pool.X[used]) for features, pool in candidates.matrices.items()}
+    return FoldContext.of(Candidates(candidates.specs, matrices), design, fold)
 
 
-def _best_scores(arena: Arena, draws: list[Draw], workers: Workers) -> np.ndarray:
-    sets = list(arena.candidates.pools)
+def _best_scores(arena: FoldContext, draws: list[Draw], workers: Workers) -> np.ndarray:
+    sets = list(arena.candidates.matrices)
     pieces = [(one, features, k) for one in draws for features in sets for k in range(one.fold.max() + 1)]
     totals: dict[tuple[Draw, FeatureSet], np.ndarray] = {}
     results = workers.map("Permutation test", _fold_share, arena, pieces)
@@ -143,21 +143,21 @@ def _best_scores(arena: Arena, draws: list[Draw], workers: Workers) -> np.ndarra
     return np.concatenate([np.hstack([totals[one, features] for features in sets]).max(axis=1) for one in draws])
 
 
-def _fold_share(arena: Arena, piece: tuple[Draw, FeatureSet, int]) -> np.ndarray:
+def _fold_share(arena: FoldContext, piece: tuple[Draw, FeatureSet, int]) -> np.ndarray:
     """One fold's part of the score: (labelling, candidate)."""
     (one, features, k), design = piece, arena.design
     train, pool = arena.training(features, arena.rows(one.fold != k))
-    entries = [entry for entry in arena.candidates.entries if entry.features == features]
+    specs = [entry for entry in arena.candidates.specs if entry.features == features]
     n_classes = len(design.classes)
     worth = 1 / (design.has_class.sum(axis=0) * n_classes)
-    n_scores = max(len(entry.settings) for entry in entries) * n_classes
-    step = max(1, _BATCH_VALUES // max(n_scores * min(len(train), pool.X[0].size), n_classes * len(train.blocks)))
+    n_scores = max(len(entry.settings) for entry in specs) * n_classes
+    step = max(1, _BATCH_VALUES // max(n_scores * min(len(train), pool.X[0].size), n_classes * len(train.cells)))
     step = min(step, len(one.labellings))
     tests = [(rows, Rows(pool, rows)) for rows in chunks(arena.rows(one.fold == k), step * n_scores // 4)]
     shares = []
     for start in range(0, len(one.labellings), step):
         labellings = one.labellings[start : start + step]
-        paths = [entry.model.fit_path(train, labellings[:, train.blocks], entry.settings) for entry in entries]
+        paths = [entry.model.fit_path(train, labellings[:, train.cells], entry.settings) for entry in specs]
         share = 0.0
         for rows, test in tests:
             truth = labellings[:, design.block[rows]]

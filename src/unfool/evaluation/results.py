@@ -10,7 +10,7 @@ import pandas as pd
 from unfool.data.dataset import Dataset
 from unfool.evaluation import metrics
 from unfool.evaluation.candidates import Candidates
-from unfool.evaluation.cross_validate import Arena
+from unfool.evaluation.cross_validate import FoldContext
 from unfool.evaluation.design import Design
 from unfool.evaluation.model import Model, fit_model, prediction_table
 from unfool.evaluation.nested import Nested
@@ -126,12 +126,12 @@ class Evaluation(Scored):
         """The final model's leading candidate, and under `members` every one that it averages."""
         members = [
             {
-                "model": (entry := self.candidates.entries[pick.entry]).name,
+                "model": (entry := self.candidates.specs[pick.entry]).name,
                 "features": describe(entry.features),
                 "setting": dict(entry.settings[pick.setting]),
                 "weight": pick.weight,
             }
-            for pick in self.nested.outer.picks
+            for pick in self.nested.outer.members
         ]
         return {**members[0], "members": members}
 
@@ -141,19 +141,19 @@ class Evaluation(Scored):
         table.insert(table.columns.get_loc("label"), "fold", self.fold)
         return table
 
-    def entry_recalls(self, entry: int) -> np.ndarray:
+    def spec_recalls(self, entry: int) -> np.ndarray:
         """Per block, for one entry alone with its setting chosen inside the folds."""
-        return metrics.block_recalls(self.design, self.nested.entry_predicted[entry])
+        return metrics.block_recalls(self.design, self.nested.spec_predicted[entry])
 
     @cached_property
     def by_model(self) -> pd.DataFrame:
         """Each model's own nested score and interval, and the share of the folds' choices it made up."""
-        shares = np.zeros(len(self.candidates.entries))
-        for pick in (pick for ballot in self.nested.inner for pick in ballot.picks):
+        shares = np.zeros(len(self.candidates.specs))
+        for pick in (pick for ballot in self.nested.inner for pick in ballot.members):
             shares[pick.entry] += pick.weight / self.n_folds
         lines = []
-        for number, entry in enumerate(self.candidates.entries):
-            recalls = self.entry_recalls(number)
+        for number, entry in enumerate(self.candidates.specs):
+            recalls = self.spec_recalls(number)
             figures = (
                 metrics.score(self.design, recalls),
                 *metrics.interval(self.design, recalls),
@@ -164,5 +164,5 @@ class Evaluation(Scored):
 
     def fold_model(self, fold: int) -> Model:
         """The model that predicted one fold: chosen and fitted without that fold's subjects."""
-        arena = Arena.of(self.candidates, self.design)
-        return fit_model(arena, self.data, self.nested.inner[fold].picks, self.nested.fold != fold)
+        arena = FoldContext.of(self.candidates, self.design)
+        return fit_model(arena, self.data, self.nested.inner[fold].members, self.nested.fold != fold)

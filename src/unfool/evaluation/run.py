@@ -11,7 +11,7 @@ from unfool.data.dataset import Dataset
 from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.candidates import Candidates, assemble
-from unfool.evaluation.cross_validate import Arena
+from unfool.evaluation.cross_validate import FoldContext
 from unfool.evaluation.design import Design, evaluable
 from unfool.evaluation.folds import kept_folds, outer_folds
 from unfool.evaluation.model import Model, fit_model
@@ -51,7 +51,7 @@ def run(
     notes = (*data.notes, *_notes(data, candidates))
     estimate = nested(candidates, design, fold, seed, workers)
     permutation = permutation_test(candidates, design, permutations, seed, workers) if permutations else None
-    final = (Arena.of(candidates, design), data, estimate.outer.picks, fold >= 0)
+    final = (FoldContext.of(candidates, design), data, estimate.outer.members, fold >= 0)
     [model] = workers.here().map("Fitting the final model", _fit_final, final, [None])
     return Evaluation(
         data=data,
@@ -102,7 +102,7 @@ def _notes(data: Dataset, candidates: Candidates) -> list[str]:
     notes = [beats.summary(data.X)] if data.kind == "rr" else []
     if candidates.left_out:
         notes.append(f"Left out as too slow for data of this size: {listing(candidates.left_out)}.")
-    for features, pool in candidates.pools.items():
+    for features, pool in candidates.matrices.items():
         if not pool.has_missing:
             continue
         missing = np.isnan(pool.X)

@@ -32,17 +32,17 @@ def subject_table(result: Evaluation) -> pd.DataFrame:
 def subject_accuracies(result: Evaluation) -> pd.DataFrame:
     """(subject, model): each model's accuracy by itself, with its setting chosen inside the folds."""
     design = result.design
-    right = [np.bincount(design.subject, codes == design.labels) for codes in result.nested.entry_predicted]
-    titles = [entry.title for entry in result.candidates.entries]
+    right = [np.bincount(design.subject, codes == design.labels) for codes in result.nested.spec_predicted]
+    titles = [entry.title for entry in result.candidates.specs]
     return pd.DataFrame((right / np.bincount(design.subject)).T, pd.Index(design.subjects, name="subject"), titles)
 
 
 def fold_choices(result: Evaluation) -> list[str]:
     """Per fold, the chosen candidate, or the leader of those that were averaged."""
     choices = []
-    for leader, *others in (ballot.picks for ballot in result.nested.inner):
+    for leader, *others in (ballot.members for ballot in result.nested.inner):
         averaged = f", averaged with {len(others)} more" if others else ""
-        choices.append(result.candidates.entries[leader.entry].describe(leader.setting) + averaged)
+        choices.append(result.candidates.specs[leader.entry].describe(leader.setting) + averaged)
     return choices
 
 
@@ -53,7 +53,7 @@ def fold_settings(result: Evaluation) -> pd.DataFrame:
             entry.describe(ballot.best_settings[number]).removeprefix(entry.title)[2:-1]
             for ballot in result.nested.inner
         ]
-        for number, entry in enumerate(result.candidates.entries)
+        for number, entry in enumerate(result.candidates.specs)
         if len(entry.settings) > 1
     }
     return pd.DataFrame(table, pd.RangeIndex(result.n_folds, name="fold"))

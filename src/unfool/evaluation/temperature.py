@@ -6,37 +6,41 @@ import numpy as np
 
 from unfool.stored import stored
 
-_LOG_SHARPNESS = np.arange(-4.0, 8.0)  # in powers of two, relative to a typical margin
+_EXPONENTS = np.arange(-4.0, 8.0)  # in powers of two, relative to a typical margin
 _BATCH_VALUES = 1 << 16
 
 
-@stored("calibration")
+@stored("calibration", inverse_temperature="sharpness", label_smoothing="doubt")
 @dataclass(frozen=True)
-class Calibration:
+class TemperatureScaling:
     """For equally likely classes. It never changes which class leads."""
 
-    sharpness: float
-    doubt: float  # the share spread evenly over the classes, since few subjects cannot prove certainty
+    inverse_temperature: float
+    label_smoothing: float  # the share spread evenly over the classes, since few subjects cannot prove certainty
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
-        odds = np.exp(self.sharpness * (scores - scores.max(axis=-1, keepdims=True)))
-        return (1 - self.doubt) * odds / odds.sum(axis=-1, keepdims=True) + self.doubt / scores.shape[-1]
+        odds = np.exp(self.inverse_temperature * (scores - scores.max(axis=-1, keepdims=True)))
+        return (1 - self.label_smoothing) * odds / odds.sum(
+            axis=-1, keepdims=True
+        ) + self.label_smoothing / scores.shape[-1]
 
 
-UNCALIBRATED = Calibration(1.0, 0.5)
+UNCALIBRATED = TemperatureScaling(1.0, 0.5)
 
 
-def best_sharpness(
-    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, doubt: float
+def best_inverse_temperature(
+    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, label_smoothing: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Per setting of (setting, row, class) scores: the sharpness with the least weighted log loss, and that loss."""
+    """Per setting of (setting, row, class) scores: the one with the least weighted log loss, and that loss."""
     step = max(1, _BATCH_VALUES // scores[0].size)
-    parts = [_search(scores[start : start + step], labels, weights, doubt) for start in range(0, len(scores), step)]
-    sharpness, losses = np.hstack(parts)
-    return sharpness, losses
+    parts = [
+        _search(scores[start : start + step], labels, weights, label_smoothing) for start in range(0, len(scores), step)
+    ]
+    inverse_temperature, losses = np.hstack(parts)
+    return inverse_temperature, losses
 
 
-def _search(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, doubt: float) -> np.ndarray:
+def _search(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, label_smoothing: float) -> np.ndarray:
     gaps = np.array(scores.mT, order="C")
     gaps -= gaps.max(axis=1, keepdims=True)
     margins = np.where(gaps > -1e20, -gaps, 0)
@@ -45,18 +49,18 @@ def _search(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, doubt: 
     gaps = np.maximum(gaps, -1e6 * typical[:, None, None].astype(gaps.dtype))
     own = gaps[:, labels, np.arange(len(labels))]
 
-    def loss(log_sharpness: np.ndarray) -> np.ndarray:
-        sharpness = (2**log_sharpness / typical).astype(gaps.dtype)[:, None]
+    def loss(exponent: np.ndarray) -> np.ndarray:
+        inverse_temperature = (2**exponent / typical).astype(gaps.dtype)[:, None]
         # The floor keeps clear of denormal numbers, which are slow.
-        total = np.exp(np.maximum(sharpness[..., None] * gaps, -40)).sum(axis=1)
-        truth = np.exp(np.maximum(sharpness * own, -40)) / total
-        return -np.log((1 - doubt) * truth + doubt / gaps.shape[1]) @ weights
+        total = np.exp(np.maximum(inverse_temperature[..., None] * gaps, -40)).sum(axis=1)
+        truth = np.exp(np.maximum(inverse_temperature * own, -40)) / total
+        return -np.log((1 - label_smoothing) * truth + label_smoothing / gaps.shape[1]) @ weights
 
-    losses = np.array([loss(value) for value in _LOG_SHARPNESS])
+    losses = np.array([loss(value) for value in _EXPONENTS])
     # The bottom of the parabola through the best point and its neighbours.
     best = losses.round(6).argmin(axis=0)
     inside = best.clip(1, len(losses) - 2)
     before, at, after = np.take_along_axis(losses, inside + np.array([[-1], [0], [1]]), axis=0)
     bend = np.maximum(before - 2 * at + after, 1e-6)
-    refined = _LOG_SHARPNESS[best] + (best == inside) * ((before - after) / (2 * bend)).clip(-0.5, 0.5)
+    refined = _EXPONENTS[best] + (best == inside) * ((before - after) / (2 * bend)).clip(-0.5, 0.5)
     return np.array([2**refined / typical, loss(refined)])

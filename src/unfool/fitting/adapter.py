@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from unfool.core.linear.discriminant import ABSENT
 from unfool.fitting.estimator import PathClassifier, Setting
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.path import Path
 
 
@@ -59,11 +59,11 @@ class Refit(PathClassifier):
     def weighted(self) -> bool:  # type: ignore[override]
         return _weight_parameter(self.estimator) is not None
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> RefitPath:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> RefitPath:
         fitted = [[self._fit(train, labelling, setting) for setting in settings] for labelling in labellings]
         return RefitPath(fitted, train.classes)
 
-    def _fit(self, train: Training, labelling: np.ndarray, setting: Setting) -> Any:
+    def _fit(self, train: FoldData, labelling: np.ndarray, setting: Setting) -> Any:
         one_class = np.all(labelling == labelling[0])
         estimator = DummyClassifier() if one_class else clone(self.estimator).set_params(**setting)
         parameter = _weight_parameter(estimator)

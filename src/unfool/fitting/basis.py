@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unfool.core.linear.moments import inverse_scale, principal
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,10 @@ class Frame:
 class Basis:
     frame: Frame
     energy: np.ndarray  # (axis,): the weighted sum of squares along each, falling
-    block_sums: np.ndarray  # (block, axis): weighted sums of the training rows' coordinates
+    cell_sums: np.ndarray  # (cell, axis): weighted sums of the training rows' coordinates
 
 
-def standard_frame(train: Training, scale: bool = True) -> Frame:
+def standard_frame(train: FoldData, scale: bool = True) -> Frame:
     """Centring, and scaling to unit weighted sd if `scale`. Constant features become 0."""
 
     def fit() -> Frame:
@@ -65,7 +65,7 @@ def standard_frame(train: Training, scale: bool = True) -> Frame:
     return train.once(("frame", scale), fit)
 
 
-def principal_basis(train: Training, scale: bool) -> Basis:
+def principal_basis(train: FoldData, scale: bool) -> Basis:
     """From the cross-products of tall rows, or the Gram matrix of wide ones; the axes are the same."""
 
     def fit() -> Basis:
@@ -73,7 +73,7 @@ def principal_basis(train: Training, scale: bool) -> Basis:
         mean, factor = frame.mean, frame.inverse_scale
         if train.n_features <= len(train):
             energy, axes = principal(train.moments().products * np.outer(factor, factor))
-            sums = frame.standardise(train.block_means()) * train.block_weights[:, None]
+            sums = frame.standardise(train.cell_means()) * train.cell_weights[:, None]
             return Basis(Frame(mean, factor, None, axes), energy, sums @ axes)
         support = frame.standardise(train.X)
         energy, rotation, sums = gram_axes(support @ support.T, train)
@@ -82,8 +82,8 @@ def principal_basis(train: Training, scale: bool) -> Basis:
     return train.once(("basis", scale), fit)
 
 
-def gram_axes(gram: np.ndarray, train: Training) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From a centred Gram matrix: the energy, the rotation of its rows to the axes, and block sums."""
+def gram_axes(gram: np.ndarray, train: FoldData) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From a centred Gram matrix: the energy, the rotation of its rows to the axes, and cell sums."""
     root = np.sqrt(train.weights)[:, None]
     energy, vectors = principal(gram * root * root.T)
-    return energy, vectors * root / np.sqrt(energy), train.block_sums(vectors / root * np.sqrt(energy))
+    return energy, vectors * root / np.sqrt(energy), train.cell_sums(vectors / root * np.sqrt(energy))

@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from unfool.errors import InputError
-from unfool.fitting.fold_data import Layout, Pool, Rows, Training
+from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups, Rows
 from unfool.fitting.path import Path
 
 Setting = Mapping[str, Any]
@@ -23,10 +23,10 @@ class PathClassifier(ClassifierMixin, BaseEstimator):
 
     takes: ClassVar[str] = "table"  # or "series": each row is (channels, samples)
     batched: ClassVar[bool] = True  # further labellings cost little, so it joins the permutation test
-    weighted: ClassVar[bool] = True  # it honours row weights, so large blocks do not dominate
+    weighted: ClassVar[bool] = True  # it honours row weights, so large cells do not dominate
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> Path:
-        """Fit to each labelling, (labelling, block) class codes, under each setting of the parameters."""
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> Path:
+        """Fit to each labelling, (labelling, cell) class codes, under each setting of the parameters."""
         raise NotImplementedError
 
     def values(self, name: str, settings: Sequence[Setting]) -> list[Any]:
@@ -51,27 +51,27 @@ class PathClassifier(ClassifierMixin, BaseEstimator):
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self.rule_.scores(Rows(Pool(self._validated(X, reset=False))))[0, 0]
+        return self.rule_.scores(Rows(FeatureMatrix(self._validated(X, reset=False))))[0, 0]
 
     def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
         """X, or X and y. Models that take series override this."""
         return validate_data(self, X, y, reset=reset, dtype=np.float64, order="C")
 
-    def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, np.ndarray]:
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[FoldData, np.ndarray]:
         X, y = self._validated(X, y)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        train = plain_training(X, codes, self.classes_, sample_weight)
-        return train, train.blocks[None]
+        train = plain_fold_data(X, codes, self.classes_, sample_weight)
+        return train, train.cells[None]
 
 
-def plain_training(X: np.ndarray, block: np.ndarray, classes: np.ndarray, sample_weight: Any) -> Training:
+def plain_fold_data(X: np.ndarray, cell: np.ndarray, classes: np.ndarray, sample_weight: Any) -> FoldData:
     """Rows outside the engine: each its own subject, and those of weight 0 left out."""
     weights = _check_sample_weight(sample_weight, np.empty(len(X)), dtype=np.float64, ensure_non_negative=True)
     if not weights.any():
         raise InputError("Every sample weight is zero. Give at least one row a positive weight.")
-    layout = Layout(classes, weights, block, np.arange(len(X)))
-    return Training(Pool(X), layout, None if weights.all() else np.flatnonzero(weights))
+    groups = RowGroups(classes, weights, cell, np.arange(len(X)))
+    return FoldData(FeatureMatrix(X), groups, None if weights.all() else np.flatnonzero(weights))
 
 
 def class_priors(sizes: np.ndarray, priors: str) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What a model is handed: some rows, and whatever it asks to have computed from them.
 
-Work that depends on a row, a pair or a block alone is done once and shared between folds. All
+Work that depends on a row, a pair or a cell alone is done once and shared between folds. All
 else is computed from the training rows of one fold, and shared between the models in that fold.
 """
 
@@ -40,7 +40,7 @@ class Memo:
 
 
 @dataclass(eq=False)
-class Pool(Memo):
+class FeatureMatrix(Memo):
     """Every row of one feature set: (rows, features), or series as `Measurements` holds signals."""
 
     X: np.ndarray
@@ -59,20 +59,20 @@ class Pool(Memo):
             counts += present.sum(axis=0)
         return sums / np.maximum(counts, 1)
 
-    def filled(self, values: np.ndarray) -> "Pool":
-        return Pool(np.where(np.isnan(self.X), values, self.X)) if self.has_missing else self
+    def filled(self, values: np.ndarray) -> "FeatureMatrix":
+        return FeatureMatrix(np.where(np.isnan(self.X), values, self.X)) if self.has_missing else self
 
 
 @dataclass(eq=False)
-class Layout(Memo):
+class RowGroups(Memo):
     """How all the rows are weighted and grouped. It names the classes, but gives no row's label.
 
-    A block's rows share a label. A block, and a part, is never split between training and test.
+    A cell's rows share a label. A cell, and a part, is never split between training and test.
     """
 
     classes: np.ndarray
     weights: np.ndarray
-    block: np.ndarray
+    cell: np.ndarray
     subjects: np.ndarray
     part: np.ndarray | None = None
 
@@ -80,9 +80,9 @@ class Layout(Memo):
 class Rows(Memo):
     """Rows to predict, and the base of rows to learn from."""
 
-    def __init__(self, pool: Pool, index: np.ndarray | None = None) -> None:
-        self._pool = pool
-        self._index = np.arange(len(pool.X)) if index is None else index
+    def __init__(self, matrix: FeatureMatrix, index: np.ndarray | None = None) -> None:
+        self._matrix = matrix
+        self._index = np.arange(len(matrix.X)) if index is None else index
         self._whole = index is None
 
     def __len__(self) -> int:
@@ -91,40 +91,40 @@ class Rows(Memo):
     @property
     def X(self) -> np.ndarray:
         """The values. Other models share them, so they must not be changed in place."""
-        return self._pool.X if self._whole else self.once("X", lambda: self._pool.X.take(self._index, axis=0))
+        return self._matrix.X if self._whole else self.once("X", lambda: self._matrix.X.take(self._index, axis=0))
 
     @property
     def n_features(self) -> int:
-        return self._pool.X.shape[1]
+        return self._matrix.X.shape[1]
 
     def pairwise(self, other: "Rows", metric: Metric) -> np.ndarray:
         """(self, other) values of `metric`, cut from one matrix if both come from one pool."""
-        if other._pool is not self._pool:
+        if other._matrix is not self._matrix:
             return self.once((metric, other), lambda: metric(self.X, other.X))
-        return self._pool.once(metric, lambda: metric(self._pool.X))[np.ix_(self._index, other._index)]
+        return self._matrix.once(metric, lambda: metric(self._matrix.X))[np.ix_(self._index, other._index)]
 
 
-class Training(Rows):
-    """Rows to learn from. Their labels come separately, as `labellings`: (labelling, block) class codes."""
+class FoldData(Rows):
+    """Rows to learn from. Their labels come separately, as `labellings`: (labelling, cell) class codes."""
 
-    def __init__(self, pool: Pool, layout: Layout, index: np.ndarray | None = None) -> None:
-        super().__init__(pool, index)
-        self._layout = layout
-        self.classes = layout.classes
-        self.weights = layout.weights[self._index]
-        self.subjects = layout.subjects[self._index]
-        blocks = layout.block[self._index]
-        present = np.bincount(blocks) > 0
-        self.blocks = np.flatnonzero(present)  # the layout's numbers of the blocks here
-        self.block = (np.cumsum(present) - 1)[blocks]  # each row's column in `labellings`
-        self.block_weights = np.bincount(self.block, self.weights)
+    def __init__(self, matrix: FeatureMatrix, groups: RowGroups, index: np.ndarray | None = None) -> None:
+        super().__init__(matrix, index)
+        self._groups = groups
+        self.classes = groups.classes
+        self.weights = groups.weights[self._index]
+        self.subjects = groups.subjects[self._index]
+        cells = groups.cell[self._index]
+        present = np.bincount(cells) > 0
+        self.cells = np.flatnonzero(present)  # the layout's numbers of the cells here
+        self.cell = (np.cumsum(present) - 1)[cells]  # each row's column in `labellings`
+        self.cell_weights = np.bincount(self.cell, self.weights)
 
     def labels(self, labellings: np.ndarray) -> np.ndarray:
         """Class codes per row: (labelling, row)."""
-        return labellings[..., self.block]
+        return labellings[..., self.cell]
 
     def membership(self, labellings: np.ndarray) -> np.ndarray:
-        """1 where a block has a class: (labelling, class, block)."""
+        """1 where a cell has a class: (labelling, class, cell)."""
         return (labellings[:, None] == np.arange(len(self.classes))[:, None]).astype(float)
 
     def balanced_weights(self, labelling: np.ndarray) -> np.ndarray:
@@ -133,34 +133,34 @@ class Training(Rows):
         weights = self.weights / np.bincount(labels, self.weights)[labels]
         return weights / weights.mean()
 
-    def block_sums(self, values: np.ndarray) -> np.ndarray:
-        """Weighted sums of (row, k) values in each block: (block, k)."""
-        return _summing(self.block, self.weights) @ values
+    def cell_sums(self, values: np.ndarray) -> np.ndarray:
+        """Weighted sums of (row, k) values in each cell: (cell, k)."""
+        return _summing(self.cell, self.weights) @ values
 
-    def block_means(self) -> np.ndarray:
-        """(block, feature), shared between folds."""
-        layout, X = self._layout, self._pool.X
-        sums = layout.once((self._pool, "blocks"), lambda: _summing(layout.block, layout.weights) @ X)
-        return sums[self.blocks] / self.block_weights[:, None]
+    def cell_means(self) -> np.ndarray:
+        """(cell, feature), shared between folds."""
+        groups, X = self._groups, self._matrix.X
+        sums = groups.once((self._matrix, "cells"), lambda: _summing(groups.cell, groups.weights) @ X)
+        return sums[self.cells] / self.cell_weights[:, None]
 
     def moments(self) -> Moments:
         """The weighted mean and cross-products, added up from parts that folds share."""
-        layout, X = self._layout, self._pool.X
-        if (part := layout.part) is None:
+        groups, X = self._groups, self._matrix.X
+        if (part := groups.part) is None:
             return self.once("moments", lambda: moments(X, self._index, self.weights))
 
         def of_part(number: int) -> Moments:
             rows = np.flatnonzero(part == number)
-            return moments(X, rows, layout.weights[rows])
+            return moments(X, rows, groups.weights[rows])
 
         numbers = np.flatnonzero(np.bincount(part[self._index]))
-        shared = [layout.once((self._pool, number), partial(of_part, number)) for number in numbers.tolist()]
+        shared = [groups.once((self._matrix, number), partial(of_part, number)) for number in numbers.tolist()]
         return self.once("moments", lambda: pooled(shared))
 
-    def with_values(self, X: np.ndarray) -> "Training":
+    def with_values(self, X: np.ndarray) -> "FoldData":
         """The same rows, described by other values."""
-        return Training(Pool(X), Layout(self.classes, self.weights, self.block, self.subjects))
+        return FoldData(FeatureMatrix(X), RowGroups(self.classes, self.weights, self.cell, self.subjects))
 
 
-def _summing(block: np.ndarray, weights: np.ndarray) -> sparse.csc_array:
-    return sparse.csc_array((weights, block, np.arange(len(block) + 1)), shape=(block.max() + 1, len(block)))
+def _summing(cell: np.ndarray, weights: np.ndarray) -> sparse.csc_array:
+    return sparse.csc_array((weights, cell, np.arange(len(cell) + 1)), shape=(cell.max() + 1, len(cell)))

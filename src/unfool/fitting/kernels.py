@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unfool.fitting.basis import standard_frame
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.stored import stored
 
 
@@ -41,7 +41,7 @@ class Support:
         return Support(self.mean, self.inverse_scale, self.points[points])
 
 
-def support(train: Training, scale: bool) -> Support:
+def support(train: FoldData, scale: bool) -> Support:
     """Every training row."""
 
     def fit() -> Support:

@@ -8,7 +8,7 @@ import numpy as np
 
 from unfool.core.linear.discriminant import ABSENT
 from unfool.fitting.estimator import PathClassifier, Setting, class_priors
-from unfool.fitting.fold_data import Layout, Pool, Rows, Training
+from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups, Rows
 from unfool.fitting.parameters import completed
 from unfool.fitting.path import Path
 
@@ -29,37 +29,37 @@ class LoopedClassifier(PathClassifier):
 
     batched = False
 
-    def fit_rule(self, train: Training, labelling: np.ndarray, setting: Setting) -> Path:
+    def fit_rule(self, train: FoldData, labelling: np.ndarray, setting: Setting) -> Path:
         """The setting names every parameter."""
         raise NotImplementedError
 
-    def fit_rules(self, train: Training, labelling: np.ndarray, settings: Sequence[Setting]) -> Sequence[Path]:
+    def fit_rules(self, train: FoldData, labelling: np.ndarray, settings: Sequence[Setting]) -> Sequence[Path]:
         return [self.fit_rule(train, labelling, setting) for setting in settings]
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> Rules:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> Rules:
         settings = completed(self, settings)
         return Rules([self.fit_rules(train, labelling, settings) for labelling in labellings])
 
-    def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, np.ndarray]:
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[FoldData, np.ndarray]:
         train = merged(super()._training(X, y, sample_weight)[0])
-        return train, train.blocks[None]
+        return train, train.cells[None]
 
 
-def merged(train: Training, subjects: np.ndarray | None = None) -> Training:
+def merged(train: FoldData, subjects: np.ndarray | None = None) -> FoldData:
     """A plain fit's rows, sorted and with copies merged, so that random draws take a weight of 2 as two copies."""
-    keys = [train.X, train.blocks[train.block], *([] if subjects is None else [subjects])]
+    keys = [train.X, train.cells[train.cell], *([] if subjects is None else [subjects])]
     _, first, position = np.unique(np.column_stack(keys), axis=0, return_index=True, return_inverse=True)
     weights = np.bincount(position.ravel(), train.weights)
     subjects = np.arange(len(first)) if subjects is None else subjects[first]
-    return Training(Pool(train.X[first]), Layout(train.classes, weights, keys[1][first], subjects))
+    return FoldData(FeatureMatrix(train.X[first]), RowGroups(train.classes, weights, keys[1][first], subjects))
 
 
-def priors_of(train: Training, labelling: np.ndarray, priors: str) -> np.ndarray:
+def priors_of(train: FoldData, labelling: np.ndarray, priors: str) -> np.ndarray:
     """(class,), with 0 for those that have no rows here."""
-    return class_priors(np.bincount(labelling, train.block_weights, len(train.classes)), priors)
+    return class_priors(np.bincount(labelling, train.cell_weights, len(train.classes)), priors)
 
 
-def prior_weights(train: Training, labelling: np.ndarray, priors: str) -> np.ndarray:
+def prior_weights(train: FoldData, labelling: np.ndarray, priors: str) -> np.ndarray:
     """Row weights with the same total, under which each class weighs as its prior."""
     labels = train.labels(labelling)
     shares = np.bincount(labels, train.weights) / train.weights.sum()
@@ -67,7 +67,7 @@ def prior_weights(train: Training, labelling: np.ndarray, priors: str) -> np.nda
 
 
 def weighted_targets(
-    train: Training, labelling: np.ndarray, priors: str, most: int
+    train: FoldData, labelling: np.ndarray, priors: str, most: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Up to `most` rows, a mask of their classes, and (masked class, row) targets: each row's weight at its class."""
     rows, weights = sampled(prior_weights(train, labelling, priors), most)

@@ -9,7 +9,7 @@ import numpy as np
 from unfool.core.learners.neighbours import smallest, vote_shares
 from unfool.data.dataset import stack
 from unfool.distances.finder import Apart, barred
-from unfool.fitting.fold_data import Memo, Rows, Training
+from unfool.fitting.fold_data import FoldData, Memo, Rows
 from unfool.fitting.path import Path
 from unfool.stored import stored
 
@@ -27,14 +27,14 @@ def stretched(X: np.ndarray, factor: np.ndarray | None) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Space(Memo):
+class NeighbourIndex(Memo):
     """The training rows that may be neighbours, and how nearness to them is measured."""
 
-    train: Training
+    train: FoldData
     metric: Any
     factor: np.ndarray | None
     kept: np.ndarray
-    key: Hashable = None  # equal for equal spaces; None where labels shaped it
+    key: Hashable = None  # equal for equal indexes; None where labels shaped it
 
     def references(self) -> np.ndarray:
         X = self.train.X
@@ -52,8 +52,8 @@ class Space(Memo):
 
 
 @dataclass(frozen=True, eq=False)
-class Electorate:
-    """The training rows as voters, under each labelling."""
+class NeighbourLabels:
+    """The training rows' classes and weights, under each labelling."""
 
     labels: np.ndarray  # (labelling, row)
     votes: np.ndarray  # (labelling, row)
@@ -64,24 +64,24 @@ class Electorate:
 
 
 @dataclass(frozen=True, eq=False)
-class Poll:
-    """Settings that differ only in k. One space serves every labelling, unless labels shaped it."""
+class NeighbourQuery:
+    """Settings that differ only in k. One index serves every labelling, unless labels shaped it."""
 
     settings: list[int]
     ks: np.ndarray
-    spaces: list[Space]
-    electorate: Electorate
+    indexes: list[NeighbourIndex]
+    neighbour_labels: NeighbourLabels
 
     def shares(self, test: Rows) -> np.ndarray:
-        k, first = int(self.ks.max()), self.spaces[0]
+        k, first = int(self.ks.max()), self.indexes[0]
         if first.key is not None:
             neighbours = test.once((first.train, first.key, k), lambda: first.nearest(test, k))
-            return self.electorate.shares(neighbours, self.ks, slice(None))
-        # A copy of each space is searched, so that many labellings' prepared rows are never held at once.
+            return self.neighbour_labels.shares(neighbours, self.ks, slice(None))
+        # A copy of each index is searched, so that many labellings' prepared rows are never held at once.
         return np.concatenate(
             [
-                self.electorate.shares(replace(space).nearest(test, k), self.ks, slice(i, i + 1))
-                for i, space in enumerate(self.spaces)
+                self.neighbour_labels.shares(replace(index).nearest(test, k), self.ks, slice(i, i + 1))
+                for i, index in enumerate(self.indexes)
             ]
         )
 
@@ -90,23 +90,23 @@ class Poll:
 class NeighbourPath(Path):
     """Scores are shares of the vote: a class's odds are taken to grow exponentially with its share."""
 
-    polls: list[Poll]
+    queries: list[NeighbourQuery]
 
     def scores(self, test: Rows) -> np.ndarray:
-        order = np.argsort(np.concatenate([poll.settings for poll in self.polls]))
-        return np.concatenate([poll.shares(test) for poll in self.polls], axis=1)[:, order]
+        order = np.argsort(np.concatenate([query.settings for query in self.queries]))
+        return np.concatenate([query.shares(test) for query in self.queries], axis=1)[:, order]
 
     def rule(self) -> "NeighbourRule":
-        poll = self.polls[0]
-        space, voters = poll.spaces[0], poll.electorate
+        query = self.queries[0]
+        index, labelled = query.indexes[0], query.neighbour_labels
         return NeighbourRule(
-            space.metric,
-            space.factor,
-            space.references().copy(),
-            voters.labels[0, space.kept],
-            voters.votes[0, space.kept],
-            voters.present.shape[1],
-            int(min(poll.ks[0], len(space.kept))),
+            index.metric,
+            index.factor,
+            index.references().copy(),
+            labelled.labels[0, index.kept],
+            labelled.votes[0, index.kept],
+            labelled.present.shape[1],
+            int(min(query.ks[0], len(index.kept))),
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from unfool.fitting.fold_data import Pool, Rows
+from unfool.fitting.fold_data import FeatureMatrix, Rows
 
 _MOST_VALUES = 1 << 22
 
@@ -14,4 +14,6 @@ def piecewise(work: Callable[[Rows], np.ndarray], test: Rows, values_per_row: in
     step = max(16, _MOST_VALUES // max(values_per_row, 1))
     if len(test) <= step:
         return work(test)
-    return np.concatenate([work(Rows(Pool(test.X[start : start + step]))) for start in range(0, len(test), step)])
+    return np.concatenate(
+        [work(Rows(FeatureMatrix(test.X[start : start + step]))) for start in range(0, len(test), step)]
+    )

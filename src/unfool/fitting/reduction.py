@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unfool.fitting.basis import principal_basis, standard_frame
-from unfool.fitting.fold_data import Training
+from unfool.fitting.fold_data import FoldData
 from unfool.stored import stored
 
 
@@ -19,7 +19,7 @@ class Reduction:
         return (X - self.mean) @ self.matrix
 
 
-def reduced(train: Training, labelling: np.ndarray, scale: bool, most: int) -> tuple[Reduction, np.ndarray]:
+def reduced(train: FoldData, labelling: np.ndarray, scale: bool, most: int) -> tuple[Reduction, np.ndarray]:
     """Up to `most` axes with a mean variance of 1, and the training rows on them.
 
     They are the features themselves if those are few enough. Otherwise they span the leading principal
@@ -40,7 +40,7 @@ def reduced(train: Training, labelling: np.ndarray, scale: bool, most: int) -> t
     return train.once(("reduced", labelling.tobytes(), scale, min(most, train.n_features)), fit)
 
 
-def _telling_axes(train: Training, labelling: np.ndarray, scale: bool, most: int) -> np.ndarray:
+def _telling_axes(train: FoldData, labelling: np.ndarray, scale: bool, most: int) -> np.ndarray:
     """(axis, feature), orthonormal in the standardised features."""
     basis, members = principal_basis(train, scale), train.membership(labelling[None])[0]
     members = members[members.any(axis=1)]
@@ -49,7 +49,7 @@ def _telling_axes(train: Training, labelling: np.ndarray, scale: bool, most: int
         axes = np.eye(n_axes)
     else:
         n_leading = most - n_contrasts
-        missed = members @ basis.block_sums[:, n_leading:] / np.sqrt(members @ train.block_weights)[:, None]
+        missed = members @ basis.cell_sums[:, n_leading:] / np.sqrt(members @ train.cell_weights)[:, None]
         axes = np.eye(most, n_axes)
         axes[n_leading:, n_leading:] = np.linalg.svd(missed, full_matrices=False)[2][:n_contrasts]
     axes = basis.frame.in_features(axes)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from unfool.fitting.estimator import PathClassifier, Setting
-from unfool.fitting.fold_data import Pool, Rows, Training
+from unfool.fitting.fold_data import FeatureMatrix, FoldData, Rows
 from unfool.fitting.path import Path
 from unfool.stored import stored
 
@@ -40,7 +40,7 @@ class PipedPath(Path):
         return PipedPath(self.transform, self.path.rule())
 
     def _transformed(self, test: Rows) -> Rows:
-        return test.once(self.transform, lambda: Rows(Pool(self.transform(test.X))))
+        return test.once(self.transform, lambda: Rows(FeatureMatrix(self.transform(test.X))))
 
 
 class Piped(PathClassifier):
@@ -62,8 +62,8 @@ class Piped(PathClassifier):
     def weighted(self) -> bool:  # type: ignore[override]
         return self.model.weighted
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> PipedPath:
-        def fit() -> tuple[Any, Training]:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> PipedPath:
+        def fit() -> tuple[Any, FoldData]:
             transform = self.step.fit(train.X)
             return transform, train.with_values(transform(train.X))
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from unfool.errors import InputError
 from unfool.fitting.estimator import PathClassifier
-from unfool.fitting.fold_data import Layout, Pool, Training
+from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups
 from unfool.fitting.looped import LoopedClassifier, merged
 
 _FOLDS = 5
@@ -23,11 +23,11 @@ class SelfValidating(LoopedClassifier):
             # A plain fit numbers the rows that it kept as its subjects.
             subjects = pd.factorize(np.asarray(subjects), sort=True)[0][train.subjects]
         train = merged(train, subjects)
-        self.rule_ = self.fit_path(train, train.blocks[None], [{}]).rule()
+        self.rule_ = self.fit_path(train, train.cells[None], [{}]).rule()
         return self
 
 
-def subject_folds(train: Training, labelling: np.ndarray) -> np.ndarray:
+def subject_folds(train: FoldData, labelling: np.ndarray) -> np.ndarray:
     """Each row's fold, of up to five. Subjects with the same classes are dealt round like cards."""
     subject = np.unique(train.subjects, return_inverse=True)[1]
     has = np.zeros((subject.max() + 1, len(train.classes)), dtype=bool)
@@ -38,6 +38,6 @@ def subject_folds(train: Training, labelling: np.ndarray) -> np.ndarray:
     return (np.argsort(order) % _FOLDS)[subject]
 
 
-def part_of(train: Training, rows: np.ndarray) -> Training:
-    """Some of the rows. Its `blocks` are positions in the whole's labellings."""
-    return Training(Pool(train.X), Layout(train.classes, train.weights, train.block, train.subjects), rows)
+def part_of(train: FoldData, rows: np.ndarray) -> FoldData:
+    """Some of the rows. Its `cells` are positions in the whole's labellings."""
+    return FoldData(FeatureMatrix(train.X), RowGroups(train.classes, train.weights, train.cell, train.subjects), rows)

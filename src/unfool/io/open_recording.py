@@ -25,7 +25,7 @@ FORMATS = {
     **dict.fromkeys(_WFDB_NOTES, "physionet:read_beats"),
     ".hrm": "watches:read_hrm",
     ".fit": "watches:read_fit",
-    **dict.fromkeys((".jdx", ".dx", ".jcamp", ".jcm"), "spectra:read"),
+    **dict.fromkeys((".jdx", ".dx", ".jcamp", ".jcm"), "jcamp:read"),
 }
 
 

@@ -11,17 +11,17 @@ from unfool.io.options import Options
 from unfool.io.table import Table
 
 _FORMATS = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"), "workbook"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"), "formats.workbook"),
+    **dict.fromkeys((".parquet", ".pq"), "formats.parquet"),
 }
 
 
 def is_workbook(path: Path) -> bool:
-    return _FORMATS.get(suffix(path)) == "workbook"
+    return _FORMATS.get(suffix(path)) == "formats.workbook"
 
 
 def open_table(path: Path, options: Options) -> Table:
-    return resolve_name(f"unfool.io.formats.{_FORMATS.get(suffix(path), 'delimited')}:read")(path, options)
+    return resolve_name(f"unfool.io.{_FORMATS.get(suffix(path), 'text.delimited')}:read")(path, options)
 
 
 def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:

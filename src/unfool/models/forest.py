@@ -8,7 +8,7 @@ import numpy as np
 from unfool.core.learners import trees
 from unfool.core.linear.discriminant import ABSENT
 from unfool.fitting.estimator import Search, Setting, Shape
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.looped import LoopedClassifier, prior_weights
 from unfool.fitting.parameters import one_of, whole
 from unfool.fitting.path import Path
@@ -78,11 +78,11 @@ class Forest(LoopedClassifier):
             self.oob_error_ = float(judged @ wrong / judged.sum()) if judged.any() else np.nan
         return self
 
-    def fit_rule(self, train: Training, labelling: np.ndarray, setting: Setting) -> ForestRule:
+    def fit_rule(self, train: FoldData, labelling: np.ndarray, setting: Setting) -> ForestRule:
         return _grown(train, labelling, setting)[0]
 
 
-def _grown(train: Training, labelling: np.ndarray, setting: Setting) -> tuple[Any, np.ndarray]:
+def _grown(train: FoldData, labelling: np.ndarray, setting: Setting) -> tuple[Any, np.ndarray]:
     """The forest, and its (tree, row) weights."""
     rng, n_classes = np.random.default_rng(setting["random_state"]), len(train.classes)
     weights = _tree_weights(prior_weights(train, labelling, setting["priors"]), setting, rng)

@@ -9,7 +9,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from unfool.core.linear.discriminant import ABSENT, best_classes
 from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.kernels import Support, support
 from unfool.fitting.looped import sampled
 from unfool.fitting.parameters import completed, positive, whole
@@ -51,8 +51,8 @@ class _System:
 
     gram: np.ndarray  # (point, point)
     metric: np.ndarray  # (point, point)
-    sides: np.ndarray | None  # (block, point); None where each row is a point, and has its own target
-    sums: np.ndarray  # (block, point): weighted sums of the rows' kernel values
+    sides: np.ndarray | None  # (cell, point); None where each row is a point, and has its own target
+    sums: np.ndarray  # (cell, point): weighted sums of the rows' kernel values
     energy: float  # the weighted sum of squares about the mean, in the kernel's space
 
 
@@ -78,37 +78,37 @@ class KernelRidge(PathClassifier):
         self.max_points = max_points
         self.priors = priors
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> KernelPath:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> KernelPath:
         settings, most = completed(self, settings, ("penalty", "gamma")), whole(vars(self), "max_points")
         points = train.once(("points", self.scale, most), partial(_points, train, self.scale, most))
         members = train.membership(labellings)
-        sizes = members @ train.block_weights
+        sizes = members @ train.cell_weights
         priors = class_priors(sizes, self.priors)
         # As in `core.discriminant.ridge`, the priors take the place of the class shares.
         shares = members * (priors / np.where(sizes > 0, sizes, 1))[..., None]
         centre = shares.sum(axis=1)
-        targets = ((shares - priors[..., None] * centre[:, None]) * train.weights.sum()).reshape(-1, len(train.blocks))
+        targets = ((shares - priors[..., None] * centre[:, None]) * train.weights.sum()).reshape(-1, len(train.cells))
         gammas = tuple(positive(setting, "gamma") for setting in settings)
         coef = np.empty((len(settings), *sizes.shape, len(points[1])))
         intercept = np.empty((len(labellings), len(settings), len(train.classes)))
         for number, (setting, gamma) in enumerate(zip(settings, gammas, strict=True)):
             system = train.once((points[0], gamma), partial(_system, train, *points, gamma))
             alpha = positive(setting, "penalty") * system.energy / train.weights.sum()
-            coef[number] = _solve(system, alpha, targets, train.block).reshape(coef.shape[1:])
+            coef[number] = _solve(system, alpha, targets, train.cell).reshape(coef.shape[1:])
             at_centre = (coef[number] @ (centre @ system.sums)[..., None])[..., 0]
             intercept[:, number] = np.where(sizes > 0, priors - at_centre, ABSENT)
         return KernelPath(points[0], gammas, coef, intercept)
 
 
-def _points(train: Training, scale: bool, most: int) -> tuple[Support, np.ndarray]:
+def _points(train: FoldData, scale: bool, most: int) -> tuple[Support, np.ndarray]:
     rows, _ = sampled(train.weights, most)
     every = support(train, scale)
     return (every if len(rows) == len(train) else every.only(rows)), rows
 
 
-def _system(train: Training, points: Support, rows: np.ndarray, gamma: float) -> _System:
+def _system(train: FoldData, points: Support, rows: np.ndarray, gamma: float) -> _System:
     kernel, weights = points.kernel(train, gamma), train.weights
-    sums = train.block_sums(kernel)
+    sums = train.cell_sums(kernel)
     mean = sums.sum(axis=0) / weights.sum()
     overall = np.average(mean, weights=weights[rows])
     energy = weights.sum() * max(1 - overall, 1e-6)
@@ -124,17 +124,17 @@ def _system(train: Training, points: Support, rows: np.ndarray, gamma: float) ->
     return _System(gram, metric, sums, sums, energy)
 
 
-def _solve(system: _System, alpha: float, targets: np.ndarray, block: np.ndarray) -> np.ndarray:
-    """(target, point) coefficients, for (target, block) values whose weighted sums are 0."""
+def _solve(system: _System, alpha: float, targets: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """(target, point) coefficients, for (target, cell) values whose weighted sums are 0."""
     matrix = alpha * system.metric
     matrix += system.gram
     factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-    by_block = len(targets) > targets.shape[1]
-    wanted = np.eye(targets.shape[1]) if by_block else targets
+    by_cell = len(targets) > targets.shape[1]
+    wanted = np.eye(targets.shape[1]) if by_cell else targets
     solved = cho_solve(
-        factor, (wanted[:, block] if system.sides is None else wanted @ system.sides).T, check_finite=False
+        factor, (wanted[:, cell] if system.sides is None else wanted @ system.sides).T, check_finite=False
     )
-    return targets @ solved.T if by_block else solved.T
+    return targets @ solved.T if by_cell else solved.T
 
 
 def kernel_ridge_search(shape: Shape) -> Search:

@@ -10,7 +10,7 @@ from unfool.core.linear.discriminant import best_classes, nested_lda
 from unfool.core.linear.latent import Components
 from unfool.fitting.basis import Frame, principal_basis
 from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.parameters import completed
 from unfool.fitting.path import LinearPath, LinearRule, Path
 from unfool.models.projections import CPPLS, PCR, PLS, Projection
@@ -50,7 +50,7 @@ class LatentLDA(PathClassifier, Projection):
         self.scale = scale
         self.priors = priors
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> LatentPath:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> LatentPath:
         counts = self.values("n_components", completed(self, settings, ["n_components"]))
         members = train.membership(labellings)
         return self._discriminate(train, members, counts, *self.extract(train, members, self._most(train, counts)))
@@ -67,14 +67,14 @@ class LatentLDA(PathClassifier, Projection):
         return self
 
     def _discriminate(
-        self, train: Training, members: np.ndarray, counts: list[int], frame: Frame, found: Components
+        self, train: FoldData, members: np.ndarray, counts: list[int], frame: Frame, found: Components
     ) -> LatentPath:
         if frame.rotation is None:
-            block_sums = train.block_sums(frame.standardise(train.X))
+            cell_sums = train.cell_sums(frame.standardise(train.X))
         else:
-            block_sums = principal_basis(train, self.scale).block_sums
-        sizes = members @ train.block_weights
-        sums = members @ block_sums @ found.directions.mT
+            cell_sums = principal_basis(train, self.scale).cell_sums
+        sizes = members @ train.cell_weights
+        sums = members @ cell_sums @ found.directions.mT
         whiten, centres, offsets = nested_lda(sums, sizes, class_priors(sizes, self.priors))
         last = np.minimum(counts, centres.shape[1]) - 1
         return LatentPath(frame, whiten @ found.directions, centres, offsets, last)

@@ -10,7 +10,7 @@ from unfool.core.linear.discriminant import log_priors, ridge, shrinkage_lda
 from unfool.errors import InputError
 from unfool.fitting.basis import principal_basis
 from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.parameters import completed
 from unfool.fitting.path import LinearPath, Path
 from unfool.stored import stored
@@ -24,12 +24,12 @@ class LDA(PathClassifier):
         self.scale = scale
         self.priors = priors
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> LinearPath:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> LinearPath:
         shrinkages = np.array(self.values("shrinkage", completed(self, settings, ["shrinkage"])), dtype=float)
         if not np.all((shrinkages >= 0) & (shrinkages <= 1)):
             raise InputError(f"shrinkage must lie between 0 and 1, not {shrinkages.tolist()}.")
         basis, members = principal_basis(train, self.scale), train.membership(labellings)
-        sums, sizes = members @ basis.block_sums, members @ train.block_weights
+        sums, sizes = members @ basis.cell_sums, members @ train.cell_weights
         priors = class_priors(sizes, self.priors)
         return LinearPath(basis.frame, *shrinkage_lda(basis.energy, sums, sizes, priors, shrinkages, train.n_features))
 
@@ -46,12 +46,12 @@ class Ridge(PathClassifier):
         self.scale = scale
         self.priors = priors
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> LinearPath:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> LinearPath:
         penalties = np.array(self.values("penalty", completed(self, settings, ["penalty"])), dtype=float)
         if not np.all(penalties >= 0):
             raise InputError(f"penalty must not be negative, but is {penalties.tolist()}.")
         basis, members = principal_basis(train, self.scale), train.membership(labellings)
-        sums, sizes = members @ basis.block_sums, members @ train.block_weights
+        sums, sizes = members @ basis.cell_sums, members @ train.cell_weights
         alphas = penalties * basis.energy.sum() / train.n_features
         return LinearPath(basis.frame, *ridge(basis.energy, sums, sizes, class_priors(sizes, self.priors), alphas))
 
@@ -71,8 +71,8 @@ class Constant(PathClassifier):
     def __init__(self, priors: str = "uniform") -> None:
         self.priors = priors
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> ConstantPath:
-        sizes = train.membership(labellings) @ train.block_weights
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> ConstantPath:
+        sizes = train.membership(labellings) @ train.cell_weights
         priors = [class_priors(sizes, setting["priors"]) for setting in completed(self, settings)]
         return ConstantPath(log_priors(np.stack(priors, axis=1)))
 

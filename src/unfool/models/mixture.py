@@ -7,7 +7,7 @@ import numpy as np
 from unfool.core.learners import mixtures
 from unfool.core.linear.gaussians import class_moments, mahalanobis, regularised, whitening
 from unfool.fitting.estimator import Search, Setting, Shape
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.looped import LoopedClassifier, among_all, priors_of, sampled
 from unfool.fitting.parameters import one_of, positive, share, whole
 from unfool.fitting.path import Path
@@ -71,7 +71,7 @@ class MixtureClassifier(LoopedClassifier):
         self.priors = priors
         self.random_state = random_state
 
-    def fit_rule(self, train: Training, labelling: np.ndarray, setting: Setting) -> PipedPath:
+    def fit_rule(self, train: FoldData, labelling: np.ndarray, setting: Setting) -> PipedPath:
         reduction, X = reduced(train, labelling, setting["scale"], whole(setting, "max_axes"))
         labels = train.labels(labelling)
         sizes, centres, covariances = class_moments(X, labels, train.weights)

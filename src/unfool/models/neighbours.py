@@ -16,8 +16,8 @@ from unfool.distances.vectors import covariance_of, weight_factors, whitening
 from unfool.errors import InputError
 from unfool.fitting.basis import standard_frame
 from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
-from unfool.fitting.fold_data import Training
-from unfool.fitting.neighbour_index import Electorate, NeighbourPath, Poll, Space
+from unfool.fitting.fold_data import FoldData
+from unfool.fitting.neighbour_index import NeighbourIndex, NeighbourLabels, NeighbourPath, NeighbourQuery
 from unfool.fitting.parameters import completed
 
 _METRIC_OPTIONS = ("p", "radius", "percent", "gap", "threshold", "interpolate", "normalise", "shrinkage")
@@ -87,7 +87,7 @@ class KNN(PathClassifier):
     def batched(self) -> bool:  # type: ignore[override]
         return not _shaped_by_labels(self)
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> NeighbourPath:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> NeighbourPath:
         ks = self.values("n_neighbors", completed(self, settings))
         if not all(isinstance(k, Integral) and int(k) >= 1 for k in ks):
             raise InputError(f"n_neighbors must be a whole number, 1 or more, but is {ks}.")
@@ -95,14 +95,18 @@ class KNN(PathClassifier):
         for number, setting in enumerate(settings):
             key = tuple((name, _hashable(value)) for name, value in setting.items() if name != "n_neighbors")
             alike.setdefault(key, []).append(number)
-        polls, electorates = [], {}
+        queries, by_priors = [], {}
         for numbers in alike.values():
             options = SimpleNamespace(**vars(self) | dict(settings[numbers[0]]))
-            if options.priors not in electorates:
-                electorates[options.priors] = _electorate(train, labellings, options.priors)
-            voters = electorates[options.priors]
-            polls.append(Poll(numbers, np.array([ks[i] for i in numbers]), _spaces(train, voters, options), voters))
-        return NeighbourPath(polls)
+            if options.priors not in by_priors:
+                by_priors[options.priors] = _neighbour_labels(train, labellings, options.priors)
+            labelled = by_priors[options.priors]
+            queries.append(
+                NeighbourQuery(
+                    numbers, np.array([ks[i] for i in numbers]), _indexes(train, labelled, options), labelled
+                )
+            )
+        return NeighbourPath(queries)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         train, labellings = self._training(X, y, sample_weight)
@@ -138,15 +142,15 @@ def _shaped_by_labels(options: Any) -> bool:
     return bool(options.edit or options.within or isinstance(options.feature_weights, str))
 
 
-def _electorate(train: Training, labellings: np.ndarray, priors: str) -> Electorate:
-    sizes = train.membership(labellings) @ train.block_weights
+def _neighbour_labels(train: FoldData, labellings: np.ndarray, priors: str) -> NeighbourLabels:
+    sizes = train.membership(labellings) @ train.cell_weights
     wanted = class_priors(sizes, "uniform" if priors == "auto" else priors)
     worth = np.divide(wanted, sizes, out=np.zeros_like(sizes), where=sizes > 0)
     labels = np.ascontiguousarray(train.labels(labellings), dtype=np.intp)
-    return Electorate(labels, np.take_along_axis(worth, labels, axis=1) * train.weights, sizes > 0)
+    return NeighbourLabels(labels, np.take_along_axis(worth, labels, axis=1) * train.weights, sizes > 0)
 
 
-def _spaces(train: Training, voters: Electorate, options: Any) -> list[Space]:
+def _indexes(train: FoldData, labelled: NeighbourLabels, options: Any) -> list[NeighbourIndex]:
     """One space for all labellings, or one for each."""
     X, everyone = train.X, np.arange(len(train))
     if (options.metric in SERIES_METRICS) == (X.ndim == 2):
@@ -155,12 +159,14 @@ def _spaces(train: Training, voters: Electorate, options: Any) -> list[Space]:
     metric = named_metric(options.metric, longest(X), given)
     if not _shaped_by_labels(options):
         key = (metric, options.metric, options.scale, options.shrinkage, _hashable(options.feature_weights))
-        return [Space(train, metric, _factor(train, None, metric, options), everyone, key)]
-    spaces = [Space(train, metric, _factor(train, labels, metric, options), everyone) for labels in voters.labels]
-    return [_edited(space, voters, i) for i, space in enumerate(spaces)] if options.edit else spaces
+        return [NeighbourIndex(train, metric, _factor(train, None, metric, options), everyone, key)]
+    indexes = [
+        NeighbourIndex(train, metric, _factor(train, labels, metric, options), everyone) for labels in labelled.labels
+    ]
+    return [_edited(index, labelled, i) for i, index in enumerate(indexes)] if options.edit else indexes
 
 
-def _factor(train: Training, labels: Any, metric: Any, options: Any) -> np.ndarray | None:
+def _factor(train: FoldData, labels: Any, metric: Any, options: Any) -> np.ndarray | None:
     """What rows are multiplied by before distances are taken."""
     weights = options.feature_weights
     if weights is not None and options.metric in ("mahalanobis", "tquest"):
@@ -181,7 +187,7 @@ def _factor(train: Training, labels: Any, metric: Any, options: Any) -> np.ndarr
     return weight_factors(weights, len(train.X[0]), metric.p) * (1 if factor is None else factor)
 
 
-def _inverse_spread(train: Training) -> np.ndarray:
+def _inverse_spread(train: FoldData) -> np.ndarray:
     if train.X.ndim == 2:
         return standard_frame(train).inverse_scale
     samples = np.hstack(list(train.X))
@@ -189,7 +195,7 @@ def _inverse_spread(train: Training) -> np.ndarray:
     return np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
 
 
-def _relevance(train: Training, labels: np.ndarray) -> np.ndarray:
+def _relevance(train: FoldData, labels: np.ndarray) -> np.ndarray:
     """Per feature, the share of its variance that lies between the classes."""
     standard = train.once("standard", lambda: standard_frame(train).standardise(train.X))
     members = (labels == np.unique(labels)[:, None]) * train.weights
@@ -197,13 +203,13 @@ def _relevance(train: Training, labels: np.ndarray) -> np.ndarray:
     return (1 / sizes) @ np.square(members @ standard) / sizes.sum()
 
 
-def _edited(space: Space, voters: Electorate, labelling: int) -> Space:
+def _edited(index: NeighbourIndex, labelled: NeighbourLabels, labelling: int) -> NeighbourIndex:
     """Without the rows that their neighbours outvote. A class that would vanish keeps all its rows."""
-    train, labels = space.train, voters.labels[labelling]
-    neighbours = space.nearest(train, _EDITORS, apart=(train.subjects, train.subjects))
-    verdict = voters.shares(neighbours, np.array([_EDITORS]), slice(labelling, labelling + 1))[0, 0].argmax(axis=1)
+    train, labels = index.train, labelled.labels[labelling]
+    neighbours = index.nearest(train, _EDITORS, apart=(train.subjects, train.subjects))
+    verdict = labelled.shares(neighbours, np.array([_EDITORS]), slice(labelling, labelling + 1))[0, 0].argmax(axis=1)
     agreed = (verdict == labels) | (neighbours[:, 0] < 0)
-    return replace(space, kept=np.flatnonzero(agreed | ~np.isin(labels, labels[agreed])))
+    return replace(index, kept=np.flatnonzero(agreed | ~np.isin(labels, labels[agreed])))
 
 
 def _counts(shape: Shape, counts: Sequence[int]) -> list[int]:

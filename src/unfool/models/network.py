@@ -8,7 +8,7 @@ import numpy as np
 from unfool.core.learners import networks
 from unfool.errors import InputError
 from unfool.fitting.estimator import Search, Setting, Shape
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.looped import LoopedClassifier, among_all, weighted_targets
 from unfool.fitting.parameters import whole
 from unfool.fitting.path import Path
@@ -74,11 +74,11 @@ class EvidenceMLP(LoopedClassifier):
         self.alpha_at_limit_ = best.alpha in networks.ALPHA_RANGE
         return self
 
-    def fit_rule(self, train: Training, labelling: np.ndarray, setting: Setting) -> PipedPath:
+    def fit_rule(self, train: FoldData, labelling: np.ndarray, setting: Setting) -> PipedPath:
         return _trained(train, labelling, setting)[0]
 
 
-def _trained(train: Training, labelling: np.ndarray, setting: Setting) -> tuple[Any, networks.Fit]:
+def _trained(train: FoldData, labelling: np.ndarray, setting: Setting) -> tuple[Any, networks.Fit]:
     reduction, X = reduced(train, labelling, setting["scale"], whole(setting, "max_axes"))
     rows, present, targets = weighted_targets(train, labelling, setting["priors"], whole(setting, "max_rows"))
     n_hidden = whole(setting, "n_hidden")

@@ -6,7 +6,7 @@ from unfool.core.linear.discriminant import ABSENT
 from unfool.core.linear.latent import Components
 from unfool.fitting.basis import Frame, principal_basis
 from unfool.fitting.estimator import Search, Shape, class_priors
-from unfool.fitting.fold_data import Training
+from unfool.fitting.fold_data import FoldData
 from unfool.models.latent import LatentLDA, LatentPath, component_grid
 from unfool.models.projections import PLS, Projection
 
@@ -19,11 +19,11 @@ class PLSDA(LatentLDA, PLS):
     """
 
     def _discriminate(
-        self, train: Training, members: np.ndarray, counts: list[int], frame: Frame, found: Components
+        self, train: FoldData, members: np.ndarray, counts: list[int], frame: Frame, found: Components
     ) -> LatentPath:
-        sizes = members @ train.block_weights
+        sizes = members @ train.cell_weights
         priors = class_priors(sizes, self.priors)[:, None]
-        sums = found.directions @ (members @ principal_basis(train, self.scale).block_sums).mT
+        sums = found.directions @ (members @ principal_basis(train, self.scale).cell_sums).mT
         means = sums / np.where(sizes > 0, sizes, 1)[:, None]
         centre = np.sum(means * priors, axis=2, keepdims=True)
         # The scores are orthonormal, so each component adds its own term to the regression.

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from unfool.core.learners.minimise import logistic
 from unfool.fitting.estimator import Search, Setting, Shape
-from unfool.fitting.fold_data import Pool, Rows, Training
+from unfool.fitting.fold_data import FeatureMatrix, FoldData, Rows
 from unfool.fitting.looped import among_all, prior_weights, weighted_targets
 from unfool.fitting.parameters import one_of, positive, share, whole
 from unfool.fitting.path import Path
@@ -72,7 +72,7 @@ class Polynomial(SelfValidating):
         """The degree that was fitted."""
         return self.rule_.factors.shape[1]  # type: ignore[attr-defined]
 
-    def fit_rule(self, train: Training, labelling: np.ndarray, setting: Setting) -> PolynomialRule:
+    def fit_rule(self, train: FoldData, labelling: np.ndarray, setting: Setting) -> PolynomialRule:
         if not isinstance(setting["degree"], str):
             return _fitted(train, labelling, whole(setting, "degree", 0), setting)
         method = one_of(setting, "degree", "validation", "charge", "mdl")
@@ -93,18 +93,18 @@ class Polynomial(SelfValidating):
 
 
 def _held_out(
-    train: Training, labelling: np.ndarray, fold: np.ndarray, degrees: np.ndarray, setting: Setting
+    train: FoldData, labelling: np.ndarray, fold: np.ndarray, degrees: np.ndarray, setting: Setting
 ) -> np.ndarray:
     """Predictions: (degree, row)."""
     predicted = np.empty((len(degrees), len(train)), dtype=int)
     for k in range(fold.max() + 1):
-        part, test = part_of(train, np.flatnonzero(fold != k)), Rows(Pool(train.X[fold == k]))
+        part, test = part_of(train, np.flatnonzero(fold != k)), Rows(FeatureMatrix(train.X[fold == k]))
         for degree in degrees.tolist():
-            predicted[degree, fold == k] = _fitted(part, labelling[part.blocks], degree, setting).predict(test)[0, 0]
+            predicted[degree, fold == k] = _fitted(part, labelling[part.cells], degree, setting).predict(test)[0, 0]
     return predicted
 
 
-def _fitted(train: Training, labelling: np.ndarray, degree: int, setting: Setting) -> PolynomialRule:
+def _fitted(train: FoldData, labelling: np.ndarray, degree: int, setting: Setting) -> PolynomialRule:
     n_axes, most_terms = 1, whole(setting, "max_terms")
     while degree and comb(n_axes + 1 + degree, degree) <= most_terms:
         n_axes += 1

@@ -12,8 +12,8 @@ from unfool.core.linear.cppls import PoweredComponents, powered_least_squares
 from unfool.core.linear.latent import Components, partial_least_squares, principal_components
 from unfool.errors import InputError
 from unfool.fitting.basis import Frame, principal_basis, standard_frame
-from unfool.fitting.estimator import plain_training
-from unfool.fitting.fold_data import Training
+from unfool.fitting.estimator import plain_fold_data
+from unfool.fitting.fold_data import FoldData
 
 
 class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -38,8 +38,8 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         X = validate_data(self, X, reset=False, dtype=np.float64)
         return (X - self.mean_) @ (self.components_ * self.inverse_scale_).T
 
-    def extract(self, train: Training, responses: np.ndarray, n_components: int) -> tuple[Frame, Components]:
-        """Components for (labelling, response, block) responses, in the coordinates of the frame."""
+    def extract(self, train: FoldData, responses: np.ndarray, n_components: int) -> tuple[Frame, Components]:
+        """Components for (labelling, response, cell) responses, in the coordinates of the frame."""
         raise NotImplementedError
 
     def _fit_responses(self, X: Any, y: Any, sample_weight: Any, **extras: Any) -> Self:
@@ -49,23 +49,23 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         else:
             X, y = validate_data(self, X, y, dtype=np.float64, order="C", multi_output=True)
         if y.ndim == 2 or (y.dtype.kind == "f" and type_of_target(y) == "continuous"):
-            block, responses = np.arange(len(X)), y.reshape(len(X), -1).T.astype(float)
+            cell, responses = np.arange(len(X)), y.reshape(len(X), -1).T.astype(float)
         else:
-            classes, block = np.unique(y, return_inverse=True)
+            classes, cell = np.unique(y, return_inverse=True)
             responses = np.eye(len(classes))
-        train = plain_training(X, block, np.arange(len(responses)), sample_weight)
-        responses = responses[None, :, train.blocks]
+        train = plain_fold_data(X, cell, np.arange(len(responses)), sample_weight)
+        responses = responses[None, :, train.cells]
         self._describe(train, responses[0], *self.extract(train, responses, self._most(train), **extras))
         return self
 
-    def _most(self, train: Training, counts: list[int] | None = None) -> int:
+    def _most(self, train: FoldData, counts: list[int] | None = None) -> int:
         """The largest component count asked for, capped by what the rows can give."""
         counts = counts or [self.n_components]
         if not all(isinstance(count, int | np.integer) and count > 0 for count in counts):
             raise InputError(f"n_components must be a whole number above 0, not {min(counts)!r}.")
         return min(max(counts), train.n_features, len(train))
 
-    def _describe(self, train: Training, responses: np.ndarray, frame: Frame, found: Components) -> None:
+    def _describe(self, train: FoldData, responses: np.ndarray, frame: Frame, found: Components) -> None:
         self.n_components_ = self._n_features_out = n = max(1, int(np.sum(found.norms[0] > 0)))
         if n < self.n_components:
             warnings.warn(f"The data support only {n} of {self.n_components} components.", stacklevel=4)
@@ -78,7 +78,7 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         standard = frame.standardise(train.X)
         regressors = self.components_ @ standard.T * train.weights / norms**2
         self.x_loadings_ = regressors @ standard
-        self.y_loadings_ = regressors @ _centred(responses, train).T[train.block]
+        self.y_loadings_ = regressors @ _centred(responses, train).T[train.cell]
         total = np.einsum("i,ij,ij", train.weights, standard, standard)
         self.explained_variance_ratio_ = np.sum((self.x_loadings_ * norms) ** 2, axis=1) / (total or 1)
         if isinstance(found, PoweredComponents):
@@ -88,7 +88,7 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 class PCR(Projection):
     """Principal components. The responses play no part in the scores."""
 
-    def extract(self, train: Training, responses: np.ndarray, n_components: int) -> tuple[Frame, Components]:
+    def extract(self, train: FoldData, responses: np.ndarray, n_components: int) -> tuple[Frame, Components]:
         basis = principal_basis(train, self.scale)
         return basis.frame, principal_components(basis.energy, n_components)
 
@@ -96,9 +96,9 @@ class PCR(Projection):
 class PLS(Projection):
     """Partial least squares (PLS2): the scores that covary most with the responses. Equals NIPALS."""
 
-    def extract(self, train: Training, responses: np.ndarray, n_components: int) -> tuple[Frame, Components]:
+    def extract(self, train: FoldData, responses: np.ndarray, n_components: int) -> tuple[Frame, Components]:
         basis = principal_basis(train, self.scale)
-        return basis.frame, partial_least_squares(basis.energy, responses @ basis.block_sums, n_components)
+        return basis.frame, partial_least_squares(basis.energy, responses @ basis.cell_sums, n_components)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -130,7 +130,7 @@ class CPPLS(PLS):
 
     def extract(
         self,
-        train: Training,
+        train: FoldData,
         responses: np.ndarray,
         n_components: int,
         extra: Any = None,
@@ -140,7 +140,7 @@ class CPPLS(PLS):
         ranges = self._ranges()
         if ranges == [(0.5, 0.5)] and extra is None and emphasis is None:
             basis = principal_basis(train, self.scale)
-            white = _whitened(centred, train.block_weights) @ basis.block_sums
+            white = _whitened(centred, train.cell_weights) @ basis.cell_sums
             return basis.frame, partial_least_squares(basis.energy, white, n_components, canonical=True)
 
         frame, root = standard_frame(train, self.scale), np.sqrt(train.weights)[:, None]
@@ -151,7 +151,7 @@ class CPPLS(PLS):
             frame = Frame(np.average(train.X, axis=0, weights=emphasis * train.weights), frame.inverse_scale)
         X = frame.standardise(train.X) * root
         options = (responses.shape[1], n_components, ranges, self.truncate, emphasis)
-        fits = [powered_least_squares(X, np.hstack([Y.T[train.block], extra]) * root, *options) for Y in centred]
+        fits = [powered_least_squares(X, np.hstack([Y.T[train.cell], extra]) * root, *options) for Y in centred]
         return frame, PoweredComponents(*map(np.concatenate, zip(*(vars(fit).values() for fit in fits), strict=True)))
 
     def _ranges(self) -> list[tuple[float, float]]:
@@ -162,8 +162,8 @@ class CPPLS(PLS):
         return [(low, high) for low, high in ranges.tolist()]
 
 
-def _centred(responses: np.ndarray, train: Training) -> np.ndarray:
-    return responses - (responses @ train.block_weights)[..., None] / train.block_weights.sum()
+def _centred(responses: np.ndarray, train: FoldData) -> np.ndarray:
+    return responses - (responses @ train.cell_weights)[..., None] / train.cell_weights.sum()
 
 
 def _whitened(centred: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -176,7 +176,7 @@ def _whitened(centred: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (axes * factors[:, None] / lengths).mT @ centred
 
 
-def _per_row(values: Any, name: str, train: Training) -> np.ndarray:
+def _per_row(values: Any, name: str, train: FoldData) -> np.ndarray:
     values = check_array(values, ensure_2d=False, dtype=np.float64, input_name=name)
     if len(values) != len(train):
         raise InputError(f"{name} has {len(values)} rows, but {len(train)} rows have weight. Give one for each.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from unfool.core.linear.gaussians import class_moments, mahalanobis, regularised, whitening
 from unfool.fitting.estimator import Search, Setting, Shape
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.looped import LoopedClassifier, among_all, priors_of
 from unfool.fitting.parameters import share, whole
 from unfool.fitting.path import Path
@@ -51,7 +51,7 @@ class QDA(LoopedClassifier):
         self.max_axes = max_axes
         self.priors = priors
 
-    def fit_rule(self, train: Training, labelling: np.ndarray, setting: Setting) -> PipedPath:
+    def fit_rule(self, train: FoldData, labelling: np.ndarray, setting: Setting) -> PipedPath:
         reduction, X = reduced(train, labelling, setting["scale"], whole(setting, "max_axes"))
         compute = partial(class_moments, X, train.labels(labelling), train.weights)
         sizes, means, covariances = train.once((reduction, "class moments"), compute)

@@ -13,7 +13,7 @@ from unfool.features.convolutions import Contests
 from unfool.features.minirocket import FilterRecipe, validated_series
 from unfool.fitting.basis import Frame, gram_axes
 from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
-from unfool.fitting.fold_data import Pool, Rows, Training
+from unfool.fitting.fold_data import FeatureMatrix, FoldData, Rows
 from unfool.fitting.parameters import completed, positive, whole
 from unfool.fitting.path import LinearPath, LinearRule, Path
 from unfool.fitting.steps import Piped, PipedPath
@@ -51,7 +51,7 @@ class MiniRocketClassifier(_SeriesClassifier):
         self.priors = priors
         self.random_state = random_state
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> PipedPath:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> PipedPath:
         recipe = FilterRecipe(self.n_features, self.max_dilations, self.random_state)
         model = Piped(recipe, Ridge(priors=self.priors))
         penalties = [{"penalty": setting["penalty"]} for setting in completed(self, settings, ["penalty"])]
@@ -72,7 +72,7 @@ class _Products:
 @dataclass(frozen=True, eq=False)
 class RocketPath(Path):
     products: _Products
-    train: Training
+    train: FoldData
     dual: LinearPath  # on a row's products with the training rows
 
     def scores(self, test: Rows) -> np.ndarray:
@@ -88,7 +88,7 @@ class RocketPath(Path):
         return PipedPath(contests, LinearRule(mean, dual.coef @ (features - mean), dual.intercept))
 
     def _compared(self, test: Rows) -> Rows:
-        return Rows(Pool(test.pairwise(self.train, self.products)))
+        return Rows(FeatureMatrix(test.pairwise(self.train, self.products)))
 
 
 class RocketClassifier(_SeriesClassifier):
@@ -112,7 +112,7 @@ class RocketClassifier(_SeriesClassifier):
         self.priors = priors
         self.random_state = random_state
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> RocketPath:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> RocketPath:
         penalties = np.array([positive(setting, "penalty") for setting in completed(self, settings, ["penalty"])])
         span = _span(train.X) if self.span is None else whole(vars(self), "span")
         products = _Products(Contests(span, whole(vars(self), "groups"), int(self.random_state or 0)))
@@ -121,9 +121,9 @@ class RocketClassifier(_SeriesClassifier):
         overall = train.weights @ mean / weight
         centred = gram - mean - (mean - overall)[:, None]
         # Among identical series, centring leaves only rounding error.
-        energy, rotation, block_sums = gram_axes(centred * (centred.diagonal().max() > 1e-11 * overall), train)
+        energy, rotation, cell_sums = gram_axes(centred * (centred.diagonal().max() > 1e-11 * overall), train)
         members = train.membership(labellings)
-        sums, sizes = members @ block_sums, members @ train.block_weights
+        sums, sizes = members @ cell_sums, members @ train.cell_weights
         fitted = ridge(energy, sums, sizes, class_priors(sizes, self.priors), penalties * energy.sum() / weight)
         return RocketPath(products, train, LinearPath(Frame(mean, np.ones_like(mean), None, rotation), *fitted))
 

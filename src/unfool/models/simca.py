@@ -15,7 +15,7 @@ from unfool.core.simca.limits import LIMITS
 from unfool.core.simca.subspace import Scaling
 from unfool.errors import InputError, count, listing
 from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.path import Path
 from unfool.stored import stored
 
@@ -104,7 +104,7 @@ class SIMCA(PathClassifier):
         self.wold_leverage = wold_leverage
         self.wold_dof = wold_dof
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> SIMCAPath:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> SIMCAPath:
         if others := {name for setting in settings for name in setting} - {"n_components", "alpha"}:
             raise InputError(f"A search varies SIMCA's n_components or alpha, not {listing(others)}. Name two models.")
         counts, alphas = self.values("n_components", settings), self.values("alpha", settings)
@@ -120,11 +120,11 @@ class SIMCA(PathClassifier):
         subjects = train.subjects if subjects is None else np.asarray(subjects).astype(str)
         if subjects.shape != (len(train),):
             raise InputError(f"There are {len(train)} rows, but subjects has shape {subjects.shape}. Give one each.")
-        require_rows(self.classes_, np.bincount(train.block))
-        found = [fits[0] for fits in self.calibrate(train.X, train.block, subjects, self.classes_, [self.n_components])]
+        require_rows(self.classes_, np.bincount(train.cell))
+        found = [fits[0] for fits in self.calibrate(train.X, train.cell, subjects, self.classes_, [self.n_components])]
         self.calibrated_, self.rule_ = found, class_models(found, self.alpha)
         self.n_components_ = np.array([len(fit.model.subspace) for fit in found])
-        members = [(np.flatnonzero(train.block == k), fit) for k, fit in enumerate(found)]
+        members = [(np.flatnonzero(train.cell == k), fit) for k, fit in enumerate(found)]
         self.outliers_ = np.concatenate([rows[fit.outliers(self.gamma)] for rows, fit in members])
         self.excluded_ = np.concatenate([rows[list(fit.excluded)] for rows, fit in members])
         for line in self.shortfalls(self.classes_, found):

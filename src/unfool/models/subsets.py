@@ -11,7 +11,7 @@ from unfool.core.learners.subset_scores import SHRINKAGE, Scorer, scorer
 from unfool.errors import InputError
 from unfool.fitting.basis import standard_frame
 from unfool.fitting.estimator import Search, Setting, Shape
-from unfool.fitting.fold_data import Training
+from unfool.fitting.fold_data import FoldData
 from unfool.fitting.looped import prior_weights, priors_of, sampled
 from unfool.fitting.parameters import one_of, share, whole
 from unfool.fitting.steps import PipedPath
@@ -65,14 +65,14 @@ class SubsetSearch(SelfValidating):
         """The positions of the features kept."""
         return self.rule_.transform.kept  # type: ignore[attr-defined]
 
-    def fit_rule(self, train: Training, labelling: np.ndarray, setting: Setting) -> PipedPath:
+    def fit_rule(self, train: FoldData, labelling: np.ndarray, setting: Setting) -> PipedPath:
         pooling = _POOLING[one_of(setting, "boundary", *_POOLING)]
         columns = Columns(_chosen(train, labelling, pooling, setting))
         model = QDA(pooling, SHRINKAGE, max_axes=len(columns.kept), priors=setting["priors"])
         return PipedPath(columns, model.fit_path(train.with_values(columns(train.X)), labelling[None], [{}]).rule())
 
 
-def _chosen(train: Training, labelling: np.ndarray, pooling: float, setting: Setting) -> np.ndarray:
+def _chosen(train: FoldData, labelling: np.ndarray, pooling: float, setting: Setting) -> np.ndarray:
     least = whole(setting, "min_features")
     most = min(whole(setting, "max_features", least), train.n_features)
     if least > most:

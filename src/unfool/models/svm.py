@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from unfool.core.linear.discriminant import ABSENT
 from unfool.fitting.estimator import Search, Setting, Shape
-from unfool.fitting.fold_data import Pool, Rows, Training
+from unfool.fitting.fold_data import FeatureMatrix, FoldData, Rows
 from unfool.fitting.kernels import Support, support
 from unfool.fitting.looped import LoopedClassifier, prior_weights, sampled
 from unfool.fitting.parameters import positive, whole
@@ -66,14 +66,14 @@ class SVM(LoopedClassifier):
         self.max_rows = max_rows
         self.priors = priors
 
-    def fit_rules(self, train: Training, labelling: np.ndarray, settings: Sequence[Setting]) -> list[SVMRule]:
+    def fit_rules(self, train: FoldData, labelling: np.ndarray, settings: Sequence[Setting]) -> list[SVMRule]:
         @lru_cache(1)
         def sample(scale: bool, max_rows: int, priors: str) -> tuple[Support, Rows, np.ndarray, np.ndarray]:
             chosen, weights = sampled(prior_weights(train, labelling, priors), max_rows)
             points, labels = support(train, scale), train.labels(labelling)[chosen]
             if len(chosen) == len(train):
                 return points, train, labels, weights
-            return points.only(chosen), Rows(Pool(train.X[chosen])), labels, weights
+            return points.only(chosen), Rows(FeatureMatrix(train.X[chosen])), labels, weights
 
         problems: dict[tuple[tuple[bool, int, str], float], list[int]] = {}
         for number, setting in enumerate(settings):

@@ -16,14 +16,14 @@ _GRID, _MOST_POINTS, _MOST_FEATURES = 120, 500, 15
 def plane(result: Evaluation) -> FeatureSet | None:
     """The final model's feature set, if it has just one, of two features."""
     features, *others = {member.features for member in result.model.members}
-    return features if not others and result.candidates.pools[features].X.shape[1:] == (2,) else None
+    return features if not others and result.candidates.matrices[features].X.shape[1:] == (2,) else None
 
 
 def decision_boundary(result: Evaluation, ax: Axes | None = None) -> Axes:
     """The final model's regions over two features. Rows that were wrong when held out are ringed."""
     if (features := plane(result)) is None:
         raise InputError("A decision boundary can be drawn only for two features. Evaluate with just two columns.")
-    ax, X = axes(ax, (5.2, 4.6)), result.candidates.pools[features].X
+    ax, X = axes(ax, (5.2, 4.6)), result.candidates.matrices[features].X
     x, y = (_span(values) for values in X.T)
     grid = np.column_stack([values.ravel() for values in np.meshgrid(x, y)])
     probabilities = np.sum([member.weight * member.probabilities(grid) for member in result.model.members], axis=0)
@@ -48,9 +48,9 @@ def decision_boundary(result: Evaluation, ax: Axes | None = None) -> Axes:
 
 def subset_frequency(result: Evaluation, ax: Axes | None = None, entry: int | None = None) -> Axes:
     """In how many folds each feature was kept, by the best subset search or that of a given `entry`."""
-    if not (entries := subset_entries(result)):
+    if not (specs := subset_entries(result)):
         raise InputError("This plot needs a subset search. Evaluate with the model 'subset'.")
-    counts = subset_choices(result, entries[0] if entry is None else entry).sum()
+    counts = subset_choices(result, specs[0] if entry is None else entry).sum()
     counts = counts[counts > 0].sort_values(ascending=False, kind="stable")
     ax, top = axes(ax), counts.iloc[:_MOST_FEATURES]
     ax.barh(range(len(top)), top, color=HONEST, height=0.65)

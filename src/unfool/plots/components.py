@@ -21,7 +21,7 @@ def error_curve(result: Evaluation | ErrorCurve, ax: Axes | None = None, model: 
         curve, measure = result, "Share misclassified"
     else:
         entry = latent_entry(result, model)
-        chosen = result.candidates.entries[entry]
+        chosen = result.candidates.specs[entry]
         counts = np.array(bare(chosen.model).values("n_components", chosen.settings))
         curve = ErrorCurve(counts, 1 - result.nested.train_scores[entry], 1 - result.nested.outer.scores[entry])
         measure = "Error (1 - score)"
@@ -64,9 +64,7 @@ def score_plot(
 
 def latent_entry(result: Evaluation, model: str | None) -> int:
     """The best entry of the latent `model`, or by default of the first one."""
-    entries = best_latent_entries(result)
-    if not entries or (model is not None and model not in entries):
-        raise InputError(
-            f"This plot needs a latent model, such as pls-lda. The result has {listing(entries) or 'none'}."
-        )
-    return entries[model] if model else next(iter(entries.values()))
+    specs = best_latent_entries(result)
+    if not specs or (model is not None and model not in specs):
+        raise InputError(f"This plot needs a latent model, such as pls-lda. The result has {listing(specs) or 'none'}.")
+    return specs[model] if model else next(iter(specs.values()))

@@ -78,7 +78,7 @@ def confusion_matrix(result: Scored, ax: Axes | None = None) -> Axes:
 def model_comparison(result: Evaluation, ax: Axes | None = None) -> Axes:
     """Each model's own nested score and interval, under that of the whole procedure."""
     ax = axes(ax)
-    table = result.by_model.assign(title=[entry.title for entry in result.candidates.entries])
+    table = result.by_model.assign(title=[entry.title for entry in result.candidates.specs])
     table = table.sort_values("score", ascending=False, kind="stable")
     place = np.arange(1, len(table) + 1)
     ax.hlines(place, table["low"], table["high"], color=FAINT, linewidth=4)

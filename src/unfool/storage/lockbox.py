@@ -22,7 +22,7 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Portrait:
+class StudyFingerprint:
     """Enough to know a study again, and no row of it."""
 
     source: str | None  # the file that it was read from
@@ -52,7 +52,7 @@ class Opening:
 class Lockbox:
     id: str
     when: str
-    portrait: Portrait
+    portrait: StudyFingerprint
     subjects: list[str]
     # Per locked row: its place in `subjects`, its label, and its values in the portrait's columns, standardised.
     owners: list[int]
@@ -105,7 +105,7 @@ def load(path: Path) -> Lockbox:
         if (found := fields.pop("format")) > FORMAT:
             raise InputError(f"{path} has format {found}, and this unfool reads up to {FORMAT}. Upgrade unfool.")
         tests = tuple(Opening(**test) for test in fields["tests"])
-        fields.update(portrait=Portrait(**fields["portrait"]), tests=tests)
+        fields.update(portrait=StudyFingerprint(**fields["portrait"]), tests=tests)
         return Lockbox(**fields)
     except InputError:
         raise

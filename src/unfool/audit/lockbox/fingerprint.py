@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from unfool.audit.values import centre_and_spread, evenly, places, row_hashes, standardised
 from unfool.data.dataset import VECTOR_KINDS, Dataset, groups
-from unfool.storage.lockbox import Lockbox, Portrait
+from unfool.storage.lockbox import Lockbox, StudyFingerprint
 
 _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_VALUES = 32, 6, 1_000_000
 _FIRST_SAMPLES, _FIRST_CHANNELS = 64, 4
@@ -20,7 +20,7 @@ _TIE_BREAK = 1e-6
 _ROUNDING = 0.05  # in sds: the most that saving with fewer digits may move a row
 
 
-def portrait(data: Dataset, source: Path | None = None) -> Portrait:
+def study_fingerprint(data: Dataset, source: Path | None = None) -> StudyFingerprint:
     """It describes the columns with the most distinct values."""
     _, names, table = _openings(data)
     tried = evenly(len(names), 8 * _MOST_COLUMNS)
@@ -29,10 +29,10 @@ def portrait(data: Dataset, source: Path | None = None) -> Portrait:
     chosen = np.sort(tried[np.argsort(-np.minimum(n_values, 50), kind="stable")[:most]])
     centre, spread = centre_and_spread(table[:, chosen])
     described = (chosen.tolist(), [names[j] for j in chosen], centre.tolist(), spread.tolist())
-    return Portrait(str(source.resolve()) if source else None, _roster(data), len(names), *described)
+    return StudyFingerprint(str(source.resolve()) if source else None, _label_hash(data), len(names), *described)
 
 
-def same_study(one: Portrait, other: Portrait) -> bool:
+def same_study(one: StudyFingerprint, other: StudyFingerprint) -> bool:
     """One file; or the same people with the same labels, unless their shared columns hold other values."""
     if one.source and one.source == other.source:
         return True
@@ -41,12 +41,12 @@ def same_study(one: Portrait, other: Portrait) -> bool:
     return one.roster == other.roster and (2 * sum(agree) >= len(agree) if agree else one.roster is not None)
 
 
-def witnesses(data: Dataset, locked: np.ndarray, picture: Portrait) -> dict[str, Any]:
+def locked_fingerprints(data: Dataset, locked: np.ndarray, study: StudyFingerprint) -> dict[str, Any]:
     """The fields of a lockbox that tell its subjects, given the mask of their rows."""
     rows, _, table = _openings(data)
     kept = locked[rows]
     subjects = pd.unique(data.subjects[locked])
-    values = standardised(table[np.ix_(kept, picture.positions)], (np.array(picture.centre), np.array(picture.spread)))
+    values = standardised(table[np.ix_(kept, study.positions)], (np.array(study.centre), np.array(study.spread)))
     return {
         "subjects": [str(name) for name in subjects],
         "owners": pd.Index(subjects).get_indexer(data.subjects[rows[kept]]).tolist(),
@@ -79,7 +79,7 @@ def locked_rows(box: Lockbox, data: Dataset, source: Path | None = None) -> np.n
             trusted = twins.sure & twins.alone if by_name.any() else twins.likely
             return by_name | np.isin(subject, subject[rows[twins.row[trusted]]])
     derived = not set(names) & set(box.portrait.columns)
-    return by_name & ((same_file or derived) and named and _roster(data) == box.portrait.roster)
+    return by_name & ((same_file or derived) and named and _label_hash(data) == box.portrait.roster)
 
 
 def _openings(data: Dataset) -> tuple[np.ndarray, list[str], np.ndarray]:
@@ -148,7 +148,7 @@ def _has_names(data: Dataset) -> bool:
     return not data.independent or isinstance(data.subjects[0], str)
 
 
-def _roster(data: Dataset) -> str | None:
+def _label_hash(data: Dataset) -> str | None:
     if not _has_names(data):
         return None
     first = np.unique(groups(data.subjects, data.labels), return_index=True)[1]

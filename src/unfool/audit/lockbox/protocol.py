@@ -12,7 +12,7 @@ import pandas as pd
 
 from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of
 from unfool.audit.findings import Finding
-from unfool.audit.lockbox.fingerprint import locked_rows, portrait, witnesses
+from unfool.audit.lockbox.fingerprint import locked_fingerprints, locked_rows, study_fingerprint
 from unfool.audit.provenance import Origin, earlier_scores
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError, count, listing
@@ -84,9 +84,11 @@ def lock(
         chosen = _named(design, subjects) if len(subjects) else _drawn(design, share, seed)
         mask = np.isin(design.unit, design.unit[chosen])[design.subject]
         _require_enough(data, design, mask)
-        picture = portrait(data, origin.data)
-        before = len(earlier_scores(origin.out, picture)) if origin.out else 0
-        box = Lockbox(uuid.uuid4().hex[:12], _now(), picture, **witnesses(data, mask, picture), analyses_before=before)
+        study = study_fingerprint(data, origin.data)
+        before = len(earlier_scores(origin.out, study)) if origin.out else 0
+        box = Lockbox(
+            uuid.uuid4().hex[:12], _now(), study, **locked_fingerprints(data, mask, study), analyses_before=before
+        )
         lockbox.save(box, origin.folders)
     return box
 

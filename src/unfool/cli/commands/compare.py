@@ -28,8 +28,8 @@ def compare(
     result = ranking.compare(scores, train, methods=names, dataset=dataset, lower_is_better=lower_is_better)
     files = {
         "pairs.csv": to_csv(result.pairs),
-        "ranking.html": render(result).encode(),
-        "ranking.json": to_json(result.to_dict()),
+        "comparison.html": render(result).encode(),
+        "comparison.json": to_json(result.to_dict()),
     }
     publish(out, files)
-    say([*result.verdict(), f"Report: {out / 'ranking.html'}"])
+    say([*result.verdict(), f"Report: {out / 'comparison.html'}"])

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from unfool.core.threads import JOBS, libraries
 from unfool.errors import InputError
-from unfool.fitting.fold_data import Memo, Pool
+from unfool.fitting.fold_data import FeatureMatrix, Memo
 from unfool.version import __version__
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ class Cluster:
                 f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, or correct "
                 "--scheduler."
             ) from None
-        self._sent: dict[Pool, Any] = {}
+        self._sent: dict[FeatureMatrix, Any] = {}
 
     def close(self) -> None:
         self._client.close()
@@ -46,11 +46,11 @@ class Cluster:
     def map(self, function: Callable[[Any, Any], T], shared: Any, pieces: Sequence[Any]) -> Generator[T]:
         # Workers that a batch queue has yet to start are worth waiting for.
         self._client.wait_for_workers(1)
-        content, pools = _pack(shared)
-        for pool in pools:
+        content, matrices = _pack(shared)
+        for pool in matrices:
             if pool not in self._sent:
                 self._sent[pool] = self._broadcast(pool)
-        sent = [self._broadcast(_Parcel(content, __version__)), *(self._sent[pool] for pool in pools)]
+        sent = [self._broadcast(_Parcel(content, __version__)), *(self._sent[pool] for pool in matrices)]
         futures = [self._client.submit(_run, function, pickle.dumps(piece), *sent, pure=False) for piece in pieces]
         for future in futures:
             yield future.result()
@@ -60,27 +60,27 @@ class Cluster:
         return self._client.scatter([value], broadcast=True, hash=False)[0]
 
 
-def _pack(shared: Any) -> tuple[bytes, list[Pool]]:
+def _pack(shared: Any) -> tuple[bytes, list[FeatureMatrix]]:
     from cloudpickle import Pickler
 
-    numbers: dict[Pool, int] = {}
+    numbers: dict[FeatureMatrix, int] = {}
 
     class Packer(Pickler):
         def persistent_id(self, value: Any) -> int | None:
-            return numbers.setdefault(value, len(numbers)) if isinstance(value, Pool) else None
+            return numbers.setdefault(value, len(numbers)) if isinstance(value, FeatureMatrix) else None
 
     buffer = io.BytesIO()
     Packer(buffer).dump(shared)
     return buffer.getvalue(), list(numbers)
 
 
-def _run(function: Callable[[Any, Any], T], piece: bytes, parcel: _Parcel, *pools: Pool) -> T:
+def _run(function: Callable[[Any, Any], T], piece: bytes, parcel: _Parcel, *matrices: FeatureMatrix) -> T:
     if parcel.version != __version__:
         raise InputError(f"A worker has unfool {__version__}, and this machine {parcel.version}. Install the same.")
 
     class Unpacker(pickle.Unpickler):
-        def persistent_load(self, number: int) -> Pool:
-            return pools[number]
+        def persistent_load(self, number: int) -> FeatureMatrix:
+            return matrices[number]
 
     # Never undone: a worker's other threads may be in the middle of a piece.
     libraries().limit(limits=1)

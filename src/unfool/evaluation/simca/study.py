@@ -19,7 +19,7 @@ from unfool.evaluation.simca.membership import Membership, Verdicts, require_val
 from unfool.evaluation.simca.results import Batch, SimcaStudy
 from unfool.features.base import FeatureSet
 from unfool.features.catalogue import feature_set
-from unfool.fitting.fold_data import Pool
+from unfool.fitting.fold_data import FeatureMatrix
 from unfool.models.simca import SIMCA, class_models, require_rows
 
 _FEW_SUBJECTS = 6
@@ -84,9 +84,9 @@ class _Rows:
     def calibrate(self, rows: np.ndarray) -> tuple[Any, np.ndarray, list[Calibrated]]:
         """From the chosen rows alone: the fitted preprocessing, the rows after it, and each class's model."""
         X, labels = self.X[rows], self.labels[rows]
-        if (pool := Pool(X)).has_missing:
+        if (pool := FeatureMatrix(X)).has_missing:
             means = pd.DataFrame(X).groupby(labels).transform("mean").to_numpy()
-            X = Pool(np.where(np.isnan(X), means, X)).filled(pool.means(slice(None))).X
+            X = FeatureMatrix(np.where(np.isnan(X), means, X)).filled(pool.means(slice(None))).X
         transform = self.features.step and self.features.step.fit(X)
         X = transform(X) if transform else X
         found = self.estimator.calibrate(X, labels, self.subjects[rows], self.classes, [self.estimator.n_components])

@@ -12,20 +12,20 @@ ORDER = 60
 
 
 def sections(result: Evaluation) -> Iterator[Section]:
-    entries = [result.candidates.entries[number] for number in sorted(best_latent_entries(result).values())]
-    if not entries:
+    specs = [result.candidates.specs[number] for number in sorted(best_latent_entries(result).values())]
+    if not specs:
         return
-    width = THIRD if len(entries) % 3 == 0 else HALF
+    width = THIRD if len(specs) % 3 == 0 else HALF
     curves = [
         Chart(partial(error_curve, result, model=entry.name), width=width, height=3, title=entry.title)
-        for entry in entries
+        for entry in specs
         if len(entry.settings) > 1
     ]
     height = 3.2 + 0.2 * min(len(result.design.classes) // 3, 10)
     width = width if len(result.design.classes) < 9 else HALF
     scores = [
         Chart(partial(score_plot, result, model=entry.name), width=width, height=height, title=entry.title)
-        for entry in entries
+        for entry in specs
     ]
     about_curves = (
         "Training error keeps falling as components are added; error on held-out subjects does not. Dots mark the "

@@ -13,13 +13,13 @@ ORDER = 50
 
 
 def sections(result: Evaluation) -> Iterator[Section]:
-    entries = result.candidates.entries
+    specs = result.candidates.specs
     about = (
         f"{count(result.candidates.n_candidates, 'candidate')} took part. The top line is the result: "
         "it pays for the choice among them. A model that looks better here was picked out after seeing the "
         "test subjects, so its score is too hopeful to report."
     )
-    chart = Chart(partial(plots.model_comparison, result), height=1.3 + 0.25 * len(entries))
+    chart = Chart(partial(plots.model_comparison, result), height=1.3 + 0.25 * len(specs))
     members = [f"{member.title}, weight {member.weight:.2f}" for member in result.model.members]
     final: list[Block] = (
         ["The final model averages these, each fitted to all subjects:", Items(members)] if members[1:] else []

@@ -14,17 +14,17 @@ ORDER = 65
 
 
 def sections(result: Evaluation) -> Iterator[Section]:
-    entries, is_spectra = best_latent_entries(result), result.data.kind == "spectra"
-    if not is_spectra and "pls-da" not in entries:
+    specs, is_spectra = best_latent_entries(result), result.data.kind == "spectra"
+    if not is_spectra and "pls-da" not in specs:
         return
     blocks: list[Block] = [Chart(partial(traces, result.data), "Some rows of each class, as read.")] * is_spectra
-    if entries:
+    if specs:
         blocks.append(
             "Each latent model on its best features, fitted to all subjects. A VIP above 1 marks a variable with more "
             "than its share in the components; a positive coefficient speaks for that class. Neighbouring variables "
             "stand in for each other, so read regions rather than single points."
         )
-    for number in entries.values():
+    for number in specs.values():
         weights = latent_weights(result, number)
         blocks.append(Chart(partial(vip, weights), f"VIP of {weights.title}", HALF, 3))
         blocks.append(Chart(partial(coefficients, weights), "Its coefficients", HALF, 3))

@@ -12,13 +12,13 @@ ORDER = 72
 
 
 def sections(result: Evaluation) -> Iterator[Section]:
-    if entries := subset_entries(result):
+    if specs := subset_entries(result):
         about = (
             "Each fold ran its own search, without the subjects that it was tested on. A feature that nearly every "
             "fold kept is a stable choice, though that alone does not show that it predicts: folds share most of "
             "their subjects. Features that carry the same information take turns."
         )
-        titles = {entry: result.candidates.entries[entry].title for entry in entries}
+        titles = {entry: result.candidates.specs[entry].title for entry in specs}
         charts = [
             Chart(partial(subset_frequency, result, entry=entry), width=HALF, height=3.6, title=title)
             for entry, title in titles.items()

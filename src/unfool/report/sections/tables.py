@@ -27,9 +27,9 @@ def _classes(result: Evaluation) -> Iterator[Block]:
     yield Table(table, f"{caption} per class", 3, folded=len(table) > _MOST_OPEN)
     if result.test is not None:
         yield Table(tables.class_table(result.test).reset_index(), f"{caption} on the separate test set", 3, True)
-    entries = result.candidates.entries
-    for entry, predicted in zip(entries, result.nested.entry_predicted, strict=True):
-        if 1 < len(entries) <= _MOST_MODELS:
+    specs = result.candidates.specs
+    for entry, predicted in zip(specs, result.nested.spec_predicted, strict=True):
+        if 1 < len(specs) <= _MOST_MODELS:
             yield Table(tables.class_table(result, predicted).reset_index(), f"{caption} of {entry.title}", 3, True)
 
 
@@ -42,13 +42,13 @@ def _subjects(result: Evaluation) -> Iterator[Block]:
         return
     table = tables.subject_table(result).reset_index()
     yield Table(table, "Each subject, and what was chosen without them", folded=len(table) > _MOST_OPEN)
-    if len(result.candidates.entries) > 1:
+    if len(result.candidates.specs) > 1:
         yield Table(tables.subject_accuracies(result).reset_index(), "Each model's accuracy per subject", folded=True)
 
 
 def _settings(result: Evaluation) -> Iterator[Block]:
     table = tables.fold_settings(result)[:_MOST_LISTED]
-    if table.empty or len(result.candidates.entries) == 1:
+    if table.empty or len(result.candidates.specs) == 1:
         return
     if not result.data.independent:
         subjects = pd.Series(result.design.subjects).astype(str).groupby(result.nested.fold)

@@ -13,7 +13,7 @@ from unfool.core.linear.discriminant import ABSENT
 from unfool.data.dataset import Dataset
 from unfool.evaluation.run import run
 from unfool.fitting.estimator import PathClassifier, Search, Setting
-from unfool.fitting.fold_data import Rows, Training
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.path import Path
 
 N_STUDIES, N_SERIES, N_FRESH, LENGTH, N_STARTS = 40, 40, 1000, 32, 200
@@ -42,7 +42,7 @@ class SequenceNeighbour(PathClassifier):
     def __init__(self, start: int | None = None) -> None:
         self.start = start
 
-    def fit_path(self, train: Training, labellings: np.ndarray, settings: Sequence[Setting]) -> Path:
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> Path:
         starts = self.values("start", settings)
         weights = [np.ones(LENGTH) if start is None else _WEIGHTS[start : start + LENGTH] for start in starts]
         return _NearestPath(train.X, train.labels(train.membership(labellings)) > 0, np.array(weights))
