@@ -1,4 +1,4 @@
-"""What the audit adds to a run's time, on small and large simulated data. The target is at most half."""
+"""What the audit and the explanations add to a run's time, on small and large simulated data."""
 
 from harness import table, timed
 
@@ -7,7 +7,11 @@ import numpy as np
 import unfool
 from unfool.data.simulate.designs import simulated_study
 from unfool.data.simulate.hearts import heart_study
-from unfool.evaluation.run import run
+from unfool.evaluation.design import Design
+from unfool.evaluation.nested import final_model, nested
+from unfool.evaluation.parallel.workers import Workers
+from unfool.evaluation.permutation import permutation_test
+from unfool.evaluation.questions import Question
 
 
 def large(n_rows, n_features, n_subjects):
@@ -18,11 +22,17 @@ def large(n_rows, n_features, n_subjects):
     return unfool.Dataset(X, labels, subjects=subjects)
 
 
+def bare_run(data, models="auto"):
+    run = nested(data, Question(Design.of(data.labels, data.subjects)), models, "auto", None, 0, Workers())
+    permutation_test(run, 199), final_model(run)
+    return run.result
+
+
 def line(title, data, repeats, **options):
-    bare, plain = timed(lambda: run(data, **options), repeats)
+    bare, plain = timed(lambda: bare_run(data, **options), repeats)
     whole, audited = timed(lambda: unfool.evaluate(data, n_jobs=1, **options), repeats)
     assert np.array_equal(plain.probabilities, audited.probabilities)
-    return title, len(data), bare, whole, f"{whole / bare - 1:.0%}", "50%"
+    return title, len(data), bare, whole, f"{whole / bare - 1:.0%}"
 
 
 def main():
@@ -35,7 +45,7 @@ def main():
         line("Wide: 5,000 features", large(120, 5000, 20), 1),
         line("Large: 64 features, 200 subjects", large(200_000, 64, 200), 1),
     ]
-    table(["Simulated data", "Rows", "Without audit, CPU s", "With audit, CPU s", "Added", "Target"], lines)
+    table(["Simulated data", "Rows", "Score, test and model, CPU s", "Whole run, CPU s", "Added"], lines)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.estimator import plain_fold_data
-from unfool.fitting.fold_data import FeatureMatrix, Rows
+from unfool.fitting.fold_data import Rows
 from unfool.fitting.validation import subject_folds
 from unfool.models import SVM, EvidenceMLP, Forest, MixtureClassifier, Search, SubsetSearch
 

@@ -67,15 +67,15 @@ def wall_time(*words):
 def times():
     import unfool
     from unfool.evaluation import metrics
-    from unfool.evaluation.run import run
+    from unfool.evaluation.candidates import feature_sets
 
     lines = []
     for name, (file, options, _) in SETS.items():
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             flags = [word for option, value in options.items() for word in (f"--{option}", value)]
-            plain = run(unfool.read(data_folder() / file, **options), models=["constant"], permutations=0)
-            design, X = plain.design, next(iter(plain.candidates.matrices.values())).X
+            plain = unfool.evaluate(unfool.read(data_folder() / file, **options), "constant", permutations=0)
+            design, X = plain.design, feature_sets(plain.data, "auto")[0](plain.data)
             np.savez(folder / "features.npz", X, design.labels, design.subject, plain.fold)
             figures = []
             for n_jobs in (1, 2):

@@ -77,7 +77,6 @@ def nested():
     from sklearn.pipeline import Pipeline
 
     import unfool
-    from unfool.evaluation.permutation import draw
 
     class Scores(TransformerMixin, BaseEstimator):
         def __init__(self, n_components=1):
@@ -105,10 +104,12 @@ def nested():
     fold, design = result.fold, result.design
     estimate, predicted = timed(lambda: [search(fold != k, y, fold).predict(X[fold == k]) for k in (0, 1)], 1)
     agreement = np.mean(np.concatenate(predicted) == np.concatenate([result.predicted[fold == k] for k in (0, 1)]))
-    [kept] = draw(design, PERMUTATIONS, 0)[1]
+    kept = result.question.relabellings(PERMUTATIONS, 0)
     labellings = kept.labellings[1 : 1 + TIMED_PERMUTATIONS, design.block]
     everyone = np.ones(len(X), dtype=bool)
-    test, null = timed(lambda: [search(everyone, one, kept.fold[design.subject]).best_score_ for one in labellings], 1)
+    test, null = timed(
+        lambda: [search(everyone, one, kept.folds[0, design.block]).best_score_ for one in labellings], 1
+    )
     gap = np.abs(null - result.permutation.null[:TIMED_PERMUTATIONS]).max()
     assert agreement > 0.98, agreement
     assert gap < 0.005, gap

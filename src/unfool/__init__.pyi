@@ -11,7 +11,7 @@ from .errors import InputError as InputError
 from .evaluation.error_curve import error_curve as error_curve
 from .evaluation.simca.study import simca_study as simca_study
 from .io.reading import read as read
+from .result import Result as Result
 from .storage.model_file import load as load
-from .study import Result as Result
 from .study import evaluate as evaluate
 from .version import __version__ as __version__

@@ -1,105 +1,38 @@
-"""The main job: evaluate, audit, and hand over."""
+"""The main job, step by step: prepare, validate, permute, fit, audit, explain."""
 
-import hashlib
 import os
 import reprlib
-import warnings
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, fields
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from unfool.archive import NotStorableError
+from unfool.audit.checks.caveats import caveats
+from unfool.audit.checks.confound import confounding
+from unfool.audit.checks.dependence import hidden_groups, subject_leakage
+from unfool.audit.checks.proxies import label_proxies
 from unfool.audit.findings import in_order
+from unfool.audit.ladder import climb
 from unfool.audit.lockbox.protocol import open_lockbox
-from unfool.audit.paper import paper_record
-from unfool.audit.provenance import Origin, earlier_scores, repeated_analysis
-from unfool.audit.run import Audited, parts, run_audited
+from unfool.audit.notes import missing_shares, run_notes
+from unfool.audit.preparation import prepare
+from unfool.audit.provenance import Origin, Provenance
+from unfool.audit.three_sets import three_sets
+from unfool.audit.values import leading_features
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError
+from unfool.evaluation.importance import measure_importance
+from unfool.evaluation.learning_curve import refit_with_fewer
+from unfool.evaluation.model import score_once
+from unfool.evaluation.nested import final_model, nested
 from unfool.evaluation.parallel.workers import Progress, workers_for
-from unfool.evaluation.results import Scored
-from unfool.report.stamp import stamped
-from unfool.report.verdict import lockbox_lines, verdict, warning_lines
-from unfool.storage import model_file
+from unfool.evaluation.permutation import permutation_test
+from unfool.evaluation.views import decision_boundary, latent_views, subset_choices
+from unfool.report.verdict import lockbox_lines, warning_lines
+from unfool.result import Result
 from unfool.storage.export import to_csv, to_json
-from unfool.storage.files import locked, publish, write_file
-from unfool.storage.runs import LOCKBOX_PREDICTIONS, MODEL, PREDICTIONS, REPORT, RESULTS, TEST_PREDICTIONS, recorded_run
-from unfool.version import __version__
-
-RESULTS_FORMAT = 1
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Result(Audited):
-    """What `evaluate` found. `print` it for the verdict."""
-
-    def __str__(self) -> str:
-        return "\n".join(verdict(self))
-
-    def _repr_html_(self) -> str:
-        from unfool.report.notebook import cell
-
-        return cell(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The contents of `results.json`."""
-        return {
-            "format": RESULTS_FORMAT,
-            "unfool": __version__,
-            **_figures(self),
-            "p_value": self.p_value,
-            "n_permutations": len(self.permutation.null) if self.permutation else 0,
-            "n_folds": self.n_folds,
-            "seed": self.seed,
-            "classes": self.design.classes,
-            "dropped_classes": self.dropped,
-            "selected": self.selected,
-            "models": self.by_model.to_dict("records"),
-            "test": self.test and _figures(self.test),
-            "findings": [asdict(finding) for finding in self.findings],
-            "ladder": self.ladder.to_dict("records"),
-            "three_sets": None if self.three_sets is None else self.three_sets.to_dict("records"),
-            "lockbox": self.lockbox and asdict(self.lockbox),
-            "notes": self.notes,
-            **paper_record(self),
-            "provenance": asdict(self.provenance),
-        }
-
-    def save(self, folder: str | os.PathLike[str]) -> "Result":
-        """Write `report.html`, `results.json`, `predictions.csv` and `model.unfool`.
-
-        An earlier run in `folder` moves to `earlier/N`. Returns the result as it was written: with
-        the number of analyses of these data that the folder has seen.
-        """
-        from unfool.report.page import render
-
-        try:
-            model = model_file.dumps(self.model)
-        except NotStorableError:
-            model = None
-            warnings.warn(
-                "model.unfool was not written: the chosen estimator is from outside unfool, and only pickle "
-                "could store it. It is in `result.model`.",
-                stacklevel=2,
-            )
-        with locked(Path(folder)):
-            counted = self._counted(Path(folder))
-            files = {
-                MODEL: model,
-                PREDICTIONS: to_csv(self.predictions),
-                TEST_PREDICTIONS: None if self.test is None else to_csv(self.test.predictions),
-                LOCKBOX_PREDICTIONS: None,
-                REPORT: render(counted).encode(),
-                RESULTS: to_json(counted.to_dict() | {"model_sha256": model and hashlib.sha256(model).hexdigest()}),
-            }
-            publish(Path(folder), files)
-        return counted
-
-    def _counted(self, folder: Path) -> "Result":
-        scores = [*earlier_scores(folder, self.provenance.portrait), self.score]
-        others = [finding for finding in self.findings if "analyses" not in finding.evidence]
-        findings = in_order([*others, *repeated_analysis(scores)])
-        return replace(self, findings=findings, provenance=replace(self.provenance, analyses=len(scores)))
+from unfool.storage.files import locked, write_file
+from unfool.storage.runs import LOCKBOX_PREDICTIONS, REPORT, RESULTS, recorded_run
 
 
 def evaluate(
@@ -135,17 +68,52 @@ def evaluate(
         )
     if n_jobs == 0:
         raise InputError("n_jobs must be a number of workers, or -1 for one per core.")
+    for name, value in (("permutations", permutations), ("seed", seed)):
+        if not isinstance(value, Integral) or value < 0:
+            raise InputError(f"{name} must be a whole number, 0 or more, not {value!r}.")
     for given in filter(None, (data, test)):
         given.require_squarable()
     asked = {"models": models, "features": features, "permutations": permutations, "seed": seed}
     asked |= {"folds": folds, "test": test, "confound": confound}
+    origin = origin or Origin(_call(data, asked), data.source)
     with workers_for(n_jobs, progress, scheduler, checkpoints) as workers:
-        audited = run_audited(data, origin=origin or Origin(_call(data, asked), data.source), workers=workers, **asked)
-    return Result(**parts(audited))
+        study = prepare(data, origin, folds, test, confound)
+        run = nested(study.data, study.question, models, features, study.folds, seed, workers)
+        permutation = permutation_test(run, permutations) if permutations else None
+        model = final_model(run)
+        tested = None if study.test is None else score_once(model, study.test, study.dropped)
+
+        # The wrong ways of scoring come only now, so that none can become the result or choose the model.
+        result, X = run.result, leading_features(run)
+        ladder = climb(run, X)
+        findings = [*study.findings, *label_proxies(result), *hidden_groups(result, X)]
+        findings += [*subject_leakage(result, X, ladder), *caveats(result, study.dropped, ladder)]
+        findings += [confounding(result, study.confound)] if study.confound else []
+        return Result(
+            **{field.name: getattr(result, field.name) for field in fields(result)},
+            permutation=permutation,
+            model=model,
+            test=tested,
+            dropped=study.dropped,
+            missing=missing_shares(run),
+            notes=run_notes(run),
+            findings=in_order(findings),
+            ladder=ladder,
+            three_sets=three_sets(run, X),
+            importance=measure_importance(run),
+            learning_curve=refit_with_fewer(run),
+            latent=latent_views(run),
+            subsets=subset_choices(run),
+            boundary=decision_boundary(run, model),
+            lockbox=study.lockbox,
+            provenance=Provenance.of(data, origin, seed),
+        )
 
 
 def score_lockbox(data: Dataset, origin: Origin, force: bool = False) -> list[str]:
     """Score the model in `origin.out` on the locked subjects, mark its report, and return the verdict."""
+    from unfool.report.stamp import stamped
+
     out = Path(origin.out or "")
     with locked(out):
         opening, aside, scored = open_lockbox(data, origin, force)
@@ -167,8 +135,3 @@ def _call(data: Dataset, asked: dict[str, Any]) -> str:
     brief.maxstring = brief.maxother = 200
     given = [f"{name}={brief.repr(value)}" for name, value in asked.items() if value is not None]
     return " ".join(f"unfool.evaluate({data!r}, {', '.join(given)})".split())
-
-
-def _figures(scored: Scored) -> dict[str, Any]:
-    names = ("score", "interval", "chance", "accuracy", "n_subjects", "n_rows")
-    return {name: getattr(scored, name) for name in names}

@@ -9,13 +9,18 @@ from sklearn.neighbors import KNeighborsClassifier
 from support import study
 
 import unfool
-from unfool.audit.rerun import Rerun, fold_shares, random_folds, score_without_hindsight
+from unfool.audit.ladder import fold_tasks, score_without_hindsight
+from unfool.core.sampling import assign_folds
 from unfool.data.simulate.hearts import heart_study
+from unfool.evaluation.cross_validate import FoldContext, cross_validate
 from unfool.evaluation.design import Design
+from unfool.evaluation.nested import final_model, nested
+from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.parallel.workers import Workers
-from unfool.evaluation.run import run
-from unfool.fitting.adapter import Refit
-from unfool.fitting.fold_data import FeatureMatrix
+from unfool.evaluation.permutation import permutation_test
+from unfool.evaluation.questions import Question
+from unfool.evaluation.reducers import score_shares
+from unfool.models import Search
 from unfool.storage.model_file import dumps
 
 NEAREST = {"1-NN": KNeighborsClassifier(1)}
@@ -36,8 +41,9 @@ def repeats(rows_per_recording=4):
 def test_a_random_split_scores_as_in_scikit_learn():
     data = study(6, uneven=True)
     design = Design.of(data.labels, data.subjects)
-    fold = random_folds(design, np.arange(len(data)), 5, np.random.default_rng(0))
-    [shares] = fold_shares([Rerun(FeatureMatrix(data.X), [(Refit(NEAREST["1-NN"]), [{}])], design, fold)], Workers())
+    fold = assign_folds(np.arange(len(data)), 5, design.labels, np.random.default_rng(0))
+    context = FoldContext.on_table(data.X, Outcome(design), Search(NEAREST["1-NN"]))
+    shares = np.array([kept[0] for kept in cross_validate(context, fold_tasks(fold), score_shares, Workers(), "")])
     right = cross_val_predict(NEAREST["1-NN"], data.X, data.labels, cv=PredefinedSplit(fold)) == data.labels
     recalls = [right[(data.subjects == s) & (data.labels == c)].mean() for s in design.subjects for c in design.classes]
     assert shares.sum() == pytest.approx(np.mean(recalls))
@@ -69,9 +75,10 @@ def test_fitting_and_picking_before_splitting_find_signal_in_noise():
 
 def test_the_audit_has_no_say_in_the_result():
     data = study(10)
-    audited, plain = unfool.evaluate(data, "lda,knn", permutations=19), run(data, models="lda,knn", permutations=19)
-    assert np.array_equal(audited.probabilities, plain.probabilities)
-    assert (audited.p_value, dumps(audited.model)) == (plain.p_value, dumps(plain.model))
+    audited = unfool.evaluate(data, "lda,knn", permutations=19)
+    plain = nested(data, Question(Design.of(data.labels, data.subjects)), "lda,knn", "auto", None, 0, Workers())
+    assert np.array_equal(audited.probabilities, plain.result.probabilities)
+    assert (audited.p_value, dumps(audited.model)) == (permutation_test(plain, 19).p_value, dumps(final_model(plain)))
     assert audited.ladder.equals(unfool.evaluate(data, "lda,knn", permutations=0, n_jobs=1).ladder)
 
 

@@ -4,15 +4,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from support import study
 
 import unfool
-from unfool.audit import learning
 from unfool.audit.learning import learning_curve, more_subjects, subject_plan
 from unfool.data.simulate.designs import simulated_study
-from unfool.evaluation.cross_validate import FoldContext
-from unfool.evaluation.run import run
+from unfool.evaluation import learning_curve as refitting
 
 
 def evaluate(data, models="lda"):
-    return run(data, models=models, permutations=0)
+    return unfool.evaluate(data, models=models, permutations=0)
 
 
 def width(result):
@@ -27,11 +25,10 @@ def test_the_curve_rises_to_the_score():
     assert curve.score[0] < curve.score[-1] - 0.03
 
 
-def test_a_refit_to_all_training_subjects_repeats_the_evaluation():
+def test_a_refit_to_all_training_subjects_repeats_the_evaluation(monkeypatch):
+    monkeypatch.setattr(refitting, "_sizes", lambda design, full: [5])
     result = evaluate(study(6, uneven=True), "auto")
-    arena, fold = FoldContext.of(result.candidates, result.design), result.nested.fold
-    pieces = [(ballot.members, fold != k, fold == k) for k, ballot in enumerate(result.nested.inner)]
-    assert sum(learning._fold_recalls(arena, piece) for piece in pieces) == pytest.approx(result.recalls)
+    assert result.learning_curve.score == pytest.approx([result.score] * 2)
 
 
 def test_noise_stays_at_chance_although_subjects_are_recognisable():
@@ -42,9 +39,10 @@ def test_noise_stays_at_chance_although_subjects_are_recognisable():
 
 def test_small_training_sets_have_every_class():
     result = evaluate(simulated_study("G4", "Bu", 40, 7.5, seed=1))
-    places = learning._places(result.design, result.nested.fold != 0, np.random.default_rng(0))
+    fold = result.fold[np.unique(result.design.subject, return_index=True)[1]]
+    places = refitting._queue(result.design, fold != 0, np.random.default_rng(0))
     assert result.design.has_class[places < 2].any(axis=0).all()
-    assert np.all(places[result.nested.fold == 0] >= 40)
+    assert np.all(places[fold == 0] >= 40)
 
 
 def test_sizes_that_an_estimator_refuses_are_left_out():
@@ -52,10 +50,10 @@ def test_sizes_that_an_estimator_refuses_are_left_out():
     assert 9 <= curve.subjects.min() < 27
 
 
-def test_long_recordings_are_thinned():
+def test_long_recordings_are_subsampled():
     result = evaluate(study(6, 2, rows=2000))
     curve = learning_curve(result)
-    assert curve.thinned and curve.subjects[-1] == 5
+    assert curve.subsampled and curve.subjects[-1] == 5
     assert curve.score[-1] == pytest.approx(result.score, abs=0.03)
 
 

@@ -8,14 +8,15 @@ from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
 from support import run, study
 
 import unfool
+from unfool import evaluate
 from unfool.audit.paper import compare_models, paper_record
 from unfool.audit.probabilities import reliability, roc_points, two_class
 from unfool.audit.wording import LEFT_TO_AUTHORS, methods_paragraph, reforms_items
 from unfool.cli.demos.pitfalls.experiment import LENGTH, LETTERS, SEQUENCE, SequenceNeighbour
 from unfool.data.simulate.designs import simulated_study
 from unfool.evaluation.design import Design
+from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.results import Scored
-from unfool.evaluation.run import run as evaluate
 from unfool.report.page import page
 from unfool.report.sections.paper import sections
 from unfool.storage.export import to_json
@@ -28,7 +29,7 @@ def result():
 
 def scored(labels, subjects, p_second):
     data = unfool.Dataset(np.zeros((len(labels), 1)), labels, subjects=subjects)
-    return Scored(data, Design.of(data.labels, data.subjects), np.column_stack([1 - p_second, p_second]))
+    return Scored(data, Outcome(Design.of(data.labels, data.subjects)), np.column_stack([1 - p_second, p_second]))
 
 
 @pytest.mark.parametrize("digits", [1, 12])
@@ -94,9 +95,8 @@ def test_the_methods_claim_only_what_was_done(result):
     text = methods_paragraph(result)
     for claim in ("12 subjects", "nested 10-fold", "permuting labels within subjects", "AUC", f"{result.score:.2f}"):
         assert claim in text
-    data = study(6, 3)
     plain = evaluate(
-        unfool.Dataset(data.X, data.labels, subjects=None),
+        unfool.Dataset(np.random.default_rng(0).normal(size=(72, 6)), np.arange(72) % 3, subjects=None),
         models={"mine": unfool.models.LDA()},
         permutations=0,
         folds=3,

@@ -12,11 +12,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from support import study
 
-from unfool import Dataset, InputError
+from unfool import Dataset, InputError, evaluate
 from unfool.evaluation import defaults
-from unfool.evaluation.folds import nested_plan
-from unfool.evaluation.parallel.workers import Workers
-from unfool.evaluation.run import run
 from unfool.models import CPPLSLDA, LDA, PCRLDA, PLSLDA, Ridge, Search
 from unfool.storage.model_file import dumps
 
@@ -50,7 +47,7 @@ def test_nested_predictions_equal_plain_refitting(n_features, missing):
     data = study(10, rows=3, n_features=n_features, effect=1.5 / np.sqrt(n_features), uneven=True)
     if missing:
         data.X[np.random.default_rng(0).random(data.X.shape) < 0.05] = np.nan
-    result = run(data, models=LINEAR, folds=5, permutations=0)
+    result = evaluate(data, models=LINEAR, folds=5, permutations=0)
     models = [clone(s.estimator).set_params(**setting) for s in LINEAR.values() for setting in s.settings]
     fold, expected = result.fold, np.empty(len(data), dtype=object)
 
@@ -82,8 +79,8 @@ def test_a_held_out_subject_cannot_touch_its_folds_model(change, n_folds, models
         other = replace(data, X=np.where(theirs[:, None], 1e8 * data.X[::-1], data.X))
     else:
         other = replace(data, labels=np.where(theirs, np.roll(data.labels, 2), data.labels))
-    before, after = (run(one, models=models, folds=fold, permutations=0) for one in (data, other))
-    assert before.nested.inner[1].members == after.nested.inner[1].members
+    before, after = (evaluate(one, models=models, folds=fold, permutations=0) for one in (data, other))
+    assert before.selections[1].members == after.selections[1].members
     assert dumps(before.fold_model(1)) == dumps(after.fold_model(1))
     assert dumps(before.fold_model(0)) != dumps(after.fold_model(0))
     untouched = (fold == 1) & (~theirs if change == "values" else True)
@@ -93,7 +90,7 @@ def test_a_held_out_subject_cannot_touch_its_folds_model(change, n_folds, models
 def test_a_wild_held_out_row_does_not_spoil_shared_sums():
     data = study(10)
     wild = replace(data, X=np.where(np.arange(len(data))[:, None] == 0, 1e12, data.X))
-    calm, spoiled = (run(one, models=LINEAR, permutations=0) for one in (data, wild))
+    calm, spoiled = (evaluate(one, models=LINEAR, permutations=0) for one in (data, wild))
     same_fold = np.flatnonzero(calm.fold == calm.fold[0])[1:]
     assert np.array_equal(calm.probabilities[same_fold], spoiled.probabilities[same_fold])
 
@@ -113,21 +110,21 @@ class Spy(ClassifierMixin, BaseEstimator):
 def test_no_estimator_is_tested_on_a_subject_it_has_seen(folds):
     data = study(13, n_classes=2)
     data.X[:, 0] = np.unique(data.subjects, return_inverse=True)[1]
-    result = run(data, models={"spy": Spy()}, folds=folds, permutations=3)
+    result = evaluate(data, models={"spy": Spy()}, folds=folds, permutations=3)
     assert not result.predicted.any()
     assert set(result.model.predict(data.X)) == {"class 1"}
-    plan = nested_plan(result.design, result.nested.fold, 0)
-    for k, voters in enumerate(plan.voters):
-        for split, side in voters:
-            inner = plan.inner[split]
-            assert not (inner.train & inner.tests[side]).any()
-            assert not (inner.train | inner.tests[side])[result.nested.fold == k].any()
+    splits = result.question.nested_splits(result.fold, 0)
+    for k, selectors in enumerate(splits.selectors):
+        for split, side in selectors:
+            train, test = splits.inner[split].train, splits.inner[split].tests[side]
+            assert set(data.subjects[train]).isdisjoint(data.subjects[test])
+            assert k not in result.fold[np.append(train, test)]
 
 
 def test_any_scikit_learn_estimator_runs_and_equals_its_own_refit():
     data = study(8, effect=0.7)
     for estimator in (make_pipeline(StandardScaler(), SVC()), KNeighborsClassifier(4)):
-        result = run(data, models={"theirs": estimator}, folds=4, permutations=0)
+        result = evaluate(data, models={"theirs": estimator}, folds=4, permutations=0)
         for k in range(4):
             train = result.fold != k
             expected = clone(estimator).fit(data.X[train], data.labels[train]).predict(data.X[~train])
@@ -138,7 +135,7 @@ def test_the_answer_depends_on_the_seed_alone():
     data = study(12, effect=0.3, uneven=True)
     models = {**LINEAR, "forest": RandomForestClassifier(3)}
     one, two, other = (
-        run(data, models=models, folds=5, permutations=19, seed=seed, workers=Workers(jobs))
+        evaluate(data, models=models, folds=5, permutations=19, seed=seed, n_jobs=jobs)
         for seed, jobs in ((0, 1), (0, 3), (1, 1))
     )
     assert np.array_equal(one.probabilities, two.probabilities)
@@ -151,7 +148,7 @@ def test_units_and_class_names_change_no_figure(one_label):
     data = study(18, effect=0.4, one_label=one_label, uneven=True)
     renamed = [{"class 0": "z", "class 1": "a", "class 2": "m"}[label] for label in data.labels]
     other = Dataset(data.X * 10.0 ** np.arange(-6, 12, 3), renamed, subjects=data.subjects)
-    first, second = (run(one, models=LINEAR, permutations=39) for one in (data, other))
+    first, second = (evaluate(one, models=LINEAR, permutations=39) for one in (data, other))
     assert (first.score, *first.interval, first.p_value) == pytest.approx(
         (second.score, *second.interval, second.p_value)
     )
@@ -159,7 +156,7 @@ def test_units_and_class_names_change_no_figure(one_label):
 
 def test_noise_scores_at_chance_although_subjects_are_recognisable():
     scores = [
-        run(study(12, 2, 6, effect=0, one_label=True, seed=seed), models=["lda", "pls-lda"], permutations=0).score
+        evaluate(study(12, 2, 6, effect=0, one_label=True, seed=seed), models=["lda", "pls-lda"], permutations=0).score
         for seed in range(40)
     ]
     assert abs(np.mean(scores) - 0.5) < 3 * np.std(scores) / np.sqrt(40)
@@ -168,13 +165,13 @@ def test_noise_scores_at_chance_although_subjects_are_recognisable():
 def test_a_class_in_one_subject_is_dropped_and_named():
     data = study(6)
     labels = np.where((data.subjects == "S02") & (data.labels == "class 0"), "rare", data.labels)
-    result = run(replace(data, labels=labels), models=["lda"], permutations=0)
+    result = evaluate(replace(data, labels=labels), models=["lda"], permutations=0)
     assert (result.dropped, result.n_rows, result.chance) == (("rare",), len(data) - 4, 1 / 3)
 
 
 @pytest.mark.parametrize(("n_subjects", "one_label"), [(2, False), (3, False), (4, True), (5, True)])
 def test_the_smallest_studies_run(n_subjects, one_label):
-    result = run(study(n_subjects, 2, effect=4, one_label=one_label))
+    result = evaluate(study(n_subjects, 2, effect=4, one_label=one_label))
     assert result.score > 0.7
     assert result.p_value > 0.05
 
@@ -182,17 +179,17 @@ def test_the_smallest_studies_run(n_subjects, one_label):
 def test_a_separate_test_set_is_scored_once_and_must_hold_new_subjects():
     data = study(12)
     train, test = data.take(data.subjects < "S08"), data.take(data.subjects >= "S08")
-    result = run(train, models=LINEAR, permutations=0, test=test)
+    result = evaluate(train, models=LINEAR, permutations=0, test=test)
     assert result.test.score == pytest.approx(naive_score(test, slice(None), result.model.predict(test.X)))
-    assert result.score == run(train, models=LINEAR, permutations=0).score
+    assert result.score == evaluate(train, models=LINEAR, permutations=0).score
     with pytest.raises(InputError, match="both the training and the test data: 'S07'"):
-        run(train, test=data.take(data.subjects >= "S07"))
+        evaluate(train, test=study(12, seed=1).take(data.subjects >= "S07"))
 
 
 def test_folds_that_divide_a_subject_are_refused():
     data = study()
     with pytest.raises(InputError, match="several folds"):
-        run(data, folds=np.arange(len(data)) % 5)
+        evaluate(data, folds=np.arange(len(data)) % 5)
 
 
 def test_spellings_that_may_be_one_subject_stay_on_one_side():
@@ -200,25 +197,25 @@ def test_spellings_that_may_be_one_subject_stay_on_one_side():
     respelled = np.where(
         data.labels == "class 0", np.char.replace(data.subjects.astype(str), "S0", "S-"), data.subjects
     )
-    result = run(replace(data, subjects=respelled), models=["lda"], folds="subject", permutations=0)
+    result = evaluate(replace(data, subjects=respelled), models=["lda"], folds="subject", permutations=0)
     assert (result.n_subjects, result.n_folds) == (16, 8)
     assert all(len(set(result.fold[data.subjects == subject])) == 1 for subject in set(data.subjects))
     with pytest.raises(InputError, match="both the training and the test data"):
-        run(data, test=replace(data, subjects=respelled).take(data.labels == "class 0"))
+        evaluate(data, test=replace(data, subjects=respelled).take(data.labels == "class 0"))
 
 
 def test_default_models_that_cannot_scale_are_left_out_and_named(monkeypatch):
     monkeypatch.setitem(defaults._MOST_ROWS, "forest", 100)
-    result = run(study(), permutations=0)
+    result = evaluate(study(), permutations=0)
     assert "forest" not in set(result.by_model["model"])
     assert any("'forest'" in note for note in result.notes)
-    assert set(run(study(), models="forest", folds=2, permutations=0).by_model["model"]) == {"forest"}
+    assert set(evaluate(study(), models="forest", folds=2, permutations=0).by_model["model"]) == {"forest"}
 
 
 def test_the_default_averages_its_best_candidates_and_ignores_useless_ones():
     data = study(12, n_classes=2, rows=8, n_features=2, effect=0)
     radius = np.where(data.labels == "class 0", 1, 6)[:, None]
-    result = run(replace(data, X=radius * data.X / np.linalg.norm(data.X, axis=1, keepdims=True)), permutations=0)
+    result = evaluate(replace(data, X=radius * data.X / np.linalg.norm(data.X, axis=1, keepdims=True)), permutations=0)
     members = result.selected["members"]
     assert {member["model"] for member in members} == {"kernel-ridge", "forest"}
     assert sum(member["weight"] for member in members) == pytest.approx(1)

@@ -7,10 +7,13 @@ from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 from support import study
 
-from unfool.evaluation import metrics, permutation
+from unfool import evaluate
+from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
-from unfool.evaluation.folds import outer_folds
-from unfool.evaluation.run import run
+from unfool.evaluation.nested import nested
+from unfool.evaluation.parallel.workers import Workers
+from unfool.evaluation.permutation import rows_to_test
+from unfool.evaluation.questions import Question
 from unfool.models import LDA, PLSLDA, Search
 
 
@@ -26,9 +29,9 @@ def every_class_design(n_subjects, n_classes):
 @given(st.lists(st.integers(2, 14), min_size=2, max_size=4), st.integers(0, 99))
 def test_with_one_label_each_every_fold_has_every_class(sizes, seed):
     design = one_label_design(*sizes)
-    fold = outer_folds(design, None, np.random.default_rng(seed))
+    fold = Question(design).outer_folds(None, np.random.default_rng(seed))
     assert fold.max() + 1 == min(10, *sizes)
-    assert all(design.has_class[fold == k].any(axis=0).all() for k in range(fold.max() + 1))
+    assert all(len(set(design.labels[fold == k])) == len(sizes) for k in range(fold.max() + 1))
 
 
 def test_always_guessing_the_largest_class_scores_chance():
@@ -49,7 +52,7 @@ def test_always_guessing_the_largest_class_scores_chance():
     ],
 )
 def test_smallest_honest_p(design, expected):
-    assert permutation.smallest_p(design) == pytest.approx(expected)
+    assert Question(design).smallest_p == pytest.approx(expected)
 
 
 @given(st.integers(0, 999), st.integers(4, 40))
@@ -58,7 +61,7 @@ def test_permutations_move_whole_blocks_and_keep_the_design(seed, n_subjects):
     subjects = np.repeat(np.arange(n_subjects), rng.integers(1, 4, n_subjects))
     design = Design.of(rng.integers(0, 3, len(subjects)), subjects)
     several = design.has_class.sum(axis=1) > 1
-    labellings = np.vstack([draw.labellings for draw in permutation.draw(design, 5, seed)[1]])
+    labellings = Question(design).relabellings(5, seed).labellings
     assert np.array_equal(labellings[0], design.block_label)
     for labelling in labellings:
         has_class = replace(design, block_label=labelling).has_class
@@ -70,31 +73,32 @@ def test_permutations_move_whole_blocks_and_keep_the_design(seed, n_subjects):
 def test_permuted_statistics_equal_plain_refitting(n_subjects, one_label):
     data = study(n_subjects, 2, effect=2, one_label=one_label, uneven=True)
     models = {"pls": Search(PLSLDA(), {"n_components": [1, 3]}), "lda": LDA(0.5)}
-    result = run(data, models=models, permutations=6)
+    result = evaluate(data, models=models, permutations=6)
     design, expected = result.design, []
-    for draw in permutation.draw(design, 6, 0)[1]:
-        for labelling in draw.labellings:
-            y, fold, scores = labelling[design.block], draw.fold[design.subject], []
-            for model in (PLSLDA(1), PLSLDA(3), LDA(0.5)):
-                right = np.empty(len(y))
-                for k in set(fold):
-                    model.fit(data.X[fold != k], y[fold != k], design.weights[fold != k])
-                    right[fold == k] = model.predict(data.X[fold == k]) == y[fold == k]
-                scores.append(np.mean([np.average(right[y == c], weights=design.weights[y == c]) for c in (0, 1)]))
-            expected.append(max(scores))
+    drawn = result.question.relabellings(6, 0)
+    for labelling, folds in zip(*np.broadcast_arrays(drawn.labellings, drawn.folds), strict=True):
+        y, fold, scores = labelling[design.block], folds[design.block], []
+        for model in (PLSLDA(1), PLSLDA(3), LDA(0.5)):
+            right = np.empty(len(y))
+            for k in set(fold):
+                model.fit(data.X[fold != k], y[fold != k], design.weights[fold != k])
+                right[fold == k] = model.predict(data.X[fold == k]) == y[fold == k]
+            scores.append(np.mean([np.average(right[y == c], weights=design.weights[y == c]) for c in (0, 1)]))
+        expected.append(max(scores))
     assert [result.permutation.observed, *result.permutation.null] == pytest.approx(expected)
 
 
 def test_noise_stops_early_and_signal_does_not():
-    noise, signal = (run(study(12, effect=effect, seed=1), models=["lda"]) for effect in (0, 1))
+    noise, signal = (evaluate(study(12, effect=effect, seed=1), models=["lda"]) for effect in (0, 1))
     assert noise.p_value == 10 / len(noise.permutation.null) > 0.05
     assert (signal.p_value, len(signal.permutation.null)) == (1 / 200, 199)
 
 
 def test_models_without_weights_get_blocks_of_one_size():
     data = study(6, uneven=True)
-    result = run(data, models={"knn": KNeighborsClassifier(1)}, permutations=0)
-    trimmed = permutation._arena(result.candidates, result.design, None).design
+    question = Question(Design.of(data.labels, data.subjects))
+    run = nested(data, question, {"knn": KNeighborsClassifier(1)}, "raw", None, 0, Workers())
+    result, trimmed = run.result, question.design.take(rows_to_test(run.context, question))
     for subject in range(6):
         blocks = trimmed.block_subject == subject
         assert set(trimmed.block_sizes[blocks]) == {result.design.block_sizes[blocks].min()}

@@ -22,7 +22,7 @@ def test_the_components_are_those_of_the_autoscaled_table():
 def test_clusters_follow_what_dominates(effect, level):
     data = study(5, n_features=40, effect=effect)
     assert overview(data).agreement(getattr(data, level)) > 0.9
-    assert f"cluster mostly by their {level}" in render(data)
+    assert f"cluster mostly by their {level}" in render(data, overview(data))
 
 
 @pytest.mark.parametrize("n_rows", [40, 4000])
@@ -45,6 +45,7 @@ def test_a_blunder_is_the_only_outlier(n_rows):
 )
 def test_every_kind_and_size_has_a_page(X, kind, words):
     labels = ["<i>" if row % 2 else "$_$" for row in range(len(X))]
-    page = render(unfool.Dataset(X, labels, subjects=None, kind=kind))
+    data = unfool.Dataset(X, labels, subjects=None, kind=kind)
+    page = render(data, overview(data))
     assert words in page
     assert "<i>" not in page

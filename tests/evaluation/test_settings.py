@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from unfool import evaluate
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError
 from unfool.evaluation.error_curve import error_curve
-from unfool.evaluation.run import run
 from unfool.models import CPPLSLDA, KNN, LDA, PLSDA, SIMCA, Constant, Ridge, Search
 
 
@@ -17,7 +17,7 @@ def separable(n_subjects):
 
 @pytest.mark.parametrize("n_subjects", [12, 40])
 def test_one_setting_is_tested_on_a_single_labelling(n_subjects):
-    result = run(separable(n_subjects), models={"lda": LDA()}, permutations=40)
+    result = evaluate(separable(n_subjects), models={"lda": LDA()}, permutations=40)
     assert result.p_value < 0.1
 
 
@@ -34,7 +34,7 @@ def test_one_setting_is_tested_on_a_single_labelling(n_subjects):
 )
 def test_a_search_refuses_a_parameter_that_it_would_ignore(model, grid):
     with pytest.raises(InputError, match="cannot vary"):
-        run(separable(12), models={"model": Search(model, grid)}, permutations=0)
+        evaluate(separable(12), models={"model": Search(model, grid)}, permutations=0)
 
 
 def test_an_error_curve_needs_a_number_of_components():

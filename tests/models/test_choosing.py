@@ -16,11 +16,10 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from support import assert_close, study
 
 import unfool
+from unfool import evaluate
 from unfool.core.learners.subset_scores import SHRINKAGE, scorer
 from unfool.core.linear.gaussians import class_moments, mahalanobis, regularised, whitening
 from unfool.errors import InputError
-from unfool.evaluation.run import run
-from unfool.evaluation.subset_view import subset_choices
 from unfool.fitting.estimator import plain_fold_data
 from unfool.fitting.validation import subject_folds
 from unfool.models import Polynomial, SubsetSearch
@@ -126,8 +125,8 @@ def test_stepwise_search_matches_scikit_learn(strategy):
 @pytest.mark.parametrize("kind", ["crossed", "parallel"])
 def test_finds_a_pair_that_works_only_together(kind):
     X, y = hidden_pair(kind)
-    result = run(unfool.Dataset(X, y, subjects=np.arange(len(y)) // 20), models="subset", permutations=0, folds=5)
-    choices = subset_choices(result, 0)
+    result = evaluate(unfool.Dataset(X, y, subjects=np.arange(len(y)) // 20), models="subset", permutations=0, folds=5)
+    [choices] = result.subsets.values()
     assert result.score > 0.88
     assert choices[["x4", "x8"]].all(axis=None)
     assert choices.mean().drop(["x4", "x8"]).max() <= 0.6
@@ -151,7 +150,7 @@ def test_an_endless_search_is_refused(strategy):
 
 def test_subset_search_scores_chance_on_noise():
     studies = [study(20, 2, 3, 25, effect=0, one_label=True, seed=seed) for seed in range(10)]
-    results = [run(data, models={"subset": SubsetSearch()}, permutations=0, folds=5) for data in studies]
+    results = [evaluate(data, models={"subset": SubsetSearch()}, permutations=0, folds=5) for data in studies]
     assert np.mean([result.score for result in results]) == pytest.approx(0.5, abs=0.08)
     # The same search, judged on the rows that it chose from, looks far better.
     assert np.mean([np.mean(r.model.predict(r.data.X) == r.data.labels) for r in results]) > 0.75
@@ -159,7 +158,7 @@ def test_subset_search_scores_chance_on_noise():
 
 def test_the_drawn_boundary_is_the_models():
     X, y = curved(2, 200)
-    result = run(unfool.Dataset(X, y, subjects=np.arange(200) // 20), models="polynomial", permutations=0, folds=2)
+    result = evaluate(unfool.Dataset(X, y, subjects=np.arange(200) // 20), models="polynomial", permutations=0, folds=2)
     ax = decision_boundary(result, Figure().add_subplot())
     line = next(drawn for drawn in ax.collections if not drawn.filled).get_paths()[0].vertices
     assert np.abs(result.model.predict_proba(line) - 0.5).max() < 0.05

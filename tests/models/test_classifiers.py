@@ -9,12 +9,13 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import assert_close, study
 
 import unfool
+from unfool import evaluate
 from unfool.core.linear.discriminant import ABSENT
 from unfool.errors import InputError
-from unfool.evaluation.run import run
+from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting import pieces
 from unfool.fitting.estimator import Shape, plain_fold_data
-from unfool.fitting.fold_data import FeatureMatrix, Rows
+from unfool.fitting.fold_data import Rows
 from unfool.models import (
     QDA,
     SVM,
@@ -120,7 +121,7 @@ def test_a_path_is_its_single_fits(name, monkeypatch):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_model_file_predicts_the_same(name, tmp_path):
     data = study(4, n_features=3, effect=2.0)
-    result = run(data, models=name, permutations=0, folds=2)
+    result = evaluate(data, models=name, permutations=0, folds=2)
     (tmp_path / "model.unfool").write_bytes(dumps(result.model))
     assert np.array_equal(
         unfool.load(tmp_path / "model.unfool").predict_proba(data.X), result.model.predict_proba(data.X)
@@ -152,7 +153,7 @@ def test_a_bad_parameter_is_named(model):
 
 def test_a_misspelt_setting_is_refused():
     with pytest.raises(InputError, match="cannot vary 'cost'"):
-        run(study(), models={"svm": unfool.models.Search(SVM(), {"cost": [1, 2]})}, permutations=0)
+        evaluate(study(), models={"svm": unfool.models.Search(SVM(), {"cost": [1, 2]})}, permutations=0)
 
 
 def test_reduction_keeps_a_difference_that_the_leading_axes_miss():

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from support import assert_close, study
 
 import unfool
-from unfool.evaluation.run import run
+from unfool import evaluate
 from unfool.fitting.looped import sampled
 from unfool.models import SVM, KernelRidge
 
@@ -67,5 +67,5 @@ def test_the_permutation_test_sees_a_ring_through_kernel_ridge():
     angle = rng.uniform(0, 2 * np.pi, 120)
     X = np.column_stack([np.cos(angle), np.sin(angle)]) * (1 + labels[:, None]) + rng.normal(0, 0.2, (120, 2))
     data = unfool.Dataset(X, labels, subjects=np.arange(120) // 5)
-    assert run(data, models="lda,kernel-ridge", permutations=99).p_value <= 0.02
-    assert run(data, models="lda", permutations=99).p_value > 0.05
+    assert evaluate(data, models="lda,kernel-ridge", permutations=99).p_value <= 0.02
+    assert evaluate(data, models="lda", permutations=99).p_value > 0.05

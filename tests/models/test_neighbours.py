@@ -13,7 +13,8 @@ import unfool
 from unfool import InputError
 from unfool.distances import pairwise, search_window
 from unfool.distances.elastic import DTW
-from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups, Rows
+from unfool.features.pipeline import FeatureMatrix
+from unfool.fitting.fold_data import FoldData, RowGroups, Rows
 from unfool.models import KNN, Search
 
 

@@ -6,7 +6,6 @@ from support import assert_close, study
 
 from unfool.fitting.estimator import plain_fold_data
 from unfool.models import CPPLSLDA, PCRLDA, PLSDA, PLSLDA
-from unfool.models.plsda import vip_scores
 
 
 @pytest.mark.filterwarnings("ignore:The data support")
@@ -34,14 +33,14 @@ def test_vip_matches_its_definition_on_scikit_learns_fit():
     )
     explained = np.sum(pls.x_scores_**2, axis=0) * np.sum(pls.y_loadings_**2, axis=0)
     expected = np.sqrt(30 * pls.x_weights_**2 @ explained / explained.sum())
-    assert_close(vip_scores(PLSDA(3, scale=False).fit(data.X, data.labels)), expected, 1e-7)
+    assert_close(PLSDA(3, scale=False).fit(data.X, data.labels).vip_, expected, 1e-7)
 
 
 @pytest.mark.parametrize("model", [PLSDA(), PLSLDA(), PCRLDA(), CPPLSLDA(), CPPLSLDA(power=0.7)], ids=repr)
 def test_vip_finds_the_variables_that_matter(model):
     X, y = np.random.default_rng(0).standard_normal((80, 20)), np.arange(80) % 2
     X[:, 5:9] += 4 * y[:, None]
-    vip = vip_scores(model.fit(X, y))
+    vip = model.fit(X, y).vip_
     assert np.flatnonzero(vip > 1).tolist() == [5, 6, 7, 8]
     assert np.mean(vip**2) == pytest.approx(1)
 

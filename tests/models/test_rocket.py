@@ -6,7 +6,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import unfool
 from unfool.data.dataset import Measurements
 from unfool.features import Convolutions, MiniRocket
-from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups, Rows
+from unfool.features.pipeline import FeatureMatrix
+from unfool.fitting.fold_data import FoldData, RowGroups, Rows
 from unfool.models.rocket import MiniRocketClassifier, RocketClassifier
 
 

@@ -70,6 +70,6 @@ def test_each_plot_draws_on_the_axes_it_is_given(result, name):
 
 def test_the_error_curve_marks_its_minima(result):
     validation, training = unfool.plots.error_curve(result, Figure().add_subplot(), model="pls-lda").lines
-    np.testing.assert_allclose(validation.get_ydata(), 1 - result.nested.outer.scores[1])
+    np.testing.assert_allclose(validation.get_ydata(), 1 - result.final.scores[1])
     for line in (validation, training):
         assert line.get_ydata()[line.get_markevery()[0]] == pytest.approx(line.get_ydata().min())

@@ -26,11 +26,11 @@ def test_a_stored_model_predicts_as_it_did(name):
 
 
 def test_every_stored_type_is_in_some_fixture():
-    for package in ("features", "distances", "models", "evaluation"):
+    for package in ("features", "distances", "fitting", "models", "evaluation", "evaluation.simca"):
         import_all(f"unfool.{package}")
     headers = [zipfile.Path(path, "model.json").read_text() for path in FOLDER.parent.glob("*/*.unfool")]
-    # Tallies are only ever in checkpoints, which no other version reads.
-    assert set(STORED) - set(re.findall(r'"type": "(.*?)"', "".join(headers))) == {"tally"}
+    # Folds' scores are only ever in checkpoints, which no other version reads.
+    assert set(STORED) - set(re.findall(r'"type": "(.*?)"', "".join(headers))) == {"fold-scores"}
 
 
 def test_stored_results_still_count_and_keep_their_keys(tmp_path):

@@ -1,25 +1,24 @@
 """The same data scored in the tempting wrong ways. It runs after the evaluation, and has no say in it."""
 
-from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from unfool.audit.rerun import Rerun, fold_shares, random_folds, score_without_hindsight
-from unfool.audit.values import leading_features, sample
+from unfool.core.sampling import assign_folds, stratified_sample
 from unfool.data.dataset import groups
 from unfool.evaluation.candidates import ModelSpec
-from unfool.evaluation.cross_validate import training
-from unfool.evaluation.design import Design
-from unfool.evaluation.folds import OUTER_FOLDS
-from unfool.evaluation.parallel.workers import Workers
+from unfool.evaluation.cross_validate import FittedFold, FoldContext, FoldTask, cross_validate
+from unfool.evaluation.nested import Run
+from unfool.evaluation.reducers import score_shares
 from unfool.evaluation.results import Evaluation
-from unfool.features.base import FeatureSet
-from unfool.fitting.fold_data import FeatureMatrix
+from unfool.evaluation.splits import OUTER_FOLDS, Partition
+from unfool.fitting.estimator import Search
+from unfool.models.latent import PLSLDA
 from unfool.models.linear import LDA
-from unfool.models.projections import PLS
 
-MOST_ROWS = 10_000
+STAGE = "Scoring it the wrong ways"
+_MOST_ROWS = 10_000
 _COMPONENTS = 10
 
 RUNGS = {
@@ -39,26 +38,22 @@ _INDEPENDENT = {
 }
 
 
-def climb(result: Evaluation, workers: Workers) -> pd.DataFrame:
-    """One line per rung that applies to these data, the honest one last: `rung`, `title`, `score` and `why`."""
-    outer, leader = result.nested.outer, result.nested.outer.members[0]
-    scores = {"training": result.nested.train_scores[leader.entry][leader.setting], "honest": result.score}
+def climb(run: Run, X: np.ndarray) -> pd.DataFrame:
+    """One line per rung that applies to these data, the honest one last. `X` holds the leading features."""
+    result, leader = run.result, run.result.final.members[0]
+    scores = {"training": result.train_scores[leader.spec][leader.setting], "honest": result.score}
     if result.candidates.n_candidates > 1:
-        scores["winner"] = max(entry_scores.max() for entry_scores in outer.scores)
-
-    rows = sample(result.design.labels, MOST_ROWS)
-    design = part_of(result.design, rows)
-    reruns = [*_random_splits(result, rows, design), ("projection", _projected_first(result, rows, design))]
-    shares = defaultdict(list)
-    for (rung, _), share in zip(reruns, fold_shares([rerun for _, rerun in reruns], workers), strict=True):
-        shares[rung].append(share[0])
-    scores |= {rung: score_without_hindsight(np.hstack(parts)) for rung, parts in shares.items()}
+        scores["winner"] = max(of_spec.max() for of_spec in result.final.scores)
+    rows = stratified_sample(result.design.labels, _MOST_ROWS)
+    scores |= _random_splits(run, rows) | {"projection": _projected_first(run, X, rows)}
 
     words = RUNGS | (_INDEPENDENT if result.data.independent else {})
     lines = [
         (rung, title, min(1.0, float(scores[rung])), why) for rung, (title, why) in words.items() if rung in scores
     ]
-    return pd.DataFrame(lines, columns=["rung", "title", "score", "why"])
+    table = pd.DataFrame(lines, columns=["rung", "title", "score", "why"])
+    table.attrs["rows"] = len(rows)
+    return table
 
 
 def n_random_folds(result: Evaluation) -> int:
@@ -66,52 +61,57 @@ def n_random_folds(result: Evaluation) -> int:
     return int(np.clip(result.n_folds - 2, 3, 5))
 
 
-def part_of(design: Design, rows: np.ndarray) -> Design:
-    """The design of some rows. Its subjects are named by their numbers in the whole."""
-    if len(rows) == len(design.block):
-        return design
-    subject = design.subject[rows]
-    return Design.of(design.classes[design.labels[rows]], subject, design.unit[subject], design.classes)
+def fold_tasks(fold: np.ndarray) -> list[FoldTask]:
+    """For folds of rows, which unlike the evaluation's may divide subjects."""
+    return [FoldTask(split) for split in Partition.of(fold).folds(groups(fold))]
 
 
-def _random_splits(result: Evaluation, rows: np.ndarray, design: Design) -> list[tuple[str, Rerun]]:
-    recording = groups(design.subject, result.data.recordings[rows])
-    items = {"rows": np.arange(len(rows))} if len(design.subjects) < len(rows) else {}
-    if len(design.subjects) < recording.max() + 1 < len(rows):
+def score_without_hindsight(shares: np.ndarray) -> float:
+    """From (fold, candidate) shares: each fold counts under the candidate that did best on the others."""
+    others = (shares.sum(axis=0) - shares).round(10)
+    return float(shares[np.arange(len(shares)), others.argmax(axis=1)].sum())
+
+
+def _scores(run: Run, context: FoldContext, folds: list[np.ndarray]) -> list[float]:
+    tasks = [fold_tasks(fold) for fold in folds]
+    shares = iter(cross_validate(context, [task for some in tasks for task in some], score_shares, run.workers, STAGE))
+    return [score_without_hindsight(np.vstack([np.hstack([*next(shares).values()]) for _ in some])) for some in tasks]
+
+
+def _random_splits(run: Run, rows: np.ndarray) -> dict[str, float]:
+    result, subject = run.result, run.result.design.subject[rows]
+    recording, n_subjects = groups(subject, result.data.recordings[rows]), len(np.unique(subject))
+    items = {"rows": np.arange(len(rows))} if n_subjects < len(rows) else {}
+    if n_subjects < recording.max() + 1 < len(rows):
         items["recordings"] = recording
-    rng = np.random.default_rng([result.seed, 1 << 21])
-    folds = {rung: random_folds(design, item, n_random_folds(result), rng) for rung, item in items.items()}
-    searches: dict[FeatureSet, list] = defaultdict(list)
-    for entry in _affordable(result, len(folds) * n_random_folds(result)):
-        searches[entry.features].append((entry.model, entry.settings))
-    reruns = []
-    for features, of_features in searches.items():
-        pool = result.candidates.matrices[features]
-        pool = pool if design is result.design else FeatureMatrix(pool.X[rows])
-        reruns += [(rung, Rerun(pool, of_features, design, fold)) for rung, fold in folds.items()]
-    return reruns
+    rng, n_folds = np.random.default_rng([result.seed, 1 << 21]), n_random_folds(result)
+    folds = [assign_folds(item, n_folds, result.design.labels[rows], rng) for item in items.values()]
+    context = run.context.only(_affordable(result, len(folds) * n_folds))
+    return dict(zip(items, _scores(run, context.take(rows), folds), strict=True)) if items else {}
 
 
 def _affordable(result: Evaluation, n_fits: int) -> list[ModelSpec]:
-    """All entries, if so many fits of each add under a quarter to the evaluation's.
+    """All specs, if so many fits of each add under a quarter to the evaluation's.
 
     Else the leader, and the two that best learn their training rows by heart, since a random split rewards that.
     """
-    nested, n_folds = result.nested, min(result.n_folds, OUTER_FOLDS)
+    specs, n_folds = result.candidates.specs, min(result.n_folds, OUTER_FOLDS)
     if 4 * n_fits <= n_folds * (n_folds + 1) / 2:
-        return result.candidates.specs
-    merits = zip(nested.train_scores, nested.outer.scores, strict=True)
+        return specs
+    merits = zip(result.train_scores, result.final.scores, strict=True)
     by_heart = [(round(seen.max(), 2), unseen.max()) for seen, unseen in merits]
     ranked = sorted(range(len(by_heart)), key=by_heart.__getitem__, reverse=True)
-    return [result.candidates.specs[number] for number in dict.fromkeys([nested.outer.members[0].entry, *ranked[:2]])]
+    return [specs[number] for number in dict.fromkeys([result.final.members[0].spec, *ranked[:2]])]
 
 
-def _projected_first(result: Evaluation, rows: np.ndarray, design: Design) -> Rerun:
-    X = leading_features(result)
-    pool = FeatureMatrix(X if design is result.design else X[rows])
-    train, _ = training(pool, design.layout(), np.arange(len(rows)))
-    n_components = min(max(_COMPONENTS, len(design.classes)), train.n_features, len(rows))
-    frame, found = PLS().extract(train, train.membership(design.block_label[None]), n_components)
-    scores = np.ascontiguousarray(frame.along(found.directions, train)[0].T)
-    settings = [{"shrinkage": shrinkage} for shrinkage in (0.01, 0.5)]
-    return Rerun(FeatureMatrix(scores), [(LDA(), settings)], design, groups(result.fold[rows] % OUTER_FOLDS))
+def _projected_first(run: Run, X: np.ndarray, rows: np.ndarray) -> float:
+    outcome, fold = run.result.outcome, run.result.fold[rows] % OUTER_FOLDS
+    context = FoldContext.on_table(X, outcome, Search(PLSLDA(max(_COMPONENTS, len(outcome.design.classes))))).take(rows)
+    [kept] = cross_validate(context, [FoldTask(Partition.of(0 * rows).whole())], _projection, run.workers.here(), STAGE)
+    context = FoldContext.on_table(kept[0], context.outcome, Search(LDA(), {"shrinkage": [0.01, 0.5]}))
+    return _scores(run, context, [fold])[0]
+
+
+def _projection(fold: FittedFold) -> dict[int, np.ndarray]:
+    path: Any = fold.paths[0]
+    return {0: np.ascontiguousarray(path.frame.along(path.components.directions, fold.train)[0].T)}

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from unfool.audit.learning import learning_curve, subject_plan
+from unfool.audit.learning import subject_plan
 from unfool.audit.probabilities import present_classes, reliability, two_class
+from unfool.audit.record import Record
 from unfool.audit.wording import methods_paragraph, reforms_items
 from unfool.errors import InputError, listing
 from unfool.evaluation import metrics
@@ -53,8 +54,8 @@ def compare_models(result: Scored, first: str | Scored, second: str | None = Non
         return _paired("the first", "the second", result.design, result.recalls - _aligned(first, result))
     if not isinstance(result, Evaluation):
         raise InputError("Only an evaluation has models to name. To compare two results, pass both.")
-    ours = result.spec_recalls(_entry(result, first))
-    theirs = result.recalls if second is None else result.spec_recalls(_entry(result, second))
+    ours = result.spec_recalls(_spec_number(result, first))
+    theirs = result.recalls if second is None else result.spec_recalls(_spec_number(result, second))
     return _paired(first, second or CHOSEN, result.design, ours - theirs)
 
 
@@ -62,18 +63,18 @@ def against_chosen(result: Evaluation) -> list[Comparison]:
     """Each model against the whole procedure, which unlike the best model is known in advance."""
     specs = result.candidates.specs
     return [
-        _paired(entry.title, CHOSEN, result.design, result.spec_recalls(number) - result.recalls)
-        for number, entry in enumerate(specs if len(specs) > 1 else [])
+        _paired(spec.title, CHOSEN, result.design, result.spec_recalls(number) - result.recalls)
+        for number, spec in enumerate(specs if len(specs) > 1 else [])
     ]
 
 
-def paper_record(result: Evaluation) -> dict[str, Any]:
+def paper_record(result: Record) -> dict[str, Any]:
     """The part of `results.json` that this module and its neighbours supply."""
     return {
         "two_class": asdict(two_class(result)) if len(present_classes(result)) == 2 else None,
         "calibration": asdict(reliability(result)),
         "comparisons": [asdict(one) | {"verdict": one.verdict} for one in against_chosen(result)],
-        "learning_curve": learning_curve(result).table.to_dict("records"),
+        "learning_curve": result.learning_curve.table.to_dict("records"),
         "subjects_needed": subject_plan(result).to_dict("records"),
         "methods": methods_paragraph(result),
         "reforms": reforms_items(result).to_dict("records"),
@@ -89,9 +90,9 @@ def _paired(first: str, second: str, design: Design, gaps: np.ndarray) -> Compar
     return Comparison(first, second, gap, (max(-1.0, gap - reach), min(1.0, gap + reach)))
 
 
-def _entry(result: Evaluation, name: str) -> int:
+def _spec_number(result: Evaluation, name: str) -> int:
     specs = result.candidates.specs
-    found = [number for number, entry in enumerate(specs) if name in (entry.name, entry.title)]
+    found = [number for number, spec in enumerate(specs) if name in (spec.name, spec.title)]
     if len(found) != 1:
         titles = listing([specs[number].title for number in found or range(len(specs))], 30)
         raise InputError(f"{name!r} names {len(found)} of this result's models. Choose one of {titles}.")

@@ -13,8 +13,8 @@ from unfool.audit.probabilities import present_classes, two_class
 from unfool.data.dataset import Dataset
 from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing
-from unfool.evaluation import metrics
 from unfool.evaluation.design import Design, evaluable
+from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.results import Scored
 from unfool.io.open_table import read_table
 
@@ -37,10 +37,6 @@ class ScoredPredictions(Scored):
     @property
     def predicted(self) -> np.ndarray:
         return self.codes
-
-    @property
-    def chance(self) -> float:
-        return metrics.chance(self.design)
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -103,8 +99,8 @@ def _scored(table: pd.DataFrame, subject: str | None, label: str, guess: str, fo
     probabilities = _probabilities(table[tested][keep], classes)
     if codes.min() < 0:
         classes, probabilities = np.append(classes, _OTHER), np.pad(probabilities, ((0, 0), (0, 1)))
-    design = Design.of(data.labels, data.subjects, classes=classes)
-    return ScoredPredictions(data, design, probabilities, codes % len(classes), tuple(findings))
+    outcome = Outcome(Design.of(data.labels, data.subjects, classes=classes))
+    return ScoredPredictions(data, outcome, probabilities, codes % len(classes), tuple(findings))
 
 
 def _column(table: pd.DataFrame, name: str, option: str) -> pd.Series:

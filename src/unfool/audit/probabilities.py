@@ -50,7 +50,7 @@ class Reliability:
 
 
 def present_classes(result: Scored) -> np.ndarray:
-    return np.flatnonzero(result.design.has_class.any(axis=0))
+    return np.flatnonzero(result.design.class_sizes)
 
 
 def has_probabilities(result: Scored) -> bool:
@@ -76,7 +76,7 @@ def roc_points(result: Scored, positive: Any = None) -> tuple[np.ndarray, np.nda
 def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliability:
     """Stated probabilities against what came true, in bins of about equal weight."""
     design, probabilities, rows = result.design, _probabilities(result), np.arange(result.n_rows)
-    weights = _class_weights(design) / len(present_classes(result))
+    weights = result.outcome.weights
     yes = _sides(result, positive)[1] if len(present_classes(result)) == 2 else None
     about = result.predicted if yes is None else yes
     stated, came_true = probabilities[rows, about], design.labels == about
@@ -115,7 +115,7 @@ def _sides(result: Scored, positive: Any) -> tuple[int, int]:
 
 def _class_weights(design: Design) -> np.ndarray:
     """Per row; each class's add up to 1."""
-    return design.weights / design.has_class.sum(axis=0)[design.labels]
+    return design.weights / design.class_sizes[design.labels]
 
 
 def _masses(design: Design, values: np.ndarray, yes: int) -> tuple[np.ndarray, np.ndarray]:

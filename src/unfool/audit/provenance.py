@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.audit.findings import Finding
-from unfool.audit.lockbox.fingerprint import same_study
+from unfool.audit.lockbox.fingerprint import same_study, study_fingerprint
 from unfool.audit.values import row_hashes
 from unfool.data.dataset import Dataset
 from unfool.storage.lockbox import StudyFingerprint
@@ -48,6 +48,11 @@ class Provenance:
     reading: dict[str, Any]
     portrait: StudyFingerprint  # of all that was read, locked subjects included
     analyses: int | None = None  # of these data that the output folder has seen, with this one; None until saved
+
+    @classmethod
+    def of(cls, data: Dataset, origin: Origin, seed: int) -> "Provenance":
+        asked = seed, origin.command, dict(origin.reading)
+        return cls(fingerprint(data), versions(), *asked, study_fingerprint(data, origin.data))
 
 
 def fingerprint(data: Dataset) -> str:

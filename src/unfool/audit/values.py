@@ -1,12 +1,14 @@
-"""Rows of any kind as plain numbers, and samples of them that keep the checks cheap."""
+"""Rows of any kind as plain numbers."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from unfool.evaluation.cross_validate import chunks
-from unfool.evaluation.results import Evaluation
+from unfool.core.sampling import chunks, evenly
+
+if TYPE_CHECKING:
+    from unfool.evaluation.nested import Run
 
 _MOST_SAMPLES = 256
 
@@ -22,12 +24,11 @@ def as_table(X: np.ndarray) -> np.ndarray:
     return table
 
 
-def leading_features(result: Evaluation) -> np.ndarray:
+def leading_features(run: "Run") -> np.ndarray:
     """(row, feature): the table of features that the final model leans on most, else any, else the samples."""
-    candidates = result.candidates
-    picked = [candidates.matrices[candidates.specs[pick.entry].features] for pick in result.nested.outer.members]
-    matrices = [*picked, *candidates.matrices.values()]
-    return as_table(next((pool for pool in matrices if pool.X.ndim == 2), matrices[0]).X)
+    specs, pipelines = run.context.specs, run.context.pipelines
+    ranked = [*(pipelines[specs[member.spec].features] for member in run.result.final.members), *pipelines.values()]
+    return as_table(next((one for one in ranked if one.measured.X.ndim == 2), ranked[0]).values())
 
 
 def row_hashes(X: np.ndarray) -> np.ndarray:
@@ -59,25 +60,6 @@ def standardised(table: np.ndarray, frame: tuple[np.ndarray, np.ndarray] | None 
     standard = (table - centre) / spread
     standard[np.isnan(standard)] = 0
     return standard
-
-
-def evenly(n: int, most: int) -> np.ndarray:
-    """Up to `most` of the positions below `n`."""
-    return np.arange(min(n, most)) * n // min(n, most)
-
-
-def sample(labels: np.ndarray, most: int) -> np.ndarray:
-    """The positions, in order, of all rows or of about `most`, shared equally between the class codes."""
-    if len(labels) <= most:
-        return np.arange(len(labels))
-    rng, quota = np.random.default_rng(0), max(4, most // (labels.max() + 1))
-    members = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-    return np.sort(np.concatenate([rng.choice(rows, min(quota, len(rows)), replace=False) for rows in members]))
-
-
-def places(group: np.ndarray) -> np.ndarray:
-    """Each row's place within its group, from 0."""
-    return pd.Series(group).groupby(group).cumcount().to_numpy()
 
 
 def _bits(values: np.ndarray) -> np.ndarray:

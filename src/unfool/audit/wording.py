@@ -10,24 +10,23 @@ import numpy as np
 import pandas as pd
 
 from unfool.audit.probabilities import Estimate, present_classes, two_class
-from unfool.audit.run import Audited
+from unfool.audit.record import Record
 from unfool.errors import count, listing
-from unfool.evaluation.folds import INNER_FOLDS, OUTER_FOLDS
-from unfool.evaluation.results import Evaluation
+from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS
 from unfool.features.catalogue import describe
 from unfool.version import __version__
 
 LEFT_TO_AUTHORS = "1a-1c, 2d, 2e, 3a-3c, 3g, 4b, 5b, 6c and 8b"
 
 
-def methods_paragraph(result: Evaluation) -> str:
+def methods_paragraph(result: Record) -> str:
     """What was done and found, to paste into a paper."""
     done = (_data, _exclusions, _candidates, _folds, _choice, _fitting, _metric, _interval, _test, _software)
     found = (_outcome, _final, _separate, _caveats)
     return " ".join(filter(None, (part(result) for part in (*done, *found))))
 
 
-def reforms_items(result: Evaluation) -> pd.DataFrame:
+def reforms_items(result: Record) -> pd.DataFrame:
     """Answers to items of the REFORMS checklist (Kapoor et al., Science Advances 10:eadk3452, 2024)."""
     external = "A test on another site, device or population is not part of this run."
     items = [
@@ -54,143 +53,134 @@ def reforms_items(result: Evaluation) -> pd.DataFrame:
     return pd.DataFrame(items, columns=["item", "topic", "answer"])
 
 
-def unit_name(result: Evaluation) -> str:
-    """What is held out whole: a subject, or in data declared independent a row or a recording."""
-    if not result.data.independent:
-        return "subject"
-    return "row" if result.n_subjects == result.n_rows else "recording"
-
-
 def _joined(words: Iterable[str]) -> str:
     *most, last = dict.fromkeys(words)
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def _data(result: Evaluation) -> str:
+def _data(result: Record) -> str:
     data = result.data
     noun = {"table": ("row",), "spectra": ("spectrum", "spectra")}.get(data.kind, ("recording",))
     rows = f"{count(len(data), 'window')} of {data.window:g} s" if data.window else count(len(data), *noun)
-    source = "" if unit_name(result) == "row" else f" from {count(result.n_subjects, unit_name(result))}"
+    source = (
+        "" if result.question.unit_name == "row" else f" from {count(result.n_subjects, result.question.unit_name)}"
+    )
     assumed = ", taken as independent," if data.independent else ""
     return f"We analysed {rows}{source}{assumed} in {len(result.design.classes)} classes."
 
 
-def _frequencies(result: Evaluation) -> str:
+def _frequencies(result: Record) -> str:
     design = result.design
-    unit, counts = unit_name(result), zip(np.bincount(design.labels), design.has_class.sum(axis=0), strict=True)
+    unit, counts = result.question.unit_name, zip(np.bincount(design.labels), design.has_class.sum(axis=0), strict=True)
     sizes = [count(rows, "row") + ("" if unit == "row" else f" from {count(n, unit)}") for rows, n in counts]
     return " ".join(f"{str(name)!r}: {size}." for name, size in zip(design.classes, sizes, strict=True))
 
 
-def _missing(result: Evaluation) -> str:
-    gappy = {features: pool for features, pool in result.candidates.matrices.items() if pool.has_missing}
-    design, sentences = result.design, []
-    for features, pool in gappy.items():
-        shares = np.bincount(design.labels, np.isnan(pool.X).mean(axis=1)) / np.bincount(design.labels)
-        by_class = "; ".join(f"{name} {100 * share:.2g}%" for name, share in zip(design.classes, shares, strict=True))
-        sentences.append(f"Missing among the {describe(features)} features: {by_class}.")
+def _missing(result: Record) -> str:
+    sentences = []
+    for features, shares in result.missing.items():
+        by_class = (f"{name} {100 * share:.2g}%" for name, share in zip(result.design.classes, shares, strict=True))
+        sentences.append(f"Missing among the {features} features: {'; '.join(by_class)}.")
     return " ".join(sentences) or "No feature value was missing. See 4c for gaps and artefacts in raw recordings."
 
 
-def _fingerprint(result: Evaluation) -> str:
-    return f"The data's fingerprint is {result.provenance.fingerprint}. " if isinstance(result, Audited) else ""
+def _fingerprint(result: Record) -> str:
+    return f"The data's fingerprint is {result.provenance.fingerprint}. "
 
 
-def _exclusions(result: Evaluation) -> str:
-    unit, sentences = unit_name(result), []
+def _exclusions(result: Record) -> str:
+    unit, sentences = result.question.unit_name, []
     if result.dropped:
         sentences.append(f"Classes seen in only one {unit} ({listing(result.dropped, 40)}) were left out.")
-    if isinstance(result, Audited) and result.lockbox:
+    if result.lockbox:
         sentences.append(f"A lockbox of {count(result.lockbox.n_subjects, 'further ' + unit)} took no part.")
     return " ".join(sentences + _warnings(result, "duplicates"))
 
 
-def _warnings(result: Evaluation, *ids: str) -> list[str]:
-    findings = result.findings if isinstance(result, Audited) else ()
-    return [finding.message for finding in findings if finding.id in ids and finding.severity == "warning"]
+def _warnings(result: Record, *ids: str) -> list[str]:
+    return [finding.message for finding in result.findings if finding.id in ids and finding.severity == "warning"]
 
 
-def _caveats(result: Evaluation) -> str:
+def _caveats(result: Record) -> str:
     """Whatever puts the score in doubt goes wherever the score is pasted."""
     doubts = _warnings(result, "hidden-groups", "label-proxy", "confound", "repeated-analysis", "too-few-subjects")
     return " ".join(["The audit warned as follows.", *doubts]) if doubts else ""
 
 
-def _features(result: Evaluation) -> str:
-    return _joined(describe(entry.features) for entry in result.candidates.specs)
+def _features(result: Record) -> str:
+    return _joined(describe(spec.features) for spec in result.candidates.specs)
 
 
-def _candidates(result: Evaluation) -> str:
+def _candidates(result: Record) -> str:
     specs, n = result.candidates.specs, result.candidates.n_candidates
     if n == 1:
         return f"One model was evaluated: {specs[0].describe(0)} features."
-    names = _joined(entry.name for entry in specs)
+    names = _joined(spec.name for spec in specs)
     return f"We considered {n:,} candidates: settings of {names} on {_features(result)} features."
 
 
-def _tuning(result: Evaluation) -> str:
+def _tuning(result: Record) -> str:
     grids = [
-        f"{entry.title}, {len(entry.settings)} settings of {_joined(name for s in entry.settings for name in s)}"
-        for entry in result.candidates.specs
-        if len(entry.settings) > 1 and any(entry.settings)
+        f"{spec.title}, {len(spec.settings)} settings of {_joined(name for s in spec.settings for name in s)}"
+        for spec in result.candidates.specs
+        if len(spec.settings) > 1 and any(spec.settings)
     ]
     return f"Grid search inside the folds: {'; '.join(grids)}." if grids else "No setting was tuned."
 
 
-def _folds(result: Evaluation) -> str:
+def _folds(result: Record) -> str:
     nested = "nested " if result.candidates.n_candidates > 1 else ""
-    unit = unit_name(result)
+    unit = result.question.unit_name
     scheme = f"leave-one-{unit}-out" if result.n_folds == result.n_subjects else f"{result.n_folds}-fold"
     evident = unit == "row" or result.n_folds == result.n_subjects
     whole = "" if evident else f", with all of a {unit}'s data in one fold"
     return f"Performance was estimated by {nested}{scheme} cross-validation{whole}."
 
 
-def _choice(result: Evaluation) -> str:
+def _choice(result: Record) -> str:
     if result.candidates.n_candidates == 1:
         return ""
     if result.n_folds < INNER_FOLDS:
-        inner = f"up to {INNER_FOLDS} inner folds of its training {unit_name(result)}s"
+        inner = f"up to {INNER_FOLDS} inner folds of its training {result.question.unit_name}s"
     else:
         inner = "the remaining folds" + (f", merged into {OUTER_FOLDS - 1}" if result.n_folds > OUTER_FOLDS else "")
-    most = max(len(ballot.members) for ballot in result.nested.inner)
+    most = max(len(selection.members) for selection in result.selections)
     used = "the best was used"
     if most > 1:
         used = f"the probabilities of up to {most} leading models were averaged, the better ones with more weight"
     return f"For each test fold, the candidates were ranked by cross-validation over {inner}, and {used}."
 
 
-def _fitting(result: Evaluation) -> str:
-    gaps = any(pool.has_missing for pool in result.candidates.matrices.values())
-    filling = "the filling of missing values with means, " if gaps else ""
+def _fitting(result: Record) -> str:
+    filling = "the filling of missing values with means, " if result.missing else ""
     return f"Models, {filling}any scaling and the calibration of probabilities were fitted without the test fold."
 
 
-def _dependencies(result: Evaluation) -> str:
-    unit = unit_name(result)
+def _dependencies(result: Record) -> str:
+    unit = result.question.unit_name
     stated = "Rows were declared independent." if unit == "row" else f"No {unit} was on both sides of any split."
     return " ".join([stated, *_warnings(result, "duplicates", "hidden-groups")])
 
 
-def _metric(result: Evaluation) -> str:
-    unit = unit_name(result)
+def _metric(result: Record) -> str:
+    unit = result.question.unit_name
     weighted = "" if unit == "row" else f", with every {unit} weighted equally within each class"
     return f"The score is the balanced accuracy of the pooled held-out predictions{weighted}."
 
 
-def _interval(result: Evaluation) -> str:
+def _interval(result: Record) -> str:
     return (
-        f"Its 95% interval is based on the variance between {unit_name(result)}s, widened for the overlap of "
+        f"Its 95% interval is based on the variance between {result.question.unit_name}s, widened for the overlap of "
         "training sets and for small samples."
     )
 
 
-def _test(result: Evaluation) -> str:
+def _test(result: Record) -> str:
     if (test := result.permutation) is None:
         return ""
     n_labels = result.design.has_class.sum(axis=1)
-    moves = [f"between {unit_name(result)}s"] * bool(n_labels.min() == 1)
-    moves += [f"within {unit_name(result)}s, a whole class at a time,"] * bool(n_labels.max() > 1)
+    moves = [f"between {result.question.unit_name}s"] * bool(n_labels.min() == 1)
+    moves += [f"within {result.question.unit_name}s, a whole class at a time,"] * bool(n_labels.max() > 1)
     n_entries = len(result.candidates.specs)
     among = "all candidates"
     if len(test.tested) < n_entries:
@@ -201,7 +191,7 @@ def _test(result: Evaluation) -> str:
     )
 
 
-def _outcome(result: Evaluation) -> str:
+def _outcome(result: Record) -> str:
     p = "" if result.p_value is None else f" (permutation p = {result.p_value:.2g})"
     text = f"The score was {Estimate(result.score, result.interval)} against a chance level of {result.chance:.2f}{p}."
     if len(present_classes(result)) != 2:
@@ -213,20 +203,20 @@ def _outcome(result: Evaluation) -> str:
     )
 
 
-def _final(result: Evaluation) -> str:
+def _final(result: Record) -> str:
     members = result.model.members
     titles = [f"{member.title} with weight {member.weight:.2f}" for member in members]
     what = f"is {members[0].title}" if len(members) == 1 else f"averages {_joined(titles)}"
     how = "chosen on all folds and " if result.candidates.n_candidates > 1 else ""
-    return f"The final model, {how}fitted to all {unit_name(result)}s, {what}."
+    return f"The final model, {how}fitted to all {result.question.unit_name}s, {what}."
 
 
-def _separate(result: Evaluation) -> str:
+def _separate(result: Record) -> str:
     if (test := result.test) is None:
         return ""
-    size = count(test.n_subjects, unit_name(result))
+    size = count(test.n_subjects, result.question.unit_name)
     return f"On a separate test set of {size} it scored {Estimate(test.score, test.interval)}."
 
 
-def _software(result: Evaluation) -> str:
+def _software(result: Record) -> str:
     return f"The analysis used unfool {__version__} with seed {result.seed}."

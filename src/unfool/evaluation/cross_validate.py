@@ -1,128 +1,157 @@
-"""One split: hand models the training rows, then the test rows, and never a test label."""
+"""The only loop that fits and predicts. Models get training rows, then test rows, and never a test label."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
-from unfool.evaluation.candidates import Candidates
-from unfool.evaluation.design import Design
-from unfool.evaluation.folds import Split
-from unfool.features.base import FeatureSet
-from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups, Rows
-from unfool.fitting.path import Path
-from unfool.stored import stored
+from unfool.core.sampling import chunks, representatives
+from unfool.data.dataset import groups
+from unfool.evaluation.candidates import ModelSpec
+from unfool.evaluation.outcomes import Outcome
+from unfool.evaluation.parallel.workers import Workers
+from unfool.evaluation.splits import Split
+from unfool.features.base import FeatureSet, Raw
+from unfool.features.pipeline import FeatureMatrix, FeaturePipeline, Transform
+from unfool.fitting.estimator import Search
+from unfool.fitting.fold_data import FoldData, RowGroups, Rows
+from unfool.fitting.path import Path, checked
 
-_CHUNK_VALUES = 1 << 21
-_PROBE_VALUES = 20_000
+T = TypeVar("T")
+_BATCH_VALUES = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
 class FoldContext:
-    """All that the pieces of a run share. `probe` marks a sample of rows whose scores are kept."""
+    """All that the folds of one cross-validation share."""
 
-    candidates: Candidates
-    design: Design
-    layout: RowGroups
-    probe: np.ndarray
+    outcome: Outcome
+    specs: Sequence[ModelSpec]
+    pipelines: Mapping[FeatureSet, FeaturePipeline]
 
     @classmethod
-    def of(cls, candidates: Candidates, design: Design, part: np.ndarray | None = None) -> "FoldContext":
-        return cls(candidates, design, design.layout(part), thinned(design, _PROBE_VALUES // len(design.classes)))
+    def on_table(cls, X: np.ndarray, outcome: Outcome, *searches: Search) -> "FoldContext":
+        specs = [ModelSpec.of(type(search.estimator).__name__, Raw(), search) for search in searches]
+        return cls(outcome, specs, {Raw(): FeaturePipeline(Raw(), FeatureMatrix(X))})
 
-    def rows(self, subjects: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(subjects[self.design.subject])
+    def only(self, specs: Sequence[ModelSpec]) -> "FoldContext":
+        return FoldContext(self.outcome, specs, {spec.features: self.pipelines[spec.features] for spec in specs})
 
-    def training(self, features: FeatureSet, rows: np.ndarray) -> tuple[FoldData, FeatureMatrix]:
-        return training(self.candidates.matrices[features], self.layout, rows)
-
-
-@stored("tally")
-@dataclass(frozen=True, eq=False)
-class FoldScores:
-    """How one entry's settings did on one set of subjects."""
-
-    recall_sums: np.ndarray  # (setting, class): recalls added over the blocks
-    probe_rows: np.ndarray
-    probe_scores: np.ndarray  # (setting, probe row, class)
-    kept_scores: np.ndarray | None  # (row, class) of one setting, for every test row
-    train_score: np.ndarray | None  # (setting,): the score on the rows it was fitted to
+    def take(self, rows: np.ndarray) -> "FoldContext":
+        """Some of the rows, by rising index."""
+        if len(rows) == len(self.outcome.design.block):
+            return self
+        pipelines = {features: pipeline.take(rows) for features, pipeline in self.pipelines.items()}
+        return FoldContext(self.outcome.take(rows), self.specs, pipelines)
 
 
 @dataclass(frozen=True, eq=False)
 class FoldTask:
-    """One piece of work: the entries on one feature set, in one split."""
-
-    features: FeatureSet
     split: Split
-    keep: Sequence[int] | None = None  # in an outer split: per entry, the setting chosen for it
+    settings: Mapping[int, int] | None = None  # for some specs, one setting each; by default all of every spec's
+    labellings: np.ndarray | None = None  # (labelling, block); by default the true one
 
 
-def run_trial(arena: FoldContext, trial: FoldTask) -> dict[int, list[FoldScores]]:
-    """Per entry's number, a tally for each of the split's test sets."""
-    design, specs = arena.design, arena.candidates.specs
-    train_rows = arena.rows(trial.split.train)
-    train, pool = arena.training(trial.features, train_rows)
-    labelling = design.block_label[None, train.cells]
-    paths = {
-        number: entry.model.fit_path(train, labelling, entry.settings)
-        for number, entry in enumerate(specs)
-        if entry.features == trial.features
+@dataclass(frozen=True, eq=False)
+class FittedFold:
+    """What a reducer is handed: the specs on one feature set, fitted to one split's training rows."""
+
+    number: int  # of the task
+    split: Split
+    context: FoldContext
+    labellings: np.ndarray  # (labelling, block)
+    train: FoldData
+    train_labellings: np.ndarray  # (labelling, cell)
+    transform: Transform | None
+    paths: dict[int, Path]  # by the spec's number
+    n_scores: int  # for each row, under the spec with most settings
+    rows: Callable[[np.ndarray], Rows]
+
+    def scores(self, rows: np.ndarray, keep: Callable[[int, np.ndarray, np.ndarray], T]) -> dict[int, list[T]]:
+        """Per spec, `keep(spec, (setting, row, class) scores, rows)` for a chunk of the rows at a time."""
+        kept: dict[int, list[T]] = {spec: [] for spec in self.paths}
+        for chunk in chunks(rows, self.n_scores + self.train.row_size):
+            test = self.rows(chunk)
+            for spec, path in self.paths.items():
+                kept[spec].append(keep(spec, checked(path.scores(test)[0], self.context.specs[spec].title), chunk))
+        return kept
+
+    def total(self, rows: np.ndarray, add: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> dict[int, Any]:
+        """Per spec, the sum of `add((labelling, setting, row) predictions, rows)` over chunks of the rows."""
+        totals: dict[int, Any] = dict.fromkeys(self.paths, 0)
+        for chunk in chunks(rows, self.n_scores // 3 + self.train.row_size):
+            test = self.rows(chunk)
+            for spec, path in self.paths.items():
+                totals[spec] += add(path.predict(test), chunk)
+        return totals
+
+
+Reducer = Callable[[FittedFold], dict[int, T]]
+
+
+def cross_validate(
+    context: FoldContext, tasks: Sequence[FoldTask], reducer: Reducer[T], workers: Workers, stage: str
+) -> list[dict[int, T]]:
+    """Per task, what the `reducer` keeps of each spec. With several labellings it must keep an array along them."""
+    pieces = [
+        (number, features)
+        for number, task in enumerate(tasks)
+        for features in dict.fromkeys(context.specs[spec].features for spec in _specs(context, task))
+    ]
+    kept: list[dict[int, T]] = [{} for _ in tasks]
+    answers = workers.map(stage, _fit_and_reduce, (context, tasks, reducer), pieces)
+    for (number, _), answer in zip(pieces, answers, strict=True):
+        kept[number] |= answer
+    return [dict(sorted(by_spec.items())) for by_spec in kept]
+
+
+def _specs(context: FoldContext, task: FoldTask) -> Sequence[int]:
+    return range(len(context.specs)) if task.settings is None else list(task.settings)
+
+
+def _fit_and_reduce(shared: tuple[FoldContext, Sequence[FoldTask], Reducer], piece: tuple[int, FeatureSet]) -> dict:
+    (context, tasks, reducer), (number, features) = shared, piece
+    task, design, pipeline = tasks[number], context.outcome.design, context.pipelines[features]
+    row_groups, block_of_cell = _row_groups(context.outcome, task)
+    matrix, transform = pipeline.fit(train_rows := task.split.train)
+    # Values that were fitted to this fold have no sums to share with another.
+    train = FoldData(matrix, row_groups if matrix is pipeline.measured else replace(row_groups, part=None), train_rows)
+    settings = {
+        spec: own.settings if task.settings is None else [own.settings[task.settings[spec]]]
+        for spec in _specs(context, task)
+        if (own := context.specs[spec]).features == features
     }
-    tallies: dict[int, list[FoldScores]] = {number: [] for number in paths}
-    seen = train_rows[arena.probe[train_rows]] if trial.keep is not None else train_rows[:0]
-    train_scores = {number: _train_score(design, path, pool, seen) for number, path in paths.items()}
-    width = max(len(specs[number].settings) for number in paths) * len(design.classes) + pool.X[0].size
-    for subjects in trial.split.tests:
-        parts: dict[int, list[tuple[np.ndarray, ...]]] = {number: [] for number in paths}
-        for rows in chunks(arena.rows(subjects), width):
-            test, probe = Rows(pool, rows), arena.probe[rows]
-            credit = np.eye(len(design.classes))[design.labels[rows]] * design.weights[rows, None]
-            for number, path in paths.items():
-                scores = checked(path.scores(test)[0], specs[number].title)
-                recall_sums = (scores.argmax(axis=-1) == design.labels[rows]) @ credit
-                kept = scores[0, :0] if trial.keep is None else scores[trial.keep[number]].copy()
-                parts[number].append((recall_sums, rows[probe], scores[:, probe].astype(np.float32), kept))
-        for number in paths:
-            sums, probe_rows, probes, kept_parts = zip(*parts[number], strict=True)
-            kept_scores = None if trial.keep is None else np.concatenate(kept_parts)
-            tally = FoldScores(
-                np.sum(sums, axis=0), np.concatenate(probe_rows), np.hstack(probes), kept_scores, train_scores[number]
-            )
-            tallies[number].append(tally)
-    return tallies
+    labellings = design.block_label[None] if task.labellings is None else task.labellings
+    n_scores = max(map(len, settings.values())) * len(design.classes)
+    per_labelling = max(n_scores * min(len(train), train.row_size), len(design.classes) * len(train.cells))
+    step = min(len(labellings), max(1, _BATCH_VALUES // per_labelling))
+
+    tested: dict[bytes, Rows] = {}
+
+    def rows(index: np.ndarray) -> Rows:
+        """Later batches of labellings reuse the label-free work on these rows."""
+        fresh = Rows(matrix, index)
+        return fresh if step == len(labellings) else tested.setdefault(index.tobytes(), fresh)
+
+    def reduced(batch: np.ndarray) -> dict:
+        own = batch[:, block_of_cell[train.cells]]
+        paths = {spec: context.specs[spec].model.fit_path(train, own, some) for spec, some in settings.items()}
+        fitted = (train, own, transform, paths, step * n_scores, rows)
+        return reducer(FittedFold(number, task.split, context, batch, *fitted))
+
+    first, *more = (reduced(labellings[start : start + step]) for start in range(0, len(labellings), step))
+    return {spec: np.concatenate([batch[spec] for batch in (first, *more)]) for spec in first} if more else first
 
 
-def training(pool: FeatureMatrix, layout: RowGroups, rows: np.ndarray) -> tuple[FoldData, FeatureMatrix]:
-    """The training rows, and the pool to draw test rows from, with gaps filled by training means."""
-    if pool.has_missing:
-        pool, layout = pool.filled(pool.means(rows)), replace(layout, part=None)
-    return FoldData(pool, layout, rows), pool
+def _row_groups(outcome: Outcome, task: FoldTask) -> tuple[RowGroups, np.ndarray]:
+    """What models may know of the rows, and a block of each cell. Splits of one partition share them."""
+    design, part, relabelled = outcome.design, task.split.partition.part, task.labellings is not None
 
+    def build() -> tuple[RowGroups, np.ndarray]:
+        cell = groups(part, design.block if relabelled else design.labels)
+        # Weights average 1, so that equal blocks give a plain, unweighted fit.
+        weights = design.weights * (len(design.block) / len(design.block_label))
+        return RowGroups(design.classes, weights, cell, design.subject, part), design.block[representatives(cell)]
 
-def chunks(rows: np.ndarray, values_per_row: int) -> Iterator[np.ndarray]:
-    step = max(64, _CHUNK_VALUES // max(values_per_row, 1))
-    return (rows[start : start + step] for start in range(0, len(rows), step))
-
-
-def thinned(design: Design, about: int) -> np.ndarray:
-    """A mask of about so many rows, spread evenly through the data."""
-    n = len(design.block)
-    mask = np.zeros(n, dtype=bool)
-    # The golden ratio's multiples never fall into step with a period in the rows.
-    mask[(np.arange(about) * 0.6180339887498949 % 1 * n).astype(int) if about < n else slice(None)] = True
-    return mask
-
-
-def checked(scores: np.ndarray, title: str) -> np.ndarray:
-    if np.isnan(scores).any():
-        raise FloatingPointError(f"{title} gave scores that are not numbers.")
-    return scores
-
-
-def _train_score(design: Design, path: Path, pool: FeatureMatrix, rows: np.ndarray) -> np.ndarray | None:
-    if not len(rows):
-        return None
-    labels, weights = design.labels[rows], design.weights[rows]
-    weights = weights / np.bincount(labels, weights)[labels]
-    return (path.predict(Rows(pool, rows))[0] == labels) @ weights / weights.sum()
+    return task.split.partition.once((design, relabelled), build)

@@ -1,16 +1,16 @@
 """Who has which labels: subjects, classes and blocks, as integer codes."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from unfool.core.sampling import places
 from unfool.data.dataset import Dataset, groups
 from unfool.data.spelling import with_namesakes
 from unfool.errors import InputError, listing
-from unfool.fitting.fold_data import RowGroups
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,17 +76,28 @@ class Design:
         has[self.block_subject, self.block_label] = True
         return has
 
-    def sampled(self, quota: np.ndarray) -> tuple["Design", np.ndarray]:
-        """The design of `quota` evenly spaced rows from each block, and a mask of those rows."""
-        position = pd.Series(self.block).groupby(self.block).cumcount().to_numpy()
-        used = position * quota[self.block] % self.block_sizes[self.block] < quota[self.block]
-        return replace(self, block=self.block[used]), used
+    @cached_property
+    def class_sizes(self) -> np.ndarray:
+        """Per class, its number of blocks."""
+        return np.bincount(self.block_label, minlength=len(self.classes))
 
-    def layout(self, part: np.ndarray | None = None) -> RowGroups:
-        """What models may know. `part` groups subjects that every split will keep together."""
-        # Weights average 1, so that equal blocks give a plain, unweighted fit.
-        weights = self.weights * (len(self.block) / len(self.block_label))
-        return RowGroups(self.classes, weights, self.block, self.subject, None if part is None else part[self.subject])
+    @property
+    def block_unit(self) -> np.ndarray:
+        return self.unit[self.block_subject]
+
+    def take(self, rows: np.ndarray) -> "Design":
+        """The design of some rows, by index or mask. Every class keeps its code."""
+        blocks, block = np.unique(self.block[rows], return_inverse=True)
+        subjects, subject = np.unique(self.block_subject[blocks], return_inverse=True)
+        unit = groups(self.unit[subjects])
+        return Design(self.classes, self.subjects[subjects], block, subject, self.block_label[blocks], unit)
+
+    def even_rows(self, quota: np.ndarray) -> np.ndarray:
+        """`quota` evenly spaced rows from each block."""
+        if np.array_equal(quota, self.block_sizes):
+            return np.arange(len(self.block))
+        quota = quota[self.block]
+        return np.flatnonzero(places(self.block) * quota % self.block_sizes[self.block] < quota)
 
 
 def evaluable(data: Dataset, together: np.ndarray | None = None) -> tuple[np.ndarray, list[str]]:

@@ -1,7 +1,7 @@
 """Training and test error against the number of components."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -9,25 +9,15 @@ import numpy as np
 
 from unfool.data.dataset import Dataset, groups
 from unfool.errors import InputError
-from unfool.evaluation.candidates import feature_sets
-from unfool.evaluation.cross_validate import chunks, training
+from unfool.evaluation.candidates import ModelSpec, feature_sets, is_auto, measure
+from unfool.evaluation.cross_validate import FittedFold, FoldContext, FoldTask, cross_validate
 from unfool.evaluation.design import Design
-from unfool.evaluation.folds import outer_folds
+from unfool.evaluation.explanations import ErrorCurve
+from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.parallel.workers import Workers
-from unfool.fitting.estimator import PathClassifier
-from unfool.fitting.fold_data import FeatureMatrix, RowGroups, Rows
-
-
-@dataclass(frozen=True, eq=False)
-class ErrorCurve:
-    """The share of rows misclassified, pooled over the folds, at each number of components.
-
-    The lowest test error was picked with the test rows, so it is too hopeful to report as a result.
-    """
-
-    n_components: np.ndarray
-    train_error: np.ndarray
-    test_error: np.ndarray
+from unfool.evaluation.questions import Question, numbered_folds
+from unfool.evaluation.splits import Partition
+from unfool.fitting.estimator import PathClassifier, Search
 
 
 def error_curve(
@@ -40,37 +30,37 @@ def error_curve(
 ) -> ErrorCurve:
     """The errors that refitting `model` with 1..`n_components` in each fold would give, from one fit a fold.
 
-    `folds` is as for `evaluate`, except that each row's fold is taken as given. Rows count equally.
+    `folds` is as for `evaluate`, except that each row's fold is taken as given. Rows count equally. `features` is
+    one feature set, prepared and scaled as in `evaluate`; by default the first of those that it tries.
     """
     if not isinstance(model, PathClassifier) or not isinstance(getattr(model, "n_components", None), Integral):
         raise InputError("An error curve needs an unfool model with components, such as PLSLDA(n_components=20).")
+    chosen, *others = feature_sets(data, features)
+    if others and not is_auto(features):
+        raise InputError(
+            f"An error curve is of one feature set, and {len(others) + 1} are named. Make a curve for each, or join "
+            "them with a plus."
+        )
     design = Design.of(data.labels, data.subjects)
-    if np.shape(folds) == (len(data),):
-        fold = np.unique(folds, return_inverse=True)[1]
-        if fold.max() == 0:
-            raise InputError("Every row is in one fold, so none is left to train on. Use at least two folds.")
-        if groups(design.subject, fold).max() >= len(design.subjects):
-            warnings.warn("These folds divide subjects, so the test error will be too low.", stacklevel=2)
-    else:
-        fold = outer_folds(design, folds, np.random.default_rng(seed))[design.subject]
-    layout = RowGroups(design.classes, np.ones(len(data)), groups(fold, design.labels), design.subject, fold)
-    counts = np.arange(1, model.n_components + 1)
-    shared = (model, FeatureMatrix(feature_sets(data, features)[0](data)), layout, design.labels, counts)
-    train, test = np.sum(Workers(n_jobs).map("Error curve", _count_errors, shared, range(fold.max() + 1)), axis=0)
+    if np.shape(folds) != (len(data),):
+        fold = Question(design).outer_folds(folds, np.random.default_rng(seed))
+    elif groups(design.subject, fold := numbered_folds(folds)).max() >= len(design.subjects):
+        warnings.warn("These folds divide subjects, so the test error will be too low.", stacklevel=2)
+    by_row = replace(design, block=np.arange(len(data)), block_subject=design.subject, block_label=design.labels)
+    counts, workers = np.arange(1, model.n_components + 1), Workers(n_jobs)
+    spec = ModelSpec.of(type(model).__name__, chosen, Search(model, {"n_components": counts.tolist()}), seed)
+    context = FoldContext(Outcome(by_row), [spec], measure(data, [chosen], workers))
+    tasks = [FoldTask(split) for split in Partition.of(fold).folds(fold)]
+    errors = cross_validate(context, tasks, _count_errors, workers, "Error curve")
+    train, test = np.sum([of_fold[0] for of_fold in errors], axis=0)
     return ErrorCurve(counts, train / (len(data) * fold.max()), test / len(data))
 
 
-def _count_errors(shared: tuple[Any, ...], k: int) -> np.ndarray:
-    """Training and test errors of one fold: (2, setting)."""
-    model, pool, layout, labels, counts = shared
-    sides = np.flatnonzero(layout.part != k), np.flatnonzero(layout.part == k)
-    train, pool = training(pool, layout, sides[0])
-    labelling = np.empty((1, len(train.cells)), dtype=int)
-    labelling[0, train.cell] = labels[sides[0]]
-    path = model.fit_path(train, labelling, [{"n_components": count} for count in counts.tolist()])
-    errors = np.zeros((2, len(counts)), dtype=int)
-    for side, rows in enumerate(sides):
-        for chunk in chunks(rows, 6 * len(counts)):
-            wrong = path.predict(Rows(pool, chunk))[0] != labels[chunk].astype(np.int16)
-            errors[side] += wrong.sum(axis=1, dtype=np.int32)
-    return errors
+def _count_errors(fold: FittedFold) -> dict[int, Any]:
+    """Among the training and the test rows: (2, setting)."""
+    labels = fold.context.outcome.design.labels.astype(np.int16)
+
+    def n_wrong(predicted: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return (predicted[0] != labels[rows]).sum(axis=1, dtype=np.int32)
+
+    return {0: np.array([fold.total(rows, n_wrong)[0] for rows in (fold.split.train, *fold.split.tests)])}

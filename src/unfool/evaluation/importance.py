@@ -7,55 +7,60 @@ may all be one person's, with one label.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
+from unfool.core.sampling import representatives
 from unfool.data.dataset import stack
-from unfool.evaluation.cross_validate import FoldContext
-from unfool.evaluation.model import FittedMember, fit_model
+from unfool.evaluation.explanations import Importance
+from unfool.evaluation.model import FittedMember, blended
+from unfool.evaluation.nested import Run, fit_members
 from unfool.evaluation.results import Evaluation
+from unfool.evaluation.selection import Member
 from unfool.features.base import FeatureSet, Series
 from unfool.features.grouping import Groups, feature_groups, ranges, series_groups
 
+if TYPE_CHECKING:
+    from unfool.audit.record import Record
+
+STAGE = "Finding what matters"
 _FITS_PER_REFIT = 10  # of the run
 _SMALLEST_SHARE = 0.1  # of the weight in the folds' choices
 _LEADERS, _PARTS = 6, 6  # how many ranges of a wide table are looked into, and in how many parts
 _BATCH_VALUES = 1 << 21
 
 
-@dataclass(frozen=True, eq=False)
-class Importance:
-    """`views` maps "features", "channels" and the like to tables of `importance` and its `error`, largest first.
-
-    The error is the standard error between the held-out subjects, and NaN if there was only one.
-    """
-
-    views: dict[str, pd.DataFrame]
-    features: FeatureSet  # only the chosen models that use these were examined
-    share: float  # their weight in the folds' choices
-    n_subjects: int
+def importance(result: "Record") -> Importance:
+    """What the held-out predictions of a result rest on."""
+    return result.importance
 
 
-def importance(result: Evaluation) -> Importance:
+def measure_importance(run: Run) -> Importance:
     """From a few refitted folds and a sample of their held-out rows, so that it costs a small part of a run."""
+    result = run.result
     features, weights = _leading_features(result)
-    X, rng = result.candidates.matrices[features].X, np.random.default_rng(result.seed)
+    X, rng = run.context.pipelines[features].measured.X, np.random.default_rng(result.seed)
     is_series = isinstance(features, Series)
     views = series_groups(result.data, X) if is_series else feature_groups(result.data, features)
     # Predicting a series costs far more than predicting a row of features.
     budget = np.clip(len(X), 150, 400) if is_series else min(np.clip(3 * len(X), 5000, 40_000), 10**7 // X.shape[1])
     n_rows = np.clip(budget // max(1, sum(map(len, views.values()))), 12 if is_series else 60, 1000)
     folds = _folds(result, weights, 2 if is_series else None) if views else []
-    arena = FoldContext.of(result.candidates, result.design, result.nested.fold)
-    samples = [_Sample.of(result, arena, features, fold, -(-n_rows // len(folds)), rng) for fold in folds]
-    tables = {view: _measured(samples, groups, result) for view, groups in views.items()}
+    fits = [(run.splits.outer[fold], _members(result, fold, features)) for fold in folds]
+    samples = [
+        _Sample.of(result, X, members, fold, -(-n_rows // len(folds)), rng)
+        for fold, members in zip(folds, fit_members(run.context, fits, run.workers, STAGE), strict=True)
+    ]
+    tables = {view: _measured(samples, groups, run) for view, groups in views.items()}
     if result.data.kind == "table" and not is_series and views:
         groups, names = views["features"], features.names(result.data)
         while any(len(columns) > 1 for columns in groups.values()):
             leaders = [groups[name] for name in tables["features"].index[:_LEADERS]]
             groups = {name: part for leader in leaders for name, part in ranges(names, leader, _PARTS).items()}
-            tables["features"] = _measured(samples, groups, result)
+            tables["features"] = _measured(samples, groups, run)
     subjects = {subject for sample in samples for subject in result.design.subject[sample.rows]}
     return Importance(tables, features, float(weights.mean()), len(subjects))
 
@@ -72,20 +77,15 @@ class _Sample:
 
     @classmethod
     def of(
-        cls, result: Evaluation, arena: FoldContext, features: FeatureSet, fold: int, n: int, rng: np.random.Generator
+        cls, result: Evaluation, X: np.ndarray, members: Sequence[FittedMember], fold: int, n: int, rng: Generator
     ) -> "_Sample":
-        design, specs, X = result.design, result.candidates.specs, result.candidates.matrices[features].X
-        members = [pick for pick in result.nested.inner[fold].members if specs[pick.entry].features == features]
-        members = [replace(pick, weight=pick.weight / sum(other.weight for other in members)) for pick in members]
-        members = fit_model(arena, result.data, members, result.nested.fold != fold).members
         # Evenly spaced draws, in which classes and subjects weigh as they do in the score.
-        weights = design.weights / design.has_class.sum(axis=0)[design.labels]
         held_out, drawn = result.fold == fold, []
         for side in (held_out, ~held_out):
-            running = np.cumsum(weights * side)
+            running = np.cumsum(result.outcome.weights * side)
             drawn.append(np.searchsorted(running, (np.arange(n) + rng.random()) / n * running[-1], side="right"))
         rows, donors = drawn[0], rng.permutation(drawn[1])
-        return cls(members, rows, design.labels[rows], X[rows], X[donors])
+        return cls(members, rows, result.design.labels[rows], X[rows], X[donors])
 
     def losses(self, groups: Groups) -> np.ndarray:
         """(group, row): how much probability the true class loses."""
@@ -93,7 +93,7 @@ class _Sample:
         step, found = max(1, _BATCH_VALUES // (len(self.own) * self.own[0].size)), []
         for start in range(0, len(places), step):
             X = np.concatenate([self._swapped(place) for place in places[start : start + step]])
-            probabilities = np.sum([member.weight * member.probabilities(X) for member in self.members], axis=0)
+            probabilities = blended(self.members, {self.members[0].features: X})
             found.append(probabilities[np.arange(len(X)), np.resize(self.labels, len(X))])
         truth = np.concatenate(found).reshape(len(places), -1)
         return truth[0] - truth[1:]
@@ -111,10 +111,9 @@ class _Sample:
 
 def _leading_features(result: Evaluation) -> tuple[FeatureSet, np.ndarray]:
     """The feature set with most weight in the folds' choices, and that per fold. Readable features go first."""
-    weights = {features: np.zeros(result.n_folds) for features in result.candidates.matrices}
-    for fold, ballot in enumerate(result.nested.inner):
-        for pick in ballot.members:
-            weights[result.candidates.specs[pick.entry].features][fold] += pick.weight
+    weights: dict[FeatureSet, np.ndarray] = {}
+    for spec, own in zip(result.candidates.specs, result.spec_weights.T, strict=True):
+        weights[spec.features] = weights.get(spec.features, 0) + own
 
     def rank(features: FeatureSet) -> tuple[bool, float]:
         share = weights[features].mean()
@@ -125,11 +124,19 @@ def _leading_features(result: Evaluation) -> tuple[FeatureSet, np.ndarray]:
     return leader, weights[leader]
 
 
+def _members(result: Evaluation, fold: int, features: FeatureSet) -> list[Member]:
+    """Those of a fold's selection that use the features, with weights that add up to 1."""
+    specs = result.candidates.specs
+    members = [member for member in result.selections[fold].members if specs[member.spec].features == features]
+    return [replace(member, weight=member.weight / sum(other.weight for other in members)) for member in members]
+
+
 def _folds(result: Evaluation, weights: np.ndarray, n: int | None) -> list[int]:
     """Folds in which the features have weight, as many as the run's size affords, taken so as to cover the classes."""
     run_fits = len(result.candidates.specs) * min(result.n_folds, 10) * (result.n_folds + 1) / 2
-    n = n or int(np.clip(run_fits / _FITS_PER_REFIT / len(result.nested.outer.members), 3, 20))
-    blocks = pd.DataFrame(result.design.has_class).groupby(result.nested.fold).sum().to_numpy()
+    n = n or int(np.clip(run_fits / _FITS_PER_REFIT / len(result.final.members), 3, 20))
+    fold = result.fold[representatives(result.design.subject)]
+    blocks = pd.DataFrame(result.design.has_class).groupby(fold).sum().to_numpy()
     chosen: list[int] = []
     left = np.flatnonzero(weights > 0).tolist()
     while left and len(chosen) < n:
@@ -138,8 +145,9 @@ def _folds(result: Evaluation, weights: np.ndarray, n: int | None) -> list[int]:
     return chosen
 
 
-def _measured(samples: Sequence[_Sample], groups: Groups, result: Evaluation) -> pd.DataFrame:
-    losses = pd.DataFrame(np.hstack([sample.losses(groups) for sample in samples]).T, columns=list(groups))
-    by_subject = losses.groupby(result.design.subject[np.concatenate([sample.rows for sample in samples])]).mean()
+def _measured(samples: Sequence[_Sample], groups: Groups, run: Run) -> pd.DataFrame:
+    found = run.workers.here().map(STAGE, lambda groups, sample: sample.losses(groups), groups, samples)
+    losses, rows = pd.DataFrame(np.hstack(found).T, columns=list(groups)), [sample.rows for sample in samples]
+    by_subject = losses.groupby(run.result.design.subject[np.concatenate(rows)]).mean()
     table = pd.DataFrame({"importance": losses.mean(), "error": by_subject.sem()})
     return table.sort_values("importance", ascending=False, kind="stable")

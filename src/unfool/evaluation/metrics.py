@@ -12,20 +12,20 @@ def block_recalls(design: Design, predicted: np.ndarray) -> np.ndarray:
 
 def class_recalls(design: Design, recalls: np.ndarray) -> np.ndarray:
     """Per class, the mean of its blocks' recalls; NaN for a class without any."""
-    n_blocks = design.has_class.sum(axis=0)
+    n_blocks = design.class_sizes
     return np.bincount(design.block_label, recalls, len(n_blocks)) / np.where(n_blocks > 0, n_blocks, np.nan)
 
 
 def score(design: Design, recalls: np.ndarray) -> float:
-    """Every class counts the same, and within a class every subject. Chance is 1 / classes."""
+    """Every class counts the same, and within a class every subject."""
     return float(np.nanmean(class_recalls(design, recalls)))
 
 
 def between_subjects(design: Design, recalls: np.ndarray) -> tuple[float, float, float]:
     """The score's variance V, the effective number of subjects m, and a, an imaginary subject's weight."""
-    n_blocks = design.has_class.sum(axis=0)
+    n_blocks = design.class_sizes
     n, n_classes = n_blocks[design.block_label], np.count_nonzero(n_blocks)
-    unit = design.unit[design.block_subject]
+    unit = design.block_unit
     deviation = (recalls - class_recalls(design, recalls)[design.block_label]) / np.sqrt(n * np.maximum(n - 1, 1))
     variance = np.sum(np.bincount(unit, deviation / n_classes) ** 2)
     effective = 1 / np.sum(np.bincount(unit, 1 / (n * n_classes)) ** 2)
@@ -42,11 +42,12 @@ def interval(design: Design, recalls: np.ndarray) -> tuple[float, float]:
 def rare_class_bias(design: Design, recalls: np.ndarray) -> float:
     """How much the score may understate the final model, since a fold learns a rare class from even fewer subjects."""
     by_class = class_recalls(design, recalls)
-    return float(2 * np.nanmean((np.nanmax(by_class) - by_class) / design.has_class.sum(axis=0) ** 2))
+    return float(2 * np.nanmean((np.nanmax(by_class) - by_class) / design.class_sizes**2))
 
 
 def chance(design: Design) -> float:
-    return 1 / max(2, int(design.has_class.any(axis=0).sum()))
+    """What always predicting one class scores. Classes without rows are no part of the score, and so none of this."""
+    return float(1 / np.count_nonzero(design.class_sizes))
 
 
 def limits(

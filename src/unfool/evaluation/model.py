@@ -1,22 +1,25 @@
 """The model that is handed over: features, gap filling, classifiers and calibration in one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from unfool.core.sampling import chunks
 from unfool.data.beats import FEWEST_BEATS, judge
-from unfool.data.dataset import VECTOR_KINDS, Measurements
+from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
 from unfool.data.windows import cut
 from unfool.errors import InputError, listing
-from unfool.evaluation.cross_validate import FoldContext, checked, chunks
-from unfool.evaluation.selection import Member
+from unfool.evaluation.design import Design
+from unfool.evaluation.outcomes import Outcome
+from unfool.evaluation.results import Scored, prediction_table
 from unfool.evaluation.temperature import TemperatureScaling
 from unfool.features.base import FeatureSet
-from unfool.fitting.fold_data import FeatureMatrix, Rows
-from unfool.fitting.path import Path
+from unfool.features.pipeline import FeatureMatrix
+from unfool.fitting.fold_data import Rows
+from unfool.fitting.path import Path, checked
 from unfool.stored import stored
 
 
@@ -26,20 +29,20 @@ class FittedMember:
     title: str
     features: FeatureSet
     fill: np.ndarray | None  # (feature,) training means; None for series
-    rule: Path
+    rule: Path  # with any fitted step of the features ahead of it
     calibration: TemperatureScaling
     weight: float
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        pool = FeatureMatrix(X)
+        matrix = FeatureMatrix(X)
         if self.fill is not None:
             if X.shape[1] != len(self.fill):
                 raise InputError(
                     f"The model was trained on {len(self.fill)} values a row, and these rows give {X.shape[1]}. "
                     "Use recordings of the length that it was trained on."
                 )
-            pool = pool.filled(self.fill)
-        scores = [self.rule.scores(Rows(pool, rows))[0, 0] for rows in chunks(np.arange(len(X)), X[0].size)]
+            matrix = matrix.filled(self.fill)
+        scores = [self.rule.scores(Rows(matrix, rows))[0, 0] for rows in chunks(np.arange(len(X)), X[0].size)]
         return self.calibration(checked(np.concatenate(scores), self.title))
 
 
@@ -54,6 +57,10 @@ class Model:
     rate: float | None
     window: float | None
     members: tuple[FittedMember, ...]
+
+    @classmethod
+    def of(cls, data: Measurements, classes: np.ndarray, members: tuple[FittedMember, ...]) -> "Model":
+        return cls(classes, data.kind, tuple(data.columns), data.rate, data.window, members)
 
     def __repr__(self) -> str:
         return f"Model({' + '.join(member.title for member in self.members)})"
@@ -87,8 +94,8 @@ class Model:
         return prediction_table(self.classes_, self.predict_proba(X))
 
     def _probabilities(self, data: Measurements) -> np.ndarray:
-        values = {features: features(data) for features in {member.features for member in self.members}}
-        return np.sum([m.weight * m.probabilities(values[m.features]) for m in self.members], axis=0)
+        sets = {member.features for member in self.members}
+        return blended(self.members, {features: features.measure(data) for features in sets})
 
     def _conformed(self, X: Any) -> Measurements:
         if isinstance(X, pd.DataFrame) and self.kind in VECTOR_KINDS and self._shares_names(X.columns):
@@ -131,20 +138,9 @@ class Model:
             raise InputError(f"The model needs these columns, which are missing: {listing(missing)}. Add them.")
 
 
-def fit_model(arena: FoldContext, data: Measurements, chosen: Sequence[Member], subjects: np.ndarray) -> Model:
-    """Fit the picked candidates to the masked subjects."""
-    rows, members = arena.rows(subjects), []
-    picked = [(pick, arena.candidates.specs[pick.entry]) for pick in chosen]
-    trainings = {features: arena.training(features, rows)[0] for features in {e.features for _, e in picked}}
-    for pick, entry in picked:
-        train, pool = trainings[entry.features], arena.candidates.matrices[entry.features]
-        labelling = arena.design.block_label[None, train.cells]
-        rule = entry.model.fit_path(train, labelling, [entry.settings[pick.setting]]).rule()
-        fill = pool.means(slice(None) if subjects.all() else rows) if pool.X.ndim == 2 else None
-        members.append(
-            FittedMember(entry.describe(pick.setting), entry.features, fill, rule, pick.calibration, pick.weight)
-        )
-    return Model(arena.design.classes, data.kind, tuple(data.columns), data.rate, data.window, tuple(members))
+def blended(members: Sequence[FittedMember], measured: Mapping[FeatureSet, np.ndarray]) -> np.ndarray:
+    """The members' weighted probabilities, from the measured values of their features."""
+    return np.sum([member.weight * member.probabilities(measured[member.features]) for member in members], axis=0)
 
 
 def usable_rows(data: Measurements) -> np.ndarray:
@@ -156,10 +152,20 @@ def usable_rows(data: Measurements) -> np.ndarray:
     return ~np.isnan(data.X).reshape(len(data), -1).all(axis=1)
 
 
-def prediction_table(classes: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
-    table = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes])
-    table.insert(0, "prediction", classes[probabilities.argmax(axis=1)])
-    return table
+def score_once(model: Model, test: Dataset, dropped: Sequence[str] = ()) -> Scored:
+    """Score a fitted model on new subjects, leaving out the classes that were dropped from training."""
+    names = pd.Series(test.labels).astype(str)
+    codes = pd.Index(model.classes_.astype(str)).get_indexer(names)
+    if len(unknown := names[(codes < 0) & ~names.isin(dropped)].unique()) or codes.max() < 0:
+        raise InputError(
+            f"The test data have labels that the model was not trained on: {listing(list(unknown) or dropped)}. "
+            f"It knows {listing(model.classes_)}. Correct them, or leave those rows out."
+        )
+    test = test.changed(labels=model.classes_[codes]).take(codes >= 0)
+    if model.window is not None and test.window is None:
+        test = test.windows(model.window)
+    outcome = Outcome(Design.of(test.labels, test.subjects, classes=model.classes_))
+    return Scored(test, outcome, model.test_probabilities(test))
 
 
 def _numbered(columns: Sequence[str]) -> bool:

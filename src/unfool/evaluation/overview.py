@@ -7,13 +7,13 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
+from unfool.core.sampling import chunks
 from unfool.core.simca.calibration import Calibrator, Recipe
 from unfool.core.simca.subspace import Scaling, Subspace
 from unfool.data.dataset import Dataset, Measurements
-from unfool.evaluation.cross_validate import chunks
 from unfool.features.base import FeatureSet
 from unfool.features.catalogue import feature_set
-from unfool.fitting.fold_data import FeatureMatrix
+from unfool.features.pipeline import FeaturePipeline
 
 GAMMA = 0.01
 _MOST_FITTED, _MOST_COMPONENTS = 1500, 10
@@ -63,8 +63,7 @@ def row_names(data: Measurements) -> np.ndarray:
 def overview(data: Dataset) -> Overview | None:
     """None if the rows are too few or too alike to have components."""
     features = plain_features(data)
-    pool = FeatureMatrix(features(data))
-    X = pool.filled(pool.means(slice(None))).X
+    X = FeaturePipeline.of(features, data).fit()[0].X
     sample = np.sort(np.random.default_rng(0).permutation(len(X))[:_MOST_FITTED])
     calibrator = Calibrator(X[sample], sample, _MOST_COMPONENTS, Recipe(Scaling(features.autoscale)))
     subspace = calibrator.leading.first(_MOST_COMPONENTS)

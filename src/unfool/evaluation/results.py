@@ -2,20 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from unfool.data.dataset import Dataset
-from unfool.evaluation import metrics
-from unfool.evaluation.candidates import Candidates
-from unfool.evaluation.cross_validate import FoldContext
 from unfool.evaluation.design import Design
-from unfool.evaluation.model import Model, fit_model, prediction_table
-from unfool.evaluation.nested import Nested
-from unfool.evaluation.permutation import PermutationTest
+from unfool.evaluation.outcomes import Outcome
+from unfool.evaluation.questions import Question
+from unfool.evaluation.selection import Selection
 from unfool.features.catalogue import describe
+
+if TYPE_CHECKING:
+    from unfool.evaluation.candidates import Candidates
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,7 +23,7 @@ class Scored:
     """Class probabilities for rows that the model had not seen."""
 
     data: Dataset
-    design: Design
+    outcome: Outcome
     probabilities: np.ndarray  # (row, class)
 
     def __repr__(self) -> str:
@@ -31,6 +31,10 @@ class Scored:
         return (
             f"{type(self).__name__}(score={self.score:.3f}, interval=({low:.3f}, {high:.3f}), chance={self.chance:.3f})"
         )
+
+    @property
+    def design(self) -> Design:
+        return self.outcome.design
 
     @cached_property
     def predicted(self) -> np.ndarray:
@@ -40,19 +44,19 @@ class Scored:
     @cached_property
     def recalls(self) -> np.ndarray:
         """Per block."""
-        return metrics.block_recalls(self.design, self.predicted)
+        return self.outcome.merits(self.predicted)
 
     @property
     def score(self) -> float:
-        return metrics.score(self.design, self.recalls)
+        return self.outcome.score(self.recalls)
 
     @property
     def interval(self) -> tuple[float, float]:
-        return metrics.interval(self.design, self.recalls)
+        return self.outcome.interval(self.recalls)
 
     @property
     def chance(self) -> float:
-        return 1 / len(self.design.classes)
+        return self.outcome.chance
 
     @property
     def accuracy(self) -> float:
@@ -97,41 +101,32 @@ class Scored:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Scored):
-    """A nested, subject-wise evaluation, and the model that it chose."""
+    """A nested cross-validation. No prediction had a say in the selection that made it."""
 
-    candidates: Candidates
-    nested: Nested
-    permutation: PermutationTest | None
-    model: Model
-    test: Scored | None  # a separate set, scored once
-    dropped: tuple[str, ...]  # classes that occur in one subject only
-    notes: tuple[str, ...]
+    question: Question
+    candidates: "Candidates"
+    fold: np.ndarray  # (row,)
+    spec_predicted: np.ndarray  # (spec, row): each spec alone, with its setting chosen inside the folds
+    selections: list[Selection]  # per fold, from its training subjects
+    final: Selection  # from all folds: it gives the final model, and its scores are too hopeful to report
+    train_scores: list[np.ndarray]  # per spec: (setting,), on the rows fitted, averaged over the folds
     seed: int
 
     @property
-    def p_value(self) -> float | None:
-        return None if self.permutation is None else self.permutation.p_value
-
-    @property
-    def fold(self) -> np.ndarray:
-        """Each row's fold."""
-        return self.nested.fold[self.design.subject]
-
-    @property
     def n_folds(self) -> int:
-        return len(self.nested.inner)
+        return len(self.selections)
 
     @property
     def selected(self) -> dict[str, Any]:
         """The final model's leading candidate, and under `members` every one that it averages."""
         members = [
             {
-                "model": (entry := self.candidates.specs[pick.entry]).name,
-                "features": describe(entry.features),
-                "setting": dict(entry.settings[pick.setting]),
-                "weight": pick.weight,
+                "model": (spec := self.candidates.specs[member.spec]).name,
+                "features": describe(spec.features),
+                "setting": dict(spec.settings[member.setting]),
+                "weight": member.weight,
             }
-            for pick in self.nested.outer.members
+            for member in self.final.members
         ]
         return {**members[0], "members": members}
 
@@ -141,28 +136,50 @@ class Evaluation(Scored):
         table.insert(table.columns.get_loc("label"), "fold", self.fold)
         return table
 
-    def spec_recalls(self, entry: int) -> np.ndarray:
-        """Per block, for one entry alone with its setting chosen inside the folds."""
-        return metrics.block_recalls(self.design, self.nested.spec_predicted[entry])
+    def spec_recalls(self, spec: int) -> np.ndarray:
+        """Per block, for one spec alone with its setting chosen inside the folds."""
+        return self.outcome.merits(self.spec_predicted[spec])
+
+    @property
+    def spec_weights(self) -> np.ndarray:
+        """(fold, spec): each one's weight in that fold's selection."""
+        weights = np.zeros((self.n_folds, len(self.candidates.specs)))
+        for fold, selection in enumerate(self.selections):
+            weights[fold, [member.spec for member in selection.members]] = [one.weight for one in selection.members]
+        return weights
 
     @cached_property
     def by_model(self) -> pd.DataFrame:
         """Each model's own nested score and interval, and the share of the folds' choices it made up."""
-        shares = np.zeros(len(self.candidates.specs))
-        for pick in (pick for ballot in self.nested.inner for pick in ballot.members):
-            shares[pick.entry] += pick.weight / self.n_folds
         lines = []
-        for number, entry in enumerate(self.candidates.specs):
+        for number, spec in enumerate(self.candidates.specs):
             recalls = self.spec_recalls(number)
-            figures = (
-                metrics.score(self.design, recalls),
-                *metrics.interval(self.design, recalls),
-                shares[number],
-            )
-            lines.append((entry.name, describe(entry.features), *figures))
-        return pd.DataFrame(lines, columns=["model", "features", "score", "low", "high", "chosen"])
+            figures = self.outcome.score(recalls), *self.outcome.interval(recalls)
+            lines.append((spec.name, describe(spec.features), *figures))
+        table = pd.DataFrame(lines, columns=["model", "features", "score", "low", "high"])
+        return table.assign(chosen=self.spec_weights.mean(axis=0))
 
-    def fold_model(self, fold: int) -> Model:
-        """The model that predicted one fold: chosen and fitted without that fold's subjects."""
-        arena = FoldContext.of(self.candidates, self.design)
-        return fit_model(arena, self.data, self.nested.inner[fold].members, self.nested.fold != fold)
+
+@dataclass(frozen=True, eq=False)
+class PermutationTest:
+    """The statistic is the best non-nested score among the `tested` specs."""
+
+    ENOUGH: ClassVar[int] = 10  # permuted statistics that reach the observed one, after which more change nothing
+
+    observed: float
+    null: np.ndarray  # in the order drawn; shorter than asked for if the test stopped early
+    floor: float  # the smallest p that these subjects can give
+    tested: tuple[str, ...]
+
+    @property
+    def p_value(self) -> float:
+        """Sequential, after Besag & Clifford 1991."""
+        n_reached = int(np.sum(self.null >= self.observed - 1e-10))
+        p = n_reached / len(self.null) if n_reached == self.ENOUGH else (n_reached + 1) / (len(self.null) + 1)
+        return max(p, self.floor)
+
+
+def prediction_table(classes: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
+    table = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes])
+    table.insert(0, "prediction", classes[probabilities.argmax(axis=1)])
+    return table

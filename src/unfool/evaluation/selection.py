@@ -1,13 +1,14 @@
-"""Choosing among candidates, from held-out subjects' tallies."""
+"""Selecting among candidates, from how they did on held-out subjects."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from unfool.evaluation.cross_validate import FoldScores
-from unfool.evaluation.design import Design
-from unfool.evaluation.temperature import UNCALIBRATED, TemperatureScaling, best_inverse_temperature
+from unfool.evaluation.outcomes import Outcome
+from unfool.evaluation.temperature import UNCALIBRATED, TemperatureScaling
+from unfool.stored import stored
 
 _MOST_MEMBERS = 5
 _SMALLEST_WEIGHT = 0.05  # against the leader's
@@ -17,11 +18,23 @@ _LOSS_SCALE = 2.0
 _MOST_SUBJECTS = 40
 
 
+@stored("fold-scores")
+@dataclass(frozen=True, eq=False)
+class FoldScores:
+    """How one spec's settings did on one test set."""
+
+    totals: np.ndarray  # as `Outcome.totals`
+    calibration_rows: np.ndarray  # all test rows, or of large data a sample
+    calibration_scores: np.ndarray  # (setting, calibration row, class)
+    chosen_scores: np.ndarray  # in an outer fold: (row, class) of the chosen setting, for every test row
+    train_score: Any  # in an outer fold: (setting,), on the rows that it was fitted to
+
+
 @dataclass(frozen=True)
 class Member:
-    """One candidate's part in a choice."""
+    """One candidate's part in a selection."""
 
-    entry: int
+    spec: int
     setting: int
     calibration: TemperatureScaling
     weight: float = 1.0
@@ -31,9 +44,13 @@ class Member:
 class Selection:
     """What some held-out subjects say of every candidate."""
 
-    scores: list[np.ndarray]  # per entry: (setting,)
-    best_settings: list[int]  # per entry
-    members: tuple[Member, ...]  # the choice, the leader first; their probabilities are averaged by weight
+    scores: list[np.ndarray]  # per spec: (setting,)
+    best_settings: list[int]  # per spec
+    members: tuple[Member, ...]  # the leader first
+
+    def probabilities(self, scores: Mapping[int, np.ndarray]) -> np.ndarray:
+        """The members' weighted average, from each spec's (row, class) scores."""
+        return np.sum([member.weight * member.calibration(scores[member.spec]) for member in self.members], axis=0)
 
 
 def default_selection(n_settings: Sequence[int]) -> Selection:
@@ -41,49 +58,34 @@ def default_selection(n_settings: Sequence[int]) -> Selection:
     return Selection([np.zeros(n) for n in n_settings], [0] * len(n_settings), (Member(0, 0, UNCALIBRATED),))
 
 
-def vote(
-    design: Design, tallies: Sequence[Sequence[FoldScores]], subjects: np.ndarray, blend: bool = False
-) -> Selection:
+def select(outcome: Outcome, held_out: Sequence[Sequence[FoldScores]], tested: np.ndarray, blend: bool) -> Selection:
     """The candidate with the best score, or with `blend` an average of those with the least log loss.
 
-    `tallies[entry]` together cover the masked `subjects`. Classes with under two of those subjects
+    `held_out[spec]` together cover the `tested` rows. Classes with under two subjects among them
     have no say. The first candidate wins a tie. Log loss, unlike a count of right answers, sees
     how near each miss was, so with few subjects it tells candidates apart with less noise.
     """
-    n_blocks = design.has_class[subjects].sum(axis=0)
-    counted = n_blocks >= 2
-    rows = np.concatenate([tally.probe_rows for tally in tallies[0]])
-    if counted.sum() < 2 or not counted[design.labels[rows]].any():
-        return default_selection([len(entry[0].recall_sums) for entry in tallies])
-    share = counted / np.maximum(n_blocks, 1) / counted.sum()
-    scores = [sum(tally.recall_sums for tally in entry) @ share for entry in tallies]
+    weights = outcome.total_weights(tested, least=2)
+    rows, counted = np.concatenate([fold.calibration_rows for fold in held_out[0]]), weights > 0
+    if counted.sum() < 2 or not counted[outcome.design.labels[rows]].any():
+        return default_selection([len(folds[0].totals) for folds in held_out])
+    scores = [sum(fold.totals for fold in folds) @ weights for folds in held_out]
 
-    labels, label_smoothing = design.labels[rows], 1 / (len(np.unique(design.block[rows])) + 2)
-    weights = design.weights[rows] * counted[labels] / np.bincount(labels, design.weights[rows])[labels]
-
-    def calibrated(entry: int, settings: slice) -> tuple[np.ndarray, np.ndarray]:
-        probes = np.hstack([tally.probe_scores[settings] for tally in tallies[entry]])
-        return best_inverse_temperature(probes, labels, weights / weights.sum(), label_smoothing)
+    def calibrated(spec: int, settings: slice) -> tuple[list[TemperatureScaling], np.ndarray]:
+        scores = np.hstack([fold.calibration_scores[settings] for fold in held_out[spec]])
+        return outcome.calibrate(scores, rows, counted)
 
     if not blend:
-        settings = [first_best(entry_scores) for entry_scores in scores]
-        entry = first_best(np.array([entry_scores.max() for entry_scores in scores]))
-        [inverse_temperature], _ = calibrated(entry, slice(settings[entry], settings[entry] + 1))
-        return Selection(
-            scores,
-            settings,
-            (Member(entry, settings[entry], TemperatureScaling(float(inverse_temperature), label_smoothing)),),
-        )
+        settings = [first_best(of_spec) for of_spec in scores]
+        spec = first_best(np.array([of_spec.max() for of_spec in scores]))
+        [calibration], _ = calibrated(spec, slice(settings[spec], settings[spec] + 1))
+        return Selection(scores, settings, (Member(spec, settings[spec], calibration),))
 
-    fits = [calibrated(entry, slice(None)) for entry in range(len(tallies))]
-    settings = [int(losses.round(5).argmin()) for _, losses in fits]
-    losses = np.array([losses.min() for _, losses in fits]).round(5)
-    members = [
-        Member(
-            entry, settings[entry], TemperatureScaling(float(fits[entry][0][settings[entry]]), label_smoothing), weight
-        )
-        for entry, weight in _blend(losses, int(subjects.sum())).items()
-    ]
+    calibrations, losses = zip(*(calibrated(spec, slice(None)) for spec in range(len(held_out))), strict=True)
+    settings = [int(of_spec.round(5).argmin()) for of_spec in losses]
+    n_subjects = np.count_nonzero(np.bincount(outcome.design.subject[tested]))
+    blended = _blend(np.array([of_spec.min() for of_spec in losses]).round(5), int(n_subjects))
+    members = [Member(spec, settings[spec], calibrations[spec][settings[spec]], blended[spec]) for spec in blended]
     return Selection(scores, settings, tuple(members))
 
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import precision_recall_fscore_support
 
+from unfool.core.sampling import representatives
 from unfool.evaluation.results import Evaluation, Scored
 
 
@@ -12,48 +14,45 @@ def class_table(result: Scored, predicted: np.ndarray | None = None) -> pd.DataF
     `predicted` holds other class codes to judge, such as one model's. A class that is never
     predicted has precision 0, and one without rows is left out. The deviation has n - 1 degrees of freedom.
     """
-    labels, n_classes = result.design.labels, len(result.design.classes)
+    labels, present = result.design.labels, np.flatnonzero(result.design.class_sizes)
     predicted = result.predicted if predicted is None else predicted
-    true, called = np.bincount(labels, minlength=n_classes), np.bincount(predicted, minlength=n_classes)
-    right = np.bincount(labels, predicted == labels, n_classes)
-    shares = {"precision": called, "recall": true, "F-score": (true + called) / 2}
-    table = pd.DataFrame({name: right / np.maximum(of, 0.5) for name, of in shares.items()}, result.design.classes)
-    table = table[true > 0]
+    figures = precision_recall_fscore_support(labels, predicted, labels=present, zero_division=0)[:3]
+    table = pd.DataFrame(np.transpose(figures), result.design.classes[present], ["precision", "recall", "F-score"])
     summary = table.agg(["mean", "std"]).set_axis(["macro average", "standard deviation"])
     return pd.concat([table, summary]).rename_axis("class")
 
 
 def subject_table(result: Evaluation) -> pd.DataFrame:
     """Each subject's fold, rows, score and accuracy, and the candidate that was chosen without them."""
-    fold = result.nested.fold
+    fold = result.fold[representatives(result.design.subject)]
     return result.by_subject.assign(fold=fold, chosen=np.array(fold_choices(result), dtype=object)[fold])
 
 
 def subject_accuracies(result: Evaluation) -> pd.DataFrame:
     """(subject, model): each model's accuracy by itself, with its setting chosen inside the folds."""
     design = result.design
-    right = [np.bincount(design.subject, codes == design.labels) for codes in result.nested.spec_predicted]
-    titles = [entry.title for entry in result.candidates.specs]
+    right = [np.bincount(design.subject, codes == design.labels) for codes in result.spec_predicted]
+    titles = [spec.title for spec in result.candidates.specs]
     return pd.DataFrame((right / np.bincount(design.subject)).T, pd.Index(design.subjects, name="subject"), titles)
 
 
 def fold_choices(result: Evaluation) -> list[str]:
     """Per fold, the chosen candidate, or the leader of those that were averaged."""
     choices = []
-    for leader, *others in (ballot.members for ballot in result.nested.inner):
+    for leader, *others in (selection.members for selection in result.selections):
         averaged = f", averaged with {len(others)} more" if others else ""
-        choices.append(result.candidates.specs[leader.entry].describe(leader.setting) + averaged)
+        choices.append(result.candidates.specs[leader.spec].describe(leader.setting) + averaged)
     return choices
 
 
 def fold_settings(result: Evaluation) -> pd.DataFrame:
     """(fold, model): the setting chosen without that fold, for each model that had a choice."""
     table = {
-        entry.title: [
-            entry.describe(ballot.best_settings[number]).removeprefix(entry.title)[2:-1]
-            for ballot in result.nested.inner
+        spec.title: [
+            spec.describe(selection.best_settings[number]).removeprefix(spec.title)[2:-1]
+            for selection in result.selections
         ]
-        for number, entry in enumerate(result.candidates.specs)
-        if len(entry.settings) > 1
+        for number, spec in enumerate(result.candidates.specs)
+        if len(spec.settings) > 1
     }
     return pd.DataFrame(table, pd.RangeIndex(result.n_folds, name="fold"))

@@ -20,27 +20,20 @@ class TemperatureScaling:
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         odds = np.exp(self.inverse_temperature * (scores - scores.max(axis=-1, keepdims=True)))
-        return (1 - self.label_smoothing) * odds / odds.sum(
-            axis=-1, keepdims=True
-        ) + self.label_smoothing / scores.shape[-1]
+        smoothing = self.label_smoothing
+        return (1 - smoothing) * odds / odds.sum(axis=-1, keepdims=True) + smoothing / scores.shape[-1]
 
 
 UNCALIBRATED = TemperatureScaling(1.0, 0.5)
 
 
-def best_inverse_temperature(
-    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, label_smoothing: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Per setting of (setting, row, class) scores: the one with the least weighted log loss, and that loss."""
+def fit_temperatures(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, smoothing: float) -> np.ndarray:
+    """Per setting of (setting, row, class) scores: the inverse temperature with the least log loss, and that loss."""
     step = max(1, _BATCH_VALUES // scores[0].size)
-    parts = [
-        _search(scores[start : start + step], labels, weights, label_smoothing) for start in range(0, len(scores), step)
-    ]
-    inverse_temperature, losses = np.hstack(parts)
-    return inverse_temperature, losses
+    return np.hstack([_search(scores[i : i + step], labels, weights, smoothing) for i in range(0, len(scores), step)])
 
 
-def _search(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, label_smoothing: float) -> np.ndarray:
+def _search(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, smoothing: float) -> np.ndarray:
     gaps = np.array(scores.mT, order="C")
     gaps -= gaps.max(axis=1, keepdims=True)
     margins = np.where(gaps > -1e20, -gaps, 0)
@@ -54,7 +47,7 @@ def _search(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, label_s
         # The floor keeps clear of denormal numbers, which are slow.
         total = np.exp(np.maximum(inverse_temperature[..., None] * gaps, -40)).sum(axis=1)
         truth = np.exp(np.maximum(inverse_temperature * own, -40)) / total
-        return -np.log((1 - label_smoothing) * truth + label_smoothing / gaps.shape[1]) @ weights
+        return -np.log((1 - smoothing) * truth + smoothing / gaps.shape[1]) @ weights
 
     losses = np.array([loss(value) for value in _EXPONENTS])
     # The bottom of the parabola through the best point and its neighbours.

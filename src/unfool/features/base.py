@@ -1,21 +1,23 @@
 """What a feature set is, and the simplest ones: the values as they are."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from unfool.data import beats
 from unfool.data.dataset import SERIES_KINDS, VECTOR_KINDS, Measurements, stack
 from unfool.errors import InputError
+from unfool.features.pipeline import FeaturePipeline, Step
 from unfool.stored import stored
 
 
 class FeatureSet:
     """A frozen, `@stored` dataclass that turns each row, by itself, into numbers.
 
-    It has nothing to fit, so its output is computed once and shared between folds. NaN marks a
+    What it measures is computed once and shared between folds. NaN marks a
     value that a row is too short or too broken to give; the engine fills those in inside the fold.
     """
 
@@ -23,8 +25,8 @@ class FeatureSet:
     kinds: ClassVar[tuple[str, ...]]
 
     @property
-    def step(self) -> Any:
-        """What remains to be fitted inside each fold, ahead of the model: a `models.steps.Step`, or None."""
+    def step(self) -> Step | None:
+        """What remains to be fitted inside each fold, ahead of the model."""
         return None
 
     @property
@@ -33,7 +35,11 @@ class FeatureSet:
         return True
 
     def __call__(self, data: Measurements) -> np.ndarray:
-        """(row, feature)."""
+        """(row, feature), with any `step` fitted to these rows."""
+        return FeaturePipeline.of(self, data).values()
+
+    def measure(self, data: Measurements) -> np.ndarray:
+        """(row, feature), before any `step`. Only a `FeaturePipeline` should ask."""
         raise NotImplementedError
 
     def names(self, data: Measurements) -> list[str]:
@@ -48,7 +54,7 @@ class Raw(FeatureSet):
     name = "raw"
     kinds = (*VECTOR_KINDS, "signal")
 
-    def __call__(self, data: Measurements) -> np.ndarray:
+    def measure(self, data: Measurements) -> np.ndarray:
         if data.X.dtype == object:
             raise InputError(
                 "The recordings differ in length, so their raw samples do not line up as features. "
@@ -72,15 +78,11 @@ class Joined(FeatureSet):
 
     parts: tuple[FeatureSet, ...]
 
-    def __call__(self, data: Measurements) -> np.ndarray:
-        return np.hstack([part(data) for part in self.parts])
+    def measure(self, data: Measurements) -> np.ndarray:
+        return np.hstack([part.measure(data) for part in self.parts])
 
     def names(self, data: Measurements) -> list[str]:
-        sets = [part.name for part in self.parts]
-        titles = [f"{one} {sets[: i + 1].count(one)}" if sets.count(one) > 1 else one for i, one in enumerate(sets)]
-        names = [(title, name) for title, part in zip(titles, self.parts, strict=True) for name in part.names(data)]
-        uses = Counter(name for _, name in names)
-        return [name if uses[name] == 1 else f"{name} ({part})" for part, name in names]
+        return distinct_names(self.parts, data)
 
 
 @stored("series")
@@ -91,7 +93,7 @@ class Series(FeatureSet):
     name = "raw"
     kinds = (*VECTOR_KINDS, *SERIES_KINDS)
 
-    def __call__(self, data: Measurements) -> np.ndarray:
+    def measure(self, data: Measurements) -> np.ndarray:
         if data.kind == "rr":
             normal = [rr_ms[beats.judge(rr_ms).normal] for rr_ms in data.X]
             return stack([(intervals if len(intervals) else np.zeros(1))[None] for intervals in normal])
@@ -99,3 +101,12 @@ class Series(FeatureSet):
 
     def names(self, data: Measurements) -> list[str]:
         return list(data.columns)
+
+
+def distinct_names(parts: Sequence[FeatureSet], data: Measurements, taken: Sequence[str] = ()) -> list[str]:
+    """The names of several sets side by side. One that occurs twice, or is `taken`, gets its set's in brackets."""
+    sets = [part.name for part in parts]
+    titles = [f"{one} {sets[: i + 1].count(one)}" if sets.count(one) > 1 else one for i, one in enumerate(sets)]
+    names = [(title, name) for title, part in zip(titles, parts, strict=True) for name in part.names(data)]
+    uses = Counter([*taken, *(name for _, name in names)])
+    return [name if uses[name] == 1 else f"{name} ({title})" for title, name in names]

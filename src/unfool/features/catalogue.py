@@ -1,12 +1,15 @@
 """Feature sets by name."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pkgutil import resolve_name
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from unfool.data.dataset import Measurements
 from unfool.errors import InputError, listing
-from unfool.features.base import FeatureSet, Joined
+from unfool.features.base import FeatureSet, Joined, distinct_names
 
 M = TypeVar("M", bound=Measurements)
 
@@ -54,10 +57,29 @@ def describe(chosen: FeatureSet) -> str:
     return chosen.name + "".join(f":{field.name}={value}" for field, value in options if value != field.default)
 
 
-def extract(data: M, features: str | FeatureSet) -> M:
-    """The same rows as a table of features."""
-    chosen = feature_set(features, data.kind)
-    return data.changed(X=chosen(data), kind="table", columns=tuple(chosen.names(data)))
+def named_sets(features: Any, kind: str) -> list[FeatureSet]:
+    return list(dict.fromkeys(feature_set(spec, kind) for spec in listed(features, "features")))
+
+
+def listed(option: Any, what: str) -> list[Any]:
+    """An option that may be one thing, a list, or names between commas."""
+    if isinstance(option, str):
+        option = [part for part in option.split(",") if part.strip()]
+    if not (items := list(option) if isinstance(option, list | tuple | Mapping) else [option]):
+        raise InputError(f"No {what} are named. Name at least one, or leave the choice to 'auto'.")
+    return items
+
+
+def extract(data: M, features: str | FeatureSet | Sequence[str | FeatureSet]) -> M:
+    """The same rows as a table of features, with several sets side by side."""
+    sets = named_sets(features, data.kind)
+    notes = [
+        f"{describe(chosen)} was fitted to all {len(data):,} rows. Name it in an evaluation to fit it inside the folds."
+        for chosen in sets
+        if chosen.step is not None
+    ]
+    X, columns = np.hstack([chosen(data) for chosen in sets]), tuple(distinct_names(sets, data))
+    return data.changed(X=X, kind="table", columns=columns, notes=(*data.notes, *notes))
 
 
 def _parse(spec: str) -> FeatureSet:

@@ -108,7 +108,7 @@ class Complexity(FeatureSet):
             if not isinstance(number := getattr(self, option), Integral) or not low <= int(number) <= high:
                 raise InputError(f"With {self.method}, {option} is a whole number from {low} to {high}, not {number}.")
 
-    def __call__(self, data: Measurements) -> np.ndarray:
+    def measure(self, data: Measurements) -> np.ndarray:
         fit = ComplexityFit.of(per_channel(as_signals(data).X, self.errors, self.max_level - 1))
         return np.stack([fit.intercept, fit.slope], axis=2).reshape(len(data), -1)
 

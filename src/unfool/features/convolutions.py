@@ -83,8 +83,8 @@ class Convolutions(FeatureSet):
     def autoscale(self) -> bool:
         return False
 
-    def __call__(self, data: Measurements) -> np.ndarray:
-        return Contests(self.span, self.groups, self.seed)(Series()(data))
+    def measure(self, data: Measurements) -> np.ndarray:
+        return Contests(self.span, self.groups, self.seed)(Series().measure(data))
 
     def names(self, data: Measurements) -> list[str]:
         places = np.ndindex(N_SCALES, len(_VIEWS), self.groups, N_RIVALS)

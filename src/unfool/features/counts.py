@@ -34,7 +34,7 @@ class Counts(FeatureSet):
         if not (0 <= self.tolerance < np.inf and 0 <= self.relative < np.inf):
             raise InputError(f"Counts need tolerance >= 0 and relative >= 0, not {self.tolerance} and {self.relative}.")
 
-    def __call__(self, data: Measurements) -> np.ndarray:
+    def measure(self, data: Measurements) -> np.ndarray:
         return per_channel(as_signals(data).X, self._measure, len(MEASURES)).reshape(len(data), -1)
 
     def names(self, data: Measurements) -> list[str]:

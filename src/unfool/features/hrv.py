@@ -56,7 +56,7 @@ class HRV(FeatureSet):
     name = "hrv"
     kinds = ("rr",)
 
-    def __call__(self, data: Measurements) -> np.ndarray:
+    def measure(self, data: Measurements) -> np.ndarray:
         return np.array([list(hrv(rr_ms).values()) for rr_ms in data.X])
 
     def names(self, data: Measurements) -> list[str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -50,8 +50,6 @@ class Filters:
 @dataclass(frozen=True)
 class FilterRecipe:
     """The step that draws `Filters` from some training series."""
-
-    takes: ClassVar[str] = "series"
 
     n_features: int
     max_dilations: int

@@ -30,8 +30,8 @@ class Preprocessing(FeatureSet, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     def autoscale(self) -> bool:
         return bool(self.scale)
 
-    def __call__(self, data: Measurements) -> np.ndarray:
-        X = Raw()(data)
+    def measure(self, data: Measurements) -> np.ndarray:
+        X = Raw().measure(data)
         width = data.X.shape[-1]
         axis = corrections.wavelengths(data.columns) if data.kind in VECTOR_KINDS else None
         corrected = self.correct(X.reshape(-1, width), np.arange(float(width)) if axis is None else axis)
@@ -58,7 +58,7 @@ class Preprocessing(FeatureSet, OneToOneFeatureMixin, TransformerMixin, BaseEsti
         if reset:
             self.columns_ = tuple(getattr(X, "columns", ()))
         X = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
-        return self(Measurements(X, kind="spectra", columns=self.columns_))
+        return self.measure(Measurements(X, kind="spectra", columns=self.columns_))
 
     def _require(self, X: np.ndarray, columns: int) -> None:
         if X.shape[1] < columns:

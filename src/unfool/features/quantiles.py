@@ -38,7 +38,7 @@ class Quantiles(FeatureSet):
         if not 0 <= self.depth <= 10:
             raise InputError(f"Quantiles need a depth from 0 to 10, not {self.depth}.")
 
-    def __call__(self, data: Measurements) -> np.ndarray:
+    def measure(self, data: Measurements) -> np.ndarray:
         intervals = self._intervals(data)
         width = len(_VIEWS) * sum(len(levels) for *_, levels in intervals)
         return per_channel(as_signals(data).X, partial(_measure, intervals), width).reshape(len(data), -1)

@@ -36,7 +36,7 @@ class Spectrogram(FeatureSet):
                 f"A spectrogram needs bins >= 2 and 0 <= overlap < 2 x bins, not {self.bins} and {self.overlap}."
             )
 
-    def __call__(self, data: Measurements) -> np.ndarray:
+    def measure(self, data: Measurements) -> np.ndarray:
         if data.kind == "signal" and data.X.ndim == 3 and not np.isnan(data.X.sum()):
             chunks = np.array_split(data.X, min(len(data), data.X.size // (1 << 20) + 1))
             return np.concatenate([_mean(self._frames(chunk, _rate(data)), np.ones(1)) for chunk in chunks])

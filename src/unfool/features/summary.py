@@ -47,7 +47,7 @@ class Summary(FeatureSet):
                 f"and {self.neighbours}."
             )
 
-    def __call__(self, data: Measurements) -> np.ndarray:
+    def measure(self, data: Measurements) -> np.ndarray:
         data = as_signals(data)
         rate, edges = data.rate or 1.0, self._edges(data)
         values = per_channel(data.X, lambda series: _measure(series, rate, edges), _SPREAD + len(edges))

@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from unfool.errors import InputError
-from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups, Rows
+from unfool.features.pipeline import FeatureMatrix
+from unfool.fitting.fold_data import FoldData, RowGroups, Rows
 from unfool.fitting.path import Path
 
 Setting = Mapping[str, Any]

@@ -4,63 +4,24 @@ Work that depends on a row, a pair or a cell alone is done once and shared betwe
 else is computed from the training rows of one fold, and shared between the models in that fold.
 """
 
-import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
 
 from unfool.core.linear.moments import Moments, moments, pooled
+from unfool.core.memo import Memo
+from unfool.features.pipeline import FeatureMatrix
 
-T = TypeVar("T")
-_CHUNK_VALUES = 1 << 18
+_FEW_PARTS, _ROWS_PER_PART, _SMALL_VALUES = 12, 50, 1 << 25
 
 
 class Metric(Protocol):
     """A hashable function of pairs of rows, with nothing fitted. `B=None` means A against itself."""
 
     def __call__(self, A: np.ndarray, B: np.ndarray | None = None) -> np.ndarray: ...
-
-
-class Memo:
-    """Remembers results by key. Threads that ask for the same key wait for one computation."""
-
-    def once(self, key: object, compute: Callable[[], T]) -> T:
-        lock, result = vars(self).setdefault("_memo", {}).setdefault(key, (threading.Lock(), []))
-        with lock:
-            if not result:
-                result.append(compute())
-        return result[0]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_memo"}
-
-
-@dataclass(eq=False)
-class FeatureMatrix(Memo):
-    """Every row of one feature set: (rows, features), or series as `Measurements` holds signals."""
-
-    X: np.ndarray
-
-    @property
-    def has_missing(self) -> bool:
-        return self.once("missing", lambda: self.X.ndim == 2 and bool(np.isnan(self.X.sum())))
-
-    def means(self, index: np.ndarray | slice) -> np.ndarray:
-        """Per column, the mean of the values present in the chosen rows; 0 where there are none."""
-        rows, sums, counts = np.arange(len(self.X))[index], np.zeros(self.X.shape[1]), 0
-        for some in np.array_split(rows, 1 + len(rows) * self.X.shape[1] // _CHUNK_VALUES):
-            X = self.X[some]
-            present = ~np.isnan(X) if self.has_missing else np.ones((len(X), 1), dtype=bool)
-            sums += (np.where(present, X, 0) if self.has_missing else X).sum(axis=0)
-            counts += present.sum(axis=0)
-        return sums / np.maximum(counts, 1)
-
-    def filled(self, values: np.ndarray) -> "FeatureMatrix":
-        return FeatureMatrix(np.where(np.isnan(self.X), values, self.X)) if self.has_missing else self
 
 
 @dataclass(eq=False)
@@ -97,8 +58,13 @@ class Rows(Memo):
     def n_features(self) -> int:
         return self._matrix.X.shape[1]
 
+    @property
+    def row_size(self) -> int:
+        """The values in a row, or in the first series."""
+        return self._matrix.X[0].size
+
     def pairwise(self, other: "Rows", metric: Metric) -> np.ndarray:
-        """(self, other) values of `metric`, cut from one matrix if both come from one pool."""
+        """(self, other) values of `metric`, cut from all pairs if both come from one feature matrix."""
         if other._matrix is not self._matrix:
             return self.once((metric, other), lambda: metric(self.X, other.X))
         return self._matrix.once(metric, lambda: metric(self._matrix.X))[np.ix_(self._index, other._index)]
@@ -115,7 +81,7 @@ class FoldData(Rows):
         self.subjects = groups.subjects[self._index]
         cells = groups.cell[self._index]
         present = np.bincount(cells) > 0
-        self.cells = np.flatnonzero(present)  # the layout's numbers of the cells here
+        self.cells = np.flatnonzero(present)  # the numbers that `groups` gives the cells here
         self.cell = (np.cumsum(present) - 1)[cells]  # each row's column in `labellings`
         self.cell_weights = np.bincount(self.cell, self.weights)
 
@@ -146,7 +112,7 @@ class FoldData(Rows):
     def moments(self) -> Moments:
         """The weighted mean and cross-products, added up from parts that folds share."""
         groups, X = self._groups, self._matrix.X
-        if (part := groups.part) is None:
+        if (part := groups.part) is None or not _worth_sharing(int(part.max()) + 1, X):
             return self.once("moments", lambda: moments(X, self._index, self.weights))
 
         def of_part(number: int) -> Moments:
@@ -160,6 +126,12 @@ class FoldData(Rows):
     def with_values(self, X: np.ndarray) -> "FoldData":
         """The same rows, described by other values."""
         return FoldData(FeatureMatrix(X), RowGroups(self.classes, self.weights, self.cell, self.subjects))
+
+
+def _worth_sharing(n_parts: int, X: np.ndarray) -> bool:
+    """Adding up a part's cross-products costs as much as computing those of some tens of rows, and takes memory."""
+    fits = n_parts * X.shape[1] ** 2 <= max(_SMALL_VALUES, 4 * X.size)
+    return n_parts <= _FEW_PARTS or (len(X) >= _ROWS_PER_PART * n_parts and fits)
 
 
 def _summing(cell: np.ndarray, weights: np.ndarray) -> sparse.csc_array:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from unfool.core.linear.discriminant import ABSENT
+from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.estimator import PathClassifier, Setting, class_priors
-from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups, Rows
+from unfool.fitting.fold_data import FoldData, RowGroups, Rows
 from unfool.fitting.parameters import completed
 from unfool.fitting.path import Path
 

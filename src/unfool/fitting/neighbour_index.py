@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from unfool.core.learners.neighbours import smallest, vote_shares
+from unfool.core.memo import Memo
 from unfool.data.dataset import stack
 from unfool.distances.finder import Apart, barred
-from unfool.fitting.fold_data import FoldData, Memo, Rows
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.path import Path
 from unfool.stored import stored
 

@@ -24,6 +24,12 @@ class Path:
         return self
 
 
+def checked(scores: np.ndarray, title: str) -> np.ndarray:
+    if np.isnan(scores).any():
+        raise FloatingPointError(f"{title} gave scores that are not numbers.")
+    return scores
+
+
 @stored("linear")
 @dataclass(frozen=True, eq=False)
 class LinearRule(Path):

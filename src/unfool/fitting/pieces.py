@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from unfool.fitting.fold_data import FeatureMatrix, Rows
+from unfool.features.pipeline import FeatureMatrix
+from unfool.fitting.fold_data import Rows
 
 _MOST_VALUES = 1 << 22
 

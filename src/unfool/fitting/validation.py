@@ -5,9 +5,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from unfool.core.sampling import assign_folds
 from unfool.errors import InputError
+from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.estimator import PathClassifier
-from unfool.fitting.fold_data import FeatureMatrix, FoldData, RowGroups
+from unfool.fitting.fold_data import FoldData, RowGroups
 from unfool.fitting.looped import LoopedClassifier, merged
 
 _FOLDS = 5
@@ -28,14 +30,8 @@ class SelfValidating(LoopedClassifier):
 
 
 def subject_folds(train: FoldData, labelling: np.ndarray) -> np.ndarray:
-    """Each row's fold, of up to five. Subjects with the same classes are dealt round like cards."""
-    subject = np.unique(train.subjects, return_inverse=True)[1]
-    has = np.zeros((subject.max() + 1, len(train.classes)), dtype=bool)
-    has[subject, train.labels(labelling)] = True
-    order = np.random.default_rng(0).permutation(len(has))
-    # Classes are ordered by their first subject, so that their names play no part.
-    order = order[np.lexsort(sorted(has[order].T, key=np.ndarray.tobytes))]
-    return (np.argsort(order) % _FOLDS)[subject]
+    """Each row's fold, of up to five."""
+    return assign_folds(train.subjects, _FOLDS, train.labels(labelling), np.random.default_rng(0))
 
 
 def part_of(train: FoldData, rows: np.ndarray) -> FoldData:

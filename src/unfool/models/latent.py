@@ -25,6 +25,7 @@ class LatentPath(Path):
     centres: np.ndarray  # (labelling, component, class)
     offsets: np.ndarray  # (labelling, component, class)
     last: np.ndarray  # (setting,): the last component that each uses
+    components: Components
 
     def scores(self, test: Rows) -> np.ndarray:
         steps = self.frame.along(self.directions, test)[:, :, None] * self.centres[..., None]
@@ -62,9 +63,24 @@ class LatentLDA(PathClassifier, Projection):
         train, labellings = self._training(X, y, sample_weight)
         members = train.membership(labellings)
         found = self.extract(train, members, self._most(train), **extras)
-        self._describe(train, members[0], *found)
-        self.rule_ = self._discriminate(train, members, [self.n_components], *found).rule()
+        return self.adopt(train, labellings, self._discriminate(train, members, [self.n_components], *found))._warned()
+
+    def adopt(self, train: FoldData, labellings: np.ndarray, path: LatentPath) -> Self:
+        """Become the fitted estimator that a path of one labelling and one setting stands for."""
+        self._describe(train, train.membership(labellings)[0], path.frame, path.components)
+        self.classes_, self.rule_ = train.classes, path.rule()
         return self
+
+    @property
+    def vip_(self) -> np.ndarray:
+        """Each variable's importance in the projection (Chong & Jun 2005, Chemom. Intell. Lab. Syst. 78:103).
+
+        It is the root mean square of its weights, each component counting by the responses' variance that it
+        explains. The squares average 1, so above 1 is more than a fair share.
+        """
+        lengths = np.sum(self.x_loadings_**2, axis=1)
+        shares = np.sum(self.y_loadings_**2, axis=1) * self.explained_variance_ratio_ / np.where(lengths, lengths, 1)
+        return np.sqrt(len(self.mean_) * shares @ self.weights_**2 / (shares.sum() or 1))
 
     def _discriminate(
         self, train: FoldData, members: np.ndarray, counts: list[int], frame: Frame, found: Components
@@ -77,7 +93,7 @@ class LatentLDA(PathClassifier, Projection):
         sums = members @ cell_sums @ found.directions.mT
         whiten, centres, offsets = nested_lda(sums, sizes, class_priors(sizes, self.priors))
         last = np.minimum(counts, centres.shape[1]) - 1
-        return LatentPath(frame, whiten @ found.directions, centres, offsets, last)
+        return LatentPath(frame, whiten @ found.directions, centres, offsets, last, found)
 
 
 class PCRLDA(LatentLDA, PCR):

@@ -8,7 +8,7 @@ from unfool.fitting.basis import Frame, principal_basis
 from unfool.fitting.estimator import Search, Shape, class_priors
 from unfool.fitting.fold_data import FoldData
 from unfool.models.latent import LatentLDA, LatentPath, component_grid
-from unfool.models.projections import PLS, Projection
+from unfool.models.projections import PLS
 
 
 class PLSDA(LatentLDA, PLS):
@@ -29,18 +29,7 @@ class PLSDA(LatentLDA, PLS):
         # The scores are orthonormal, so each component adds its own term to the regression.
         slopes = (means - centre) * priors * sizes.sum(axis=1)[:, None, None]
         offsets = np.where(sizes[:, None] > 0, priors, ABSENT) - np.cumsum(slopes * centre, axis=1)
-        return LatentPath(frame, found.directions, slopes, offsets, np.minimum(counts, slopes.shape[1]) - 1)
-
-
-def vip_scores(model: Projection) -> np.ndarray:
-    """Each variable's importance in a fitted projection (Chong & Jun 2005, Chemom. Intell. Lab. Syst. 78:103).
-
-    It is the root mean square of its weights, each component counting by the responses' variance that it
-    explains. The squares average 1, so above 1 is more than a fair share.
-    """
-    lengths = np.sum(model.x_loadings_**2, axis=1)
-    explained = np.sum(model.y_loadings_**2, axis=1) * model.explained_variance_ratio_ / np.where(lengths, lengths, 1)
-    return np.sqrt(model.n_features_in_ * explained @ model.weights_**2 / (explained.sum() or 1))
+        return LatentPath(frame, found.directions, slopes, offsets, np.minimum(counts, slopes.shape[1]) - 1, found)
 
 
 def plsda_search(shape: Shape) -> Search:

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.special import log_softmax
 
 from unfool.core.learners.minimise import logistic
+from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.estimator import Search, Setting, Shape
-from unfool.fitting.fold_data import FeatureMatrix, FoldData, Rows
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.looped import among_all, prior_weights, weighted_targets
 from unfool.fitting.parameters import one_of, positive, share, whole
 from unfool.fitting.path import Path

@@ -35,7 +35,10 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=np.float64)
+        return self.project(validate_data(self, X, reset=False, dtype=np.float64))
+
+    def project(self, X: np.ndarray) -> np.ndarray:
+        """`transform`, for rows that need no checking."""
         return (X - self.mean_) @ (self.components_ * self.inverse_scale_).T
 
     def extract(self, train: FoldData, responses: np.ndarray, n_components: int) -> tuple[Frame, Components]:
@@ -56,6 +59,12 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         train = plain_fold_data(X, cell, np.arange(len(responses)), sample_weight)
         responses = responses[None, :, train.cells]
         self._describe(train, responses[0], *self.extract(train, responses, self._most(train), **extras))
+        return self._warned()
+
+    def _warned(self) -> Self:
+        if self.n_components_ < self.n_components:
+            message = f"The data support only {self.n_components_} of {self.n_components} components."
+            warnings.warn(message, stacklevel=4)
         return self
 
     def _most(self, train: FoldData, counts: list[int] | None = None) -> int:
@@ -67,8 +76,6 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def _describe(self, train: FoldData, responses: np.ndarray, frame: Frame, found: Components) -> None:
         self.n_components_ = self._n_features_out = n = max(1, int(np.sum(found.norms[0] > 0)))
-        if n < self.n_components:
-            warnings.warn(f"The data support only {n} of {self.n_components} components.", stacklevel=4)
         norms = np.where(found.norms[0, :n, None] > 0, found.norms[0, :n, None], 1)
         components = frame.in_features(found.directions[0, :n]) * norms
         signs = np.sign(np.take_along_axis(components, np.abs(components).argmax(axis=1)[:, None], axis=1))

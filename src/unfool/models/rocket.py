@@ -11,12 +11,13 @@ from unfool.core.linear.discriminant import ridge
 from unfool.errors import InputError
 from unfool.features.convolutions import Contests
 from unfool.features.minirocket import FilterRecipe, validated_series
+from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.basis import Frame, gram_axes
 from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
-from unfool.fitting.fold_data import FeatureMatrix, FoldData, Rows
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.parameters import completed, positive, whole
 from unfool.fitting.path import LinearPath, LinearRule, Path
-from unfool.fitting.steps import Piped, PipedPath
+from unfool.fitting.steps import PipedPath
 from unfool.models.linear import Ridge
 
 _MOST_ROWS = 10_000
@@ -53,9 +54,10 @@ class MiniRocketClassifier(_SeriesClassifier):
 
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> PipedPath:
         recipe = FilterRecipe(self.n_features, self.max_dilations, self.random_state)
-        model = Piped(recipe, Ridge(priors=self.priors))
         penalties = [{"penalty": setting["penalty"]} for setting in completed(self, settings, ["penalty"])]
-        return model.fit_path(train, labellings, penalties)
+        filters = train.once(recipe, lambda: recipe.fit(train.X))
+        transformed = train.once(filters, lambda: train.with_values(filters(train.X)))
+        return PipedPath(filters, Ridge(priors=self.priors).fit_path(transformed, labellings, penalties))
 
 
 @dataclass(frozen=True)

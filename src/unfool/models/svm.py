@@ -9,8 +9,9 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from unfool.core.linear.discriminant import ABSENT
+from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.estimator import Search, Setting, Shape
-from unfool.fitting.fold_data import FeatureMatrix, FoldData, Rows
+from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.kernels import Support, support
 from unfool.fitting.looped import LoopedClassifier, prior_weights, sampled
 from unfool.fitting.parameters import positive, whole

@@ -3,12 +3,12 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from unfool.audit.run import Audited
+from unfool.audit.record import Record
 from unfool.errors import InputError
 from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend
 
 
-def ladder(result: Audited, ax: Axes | None = None) -> Axes:
+def ladder(result: Record, ax: Axes | None = None) -> Axes:
     """The score under each tempting protocol, above the honest one with its interval."""
     ax = axes(ax)
     rungs = result.ladder
@@ -30,7 +30,7 @@ def ladder(result: Audited, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def three_sets(result: Audited, ax: Axes | None = None) -> Axes:
+def three_sets(result: Record, ax: Axes | None = None) -> Axes:
     """Per set of rows and model: the score on the training rows, under a random split, and by subject."""
     if (table := result.three_sets) is None:
         raise InputError("This result has no windows to average. Evaluate recordings with --window.")

@@ -4,53 +4,41 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from unfool.errors import InputError
-from unfool.evaluation.results import Evaluation
-from unfool.evaluation.subset_view import subset_choices, subset_entries
-from unfool.features.base import FeatureSet
+from unfool.audit.record import Record
+from unfool.errors import InputError, listing
 from unfool.plots.style import HONEST, INK, MUTED, axes, class_colours, legend, plain, plains
 
-_GRID, _MOST_POINTS, _MOST_FEATURES = 120, 500, 15
+_MOST_FEATURES = 15
 
 
-def plane(result: Evaluation) -> FeatureSet | None:
-    """The final model's feature set, if it has just one, of two features."""
-    features, *others = {member.features for member in result.model.members}
-    return features if not others and result.candidates.matrices[features].X.shape[1:] == (2,) else None
-
-
-def decision_boundary(result: Evaluation, ax: Axes | None = None) -> Axes:
+def decision_boundary(result: Record, ax: Axes | None = None) -> Axes:
     """The final model's regions over two features. Rows that were wrong when held out are ringed."""
-    if (features := plane(result)) is None:
+    if (plane := result.boundary) is None:
         raise InputError("A decision boundary can be drawn only for two features. Evaluate with just two columns.")
-    ax, X = axes(ax, (5.2, 4.6)), result.candidates.matrices[features].X
-    x, y = (_span(values) for values in X.T)
-    grid = np.column_stack([values.ravel() for values in np.meshgrid(x, y)])
-    probabilities = np.sum([member.weight * member.probabilities(grid) for member in result.model.members], axis=0)
+    ax, x, y, labels = axes(ax, (5.2, 4.6)), plane.x, plane.y, result.design.labels[plane.rows]
     # The first class wins a tie, as in prediction.
-    logs = np.log(np.maximum(probabilities, 1e-300)) - 1e-12 * np.arange(probabilities.shape[1])
-    shown = np.random.default_rng(0).random(len(X)) < _MOST_POINTS / len(X)
+    logs = np.log(np.maximum(plane.probabilities, 1e-300)) - 1e-12 * np.arange(len(result.design.classes))
     for code, colour in enumerate(class_colours(len(result.design.classes))):
-        lead = (logs[:, code] - np.delete(logs, code, axis=1).max(axis=1)).reshape(_GRID, _GRID)
+        lead = logs[..., code] - np.delete(logs, code, axis=-1).max(axis=-1)
         if lead.max() > 0:
             ax.contourf(x, y, lead, [0, lead.max() + 1], colors=[colour], alpha=0.16)
         if lead.max() > 0 > lead.min():
             ax.contour(x, y, lead, [0], colors=MUTED, linewidths=0.8)
-        rows, name = X[shown & (result.design.labels == code)], plain(result.design.classes[code], 16)
+        rows, name = plane.points[labels == code], plain(result.design.classes[code], 16)
         ax.plot(*rows.T, "o", color=colour, markersize=4, markeredgewidth=0, label=name)
-    wrong = X[shown & (result.predicted != result.design.labels)]
+    wrong = plane.points[result.predicted[plane.rows] != labels]
     ax.plot(*wrong.T, "o", fillstyle="none", color=INK, markersize=6.5, markeredgewidth=0.7, label="wrong")
-    xlabel, ylabel = plains(features.names(result.data), 40)
+    xlabel, ylabel = plains(plane.columns, 40)
     ax.set(xlabel=xlabel, ylabel=ylabel, xlim=x[[0, -1]], ylim=y[[0, -1]])
     legend(ax, handlelength=0.8)
     return ax
 
 
-def subset_frequency(result: Evaluation, ax: Axes | None = None, entry: int | None = None) -> Axes:
-    """In how many folds each feature was kept, by the best subset search or that of a given `entry`."""
-    if not (specs := subset_entries(result)):
-        raise InputError("This plot needs a subset search. Evaluate with the model 'subset'.")
-    counts = subset_choices(result, specs[0] if entry is None else entry).sum()
+def subset_frequency(result: Record, ax: Axes | None = None, model: str | None = None) -> Axes:
+    """In how many folds each feature was kept, by the best subset search or the `model` of that title."""
+    if (model := model or next(iter(result.subsets), "")) not in result.subsets:
+        raise InputError(f"This plot needs a subset search. The result has {listing(result.subsets) or 'none'}.")
+    counts = result.subsets[model].sum()
     counts = counts[counts > 0].sort_values(ascending=False, kind="stable")
     ax, top = axes(ax), counts.iloc[:_MOST_FEATURES]
     ax.barh(range(len(top)), top, color=HONEST, height=0.65)
@@ -60,10 +48,3 @@ def subset_frequency(result: Evaluation, ax: Axes | None = None, entry: int | No
     ax.set_ylim(max(len(top), 3) - 0.4, -0.6)
     ax.xaxis.set_major_locator(MaxNLocator(10, integer=True))
     return ax
-
-
-def _span(values: np.ndarray) -> np.ndarray:
-    values = values[~np.isnan(values)]
-    low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
-    margin = 0.05 * (high - low or abs(high) or 1)
-    return np.linspace(low - margin, high + margin, _GRID)

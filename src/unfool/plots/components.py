@@ -1,30 +1,21 @@
 """What the latent models look like."""
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from unfool.audit.record import Record
 from unfool.errors import InputError, listing
-from unfool.evaluation.error_curve import ErrorCurve
-from unfool.evaluation.latent_view import best_latent_entries, latent_view
-from unfool.evaluation.results import Evaluation
-from unfool.fitting.steps import bare
+from unfool.evaluation.explanations import ErrorCurve, LatentView
 from unfool.plots.style import HONEST, INK, WRONG, axes, class_colours, legend, plain
 
-_MOST_POINTS = 400
 
-
-def error_curve(result: Evaluation | ErrorCurve, ax: Axes | None = None, model: str | None = None) -> Axes:
+def error_curve(result: Record | ErrorCurve, ax: Axes | None = None, model: str | None = None) -> Axes:
     """Training and validation error against the number of components, with each minimum marked."""
     ax = axes(ax)
     if isinstance(result, ErrorCurve):
         curve, measure = result, "Share misclassified"
     else:
-        entry = latent_entry(result, model)
-        chosen = result.candidates.specs[entry]
-        counts = np.array(bare(chosen.model).values("n_components", chosen.settings))
-        curve = ErrorCurve(counts, 1 - result.nested.train_scores[entry], 1 - result.nested.outer.scores[entry])
-        measure = "Error (1 - score)"
+        curve, measure = latent_view(result, model).curve, "Error (1 - score)"
     for name, errors, colour in (
         ("validation", curve.test_error, HONEST),
         ("training", curve.train_error, WRONG),
@@ -40,17 +31,16 @@ def error_curve(result: Evaluation | ErrorCurve, ax: Axes | None = None, model: 
 
 
 def score_plot(
-    result: Evaluation, ax: Axes | None = None, model: str | None = None, components: tuple[int, int] = (1, 2)
+    result: Record, ax: Axes | None = None, model: str | None = None, components: tuple[int, int] = (1, 2)
 ) -> Axes:
     """Rows on two components, counted from 1. Those of subjects that the fit never saw are outlined."""
     ax = axes(ax, (5, 4.4))
-    view = latent_view(result, latent_entry(result, model), max(components))
+    view = latent_view(result, model)
     n_found = len(view.explained)
     # With a single component, classes are spread over the other axis.
     x, y = (view.scores[:, k - 1] if k <= n_found else view.labels for k in components)
-    shown = np.random.default_rng(0).random(len(x)) < _MOST_POINTS / len(x)
     for code, colour in enumerate(class_colours(len(result.design.classes))):
-        seen, unseen = (shown & (view.labels == code) & (view.held_out == side) for side in (False, True))
+        seen, unseen = ((view.labels == code) & (view.held_out == side) for side in (False, True))
         name = plain(result.design.classes[code], 16)
         ax.plot(x[seen], y[seen], "o", color=colour, markersize=4, alpha=0.55, markeredgewidth=0, label=name)
         ax.plot(x[unseen], y[unseen], "D", color=colour, markersize=5, markeredgecolor=INK, zorder=3)
@@ -62,9 +52,9 @@ def score_plot(
     return ax
 
 
-def latent_entry(result: Evaluation, model: str | None) -> int:
-    """The best entry of the latent `model`, or by default of the first one."""
-    specs = best_latent_entries(result)
-    if not specs or (model is not None and model not in specs):
-        raise InputError(f"This plot needs a latent model, such as pls-lda. The result has {listing(specs) or 'none'}.")
-    return specs[model] if model else next(iter(specs.values()))
+def latent_view(result: Record, model: str | None) -> LatentView:
+    """Of the latent `model`, or by default of the best one."""
+    if (model := model or next(iter(result.latent), "")) not in result.latent:
+        known = listing(result.latent) or "none"
+        raise InputError(f"This plot needs a latent model, such as pls-lda. The result has {known}.")
+    return result.latent[model]

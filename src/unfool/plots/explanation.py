@@ -3,17 +3,17 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from unfool.audit.record import Record
 from unfool.errors import InputError, listing
-from unfool.evaluation import importance as measure
-from unfool.evaluation.results import Evaluation
+from unfool.evaluation.explanations import Importance
 from unfool.plots.style import HONEST, INK, MUTED, axes, plains
 
 MOST_BARS = 15
 
 
-def importance(result: Evaluation | measure.Importance, ax: Axes | None = None, of: str | None = None) -> Axes:
+def importance(result: Record | Importance, ax: Axes | None = None, of: str | None = None) -> Axes:
     """The fifteen `"features"` or `"channels"` that matter most on held-out subjects, with standard errors."""
-    views = (result if isinstance(result, measure.Importance) else measure.importance(result)).views
+    views = (result if isinstance(result, Importance) else result.importance).views
     if (of := of or next(reversed(views), "features")) not in views:
         raise InputError(f"This result has no importance of {of!r}. It has: {listing(views) or 'none'}.")
     ax, table = axes(ax), views[of][:MOST_BARS]

@@ -4,17 +4,19 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from unfool.audit import learning, probabilities
-from unfool.evaluation.results import Evaluation, Scored
+from unfool.audit import probabilities
+from unfool.audit.record import Record
+from unfool.evaluation.explanations import LearningCurve
+from unfool.evaluation.results import Scored
 from unfool.plots.style import HONEST, INK, MUTED, axes, chance_line, legend, plain
 
 _SQUARE = (4.0, 4.0)
 _UNIT = (-0.02, 1.02)
 
 
-def learning_curve(result: Evaluation | learning.LearningCurve, ax: Axes | None = None) -> Axes:
+def learning_curve(result: Record | LearningCurve, ax: Axes | None = None) -> Axes:
     """The score on held-out subjects against the number of subjects trained on."""
-    curve = learning.learning_curve(result) if isinstance(result, Evaluation) else result
+    curve = result.learning_curve if isinstance(result, Record) else result
     ax = axes(ax)
     ax.fill_between(curve.subjects, curve.low, curve.high, color=HONEST, alpha=0.12, linewidth=0, label="95% interval")
     ax.plot(curve.subjects, curve.score, "o-", color=HONEST, markersize=5, label="score")

@@ -6,8 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
+from unfool.audit.record import Record
 from unfool.errors import InputError
-from unfool.evaluation.results import Evaluation, Scored
+from unfool.evaluation.results import Scored
 from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend, plains
 
 _MOST_NAMED = 40
@@ -75,10 +76,10 @@ def confusion_matrix(result: Scored, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def model_comparison(result: Evaluation, ax: Axes | None = None) -> Axes:
+def model_comparison(result: Record, ax: Axes | None = None) -> Axes:
     """Each model's own nested score and interval, under that of the whole procedure."""
     ax = axes(ax)
-    table = result.by_model.assign(title=[entry.title for entry in result.candidates.specs])
+    table = result.by_model.assign(title=[spec.title for spec in result.candidates.specs])
     table = table.sort_values("score", ascending=False, kind="stable")
     place = np.arange(1, len(table) + 1)
     ax.hlines(place, table["low"], table["high"], color=FAINT, linewidth=4)
@@ -95,7 +96,7 @@ def model_comparison(result: Evaluation, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def permutation_null(result: Evaluation, ax: Axes | None = None) -> Axes:
+def permutation_null(result: Record, ax: Axes | None = None) -> Axes:
     """The best score under each shuffled labelling, against the best under the true one."""
     if result.permutation is None:
         raise InputError("This result has no permutation test. Evaluate with permutations above 0.")

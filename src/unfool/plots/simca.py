@@ -1,7 +1,9 @@
 """A SIMCA study in pictures. Dots are calibration rows, and outlined diamonds are new ones."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,9 +11,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from unfool.core.simca.limits import Limit, Triangle, outlier_level
 from unfool.errors import InputError
-from unfool.evaluation.simca.results import Batch, SimcaStudy
 from unfool.plots.style import HONEST, INK, MUTED, WRONG, axes, class_colours, plain
 from unfool.plots.variables import key, profiles, some
+
+if TYPE_CHECKING:
+    from unfool.evaluation.simca.results import Batch, SimcaStudy
 
 Points = tuple[np.ndarray, np.ndarray]
 

@@ -1,18 +1,20 @@
 """What latent models see along the spectrum. Each plot takes a result, or a fitted latent classifier."""
 
+from typing import TYPE_CHECKING
+
 from matplotlib.axes import Axes
 
-from unfool.evaluation.latent_weights import LatentWeights, latent_weights
-from unfool.evaluation.results import Evaluation
-from unfool.models.latent import LatentLDA
-from unfool.plots.components import latent_entry
+from unfool.audit.record import Record
+from unfool.evaluation.explanations import LatentWeights
+from unfool.plots.components import latent_view
 from unfool.plots.style import MUTED, axes
 from unfool.plots.variables import profiles
 
-Source = Evaluation | LatentLDA | LatentWeights
+if TYPE_CHECKING:
+    from unfool.models.latent import LatentLDA
 
 
-def vip(result: Source, ax: Axes | None = None, model: str | None = None) -> Axes:
+def vip(result: "Record | LatentLDA", ax: Axes | None = None, model: str | None = None) -> Axes:
     """Variable importance in projection. Above the line at 1, a variable has more than its share."""
     ax, weights = axes(ax), _weights(result, model)
     profiles(ax, weights.columns, weights.vip[None])
@@ -21,7 +23,7 @@ def vip(result: Source, ax: Axes | None = None, model: str | None = None) -> Axe
     return ax
 
 
-def coefficients(result: Source, ax: Axes | None = None, model: str | None = None) -> Axes:
+def coefficients(result: "Record | LatentLDA", ax: Axes | None = None, model: str | None = None) -> Axes:
     """How each variable raises a class's score. Of two classes, one mirrors the other and is left out."""
     ax, weights = axes(ax), _weights(result, model)
     shown = slice(len(weights.classes) == 2, None)
@@ -30,7 +32,5 @@ def coefficients(result: Source, ax: Axes | None = None, model: str | None = Non
     return ax
 
 
-def _weights(result: Source, model: str | None) -> LatentWeights:
-    if not isinstance(result, Evaluation):
-        return result if isinstance(result, LatentWeights) else LatentWeights.of(result)
-    return latent_weights(result, latent_entry(result, model))
+def _weights(result: "Record | LatentLDA", model: str | None) -> LatentWeights:
+    return latent_view(result, model).weights if isinstance(result, Record) else LatentWeights.of(result)

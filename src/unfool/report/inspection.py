@@ -7,7 +7,7 @@ import pandas as pd
 
 from unfool.data.dataset import VECTOR_KINDS, Dataset
 from unfool.errors import count
-from unfool.evaluation.overview import GAMMA, Overview, overview, row_names
+from unfool.evaluation.overview import GAMMA, Overview, row_names
 from unfool.features.catalogue import describe
 from unfool.plots import overview as plots
 from unfool.report.blocks import HALF, WIDE, Block, Chart, Items, Section, Table
@@ -16,8 +16,7 @@ from unfool.report.page import page
 _MOST_LINES = 30
 
 
-def render(data: Dataset) -> str:
-    look = overview(data)
+def render(data: Dataset, look: Overview | None) -> str:
     sizes = {"rows": len(data), "subjects": len(pd.unique(data.subjects)), "classes": len(pd.unique(data.labels))}
     tiles = [(f"{size:,}", name) for name, size in sizes.items()]
     if look is None:

@@ -2,12 +2,12 @@
 
 from markupsafe import escape
 
-from unfool.audit.run import Audited
+from unfool.audit.record import Record
 from unfool.report.sections.ladder import ladder_chart
 from unfool.report.verdict import verdict
 
 
-def cell(result: Audited) -> str:
+def cell(result: Record) -> str:
     headline, *lines = map(escape, verdict(result))
     chart = str(ladder_chart(result).svg("notebook")).replace("<svg", '<svg style="width: 100%; height: auto"', 1)
     return (

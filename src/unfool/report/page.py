@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from unfool.audit.run import Audited
+from unfool.audit.record import Record
 from unfool.discovery import import_all
 from unfool.report import verdict
 from unfool.report.blocks import WIDE, Section
@@ -34,11 +34,11 @@ def page(
     )
 
 
-def render(result: Audited) -> str:
+def render(result: Record) -> str:
     """An evaluation's report: the verdict, then what each module in `sections` has to say, by its `ORDER`."""
     modules = sorted(import_all("unfool.report.sections"), key=lambda module: module.ORDER)
     tiles = [
-        (f"{result.score:.2f}", f"score on {verdict.unseen(result)}"),
+        (f"{result.score:.2f}", f"score on {result.question.unseen}"),
         ("{:.2f} to {:.2f}".format(*result.interval), "95% interval"),
         (f"{result.chance:.2f}", "chance"),
     ]
@@ -46,4 +46,4 @@ def render(result: Audited) -> str:
         tiles.append((f"{result.p_value:.2g}", "permutation p"))
     _, headline, *lines = verdict.verdict(result)
     sections = [section for module in modules for section in module.sections(result)]
-    return page(f"Can the labels be predicted for {verdict.unseen(result)}?", headline, lines, sections, tiles)
+    return page(f"Can the labels be predicted for {result.question.unseen}?", headline, lines, sections, tiles)

@@ -1,16 +1,21 @@
 """The report of a SIMCA study, and its verdict in a few lines."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from unfool.errors import count, listing
-from unfool.evaluation.simca.results import Batch, SimcaStudy
 from unfool.features.catalogue import describe
 from unfool.plots import simca as plots
 from unfool.report.blocks import HALF, THIRD, WIDE, Block, Chart, Items, Section, Table
 from unfool.report.page import page
+
+if TYPE_CHECKING:
+    from unfool.evaluation.simca.results import Batch, SimcaStudy
 
 _MOST_CLASSES, _MOST_LINES, _MOST_EXPLAINED = 12, 200, 4
 _LIMITS = {

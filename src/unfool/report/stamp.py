@@ -1,18 +1,22 @@
 """Bringing a finished report up to date with its lockbox."""
 
-import re
+from bs4 import BeautifulSoup
 
-from markupsafe import escape
-
-from unfool.audit.lockbox.protocol import SetAside
+from unfool.audit.record import SetAside
 from unfool.report.verdict import lockbox_lines, warning_lines
 
-_OLD_LINES = re.compile(r"<p[^>]*>(?:Lockbox[: ]|Warning \(repeated-analysis\): The lockbox)[^<]*</p>")
+_LOCKBOX_LINES = ("Lockbox", "Warning (repeated-analysis): The lockbox")
 
 
 def stamped(page: str, aside: SetAside) -> str:
     """`page` with the lockbox's present state at the end of its verdict."""
-    lines = [f"<p>{escape(line)}</p>" for line in lockbox_lines(aside)]
-    lines += [f'<p class="warned">{escape(line)}</p>' for line in warning_lines(aside.findings)]
-    verdict, mark, rest = page.partition("<nav>")
-    return "".join([_OLD_LINES.sub("", verdict), *lines, mark, rest])
+    soup = BeautifulSoup(page, "html.parser")
+    for line in soup.select("#verdict > p"):
+        if line.text.startswith(_LOCKBOX_LINES):
+            line.decompose()
+    for menu in soup.select("#verdict > nav"):
+        for text in lockbox_lines(aside):
+            menu.insert_before(soup.new_tag("p", string=text))
+        for text in warning_lines(aside.findings):
+            menu.insert_before(soup.new_tag("p", attrs={"class": "warned"}, string=text))
+    return str(soup)

@@ -3,17 +3,16 @@
 from collections.abc import Iterable
 
 from unfool.audit.findings import Finding
-from unfool.audit.lockbox.protocol import SetAside
 from unfool.audit.probabilities import Estimate
-from unfool.audit.run import Audited
+from unfool.audit.record import Record, SetAside
 from unfool.errors import count
-from unfool.evaluation.results import Evaluation, Scored
+from unfool.evaluation.results import Scored
 from unfool.storage.lockbox import Opening
 
 
-def verdict(result: Audited) -> list[str]:
+def verdict(result: Record) -> list[str]:
     lines = [
-        f"Score on {unseen(result)}: {figure(result)}; chance is {result.chance:.2f}.",
+        f"Score on {result.question.unseen}: {figure(result)}; chance is {result.chance:.2f}.",
         against_chance(result),
         f"Data: {extent(result)}.",
         f"Model: {chosen(result)}.",
@@ -21,9 +20,9 @@ def verdict(result: Audited) -> list[str]:
     if left_out := result.candidates.left_out:
         lines.append(f"Left out as too slow for data of this size: {', '.join(left_out)}.")
     if result.test is not None:
-        lines.append(
-            f"Separate test set: {figure(result.test)}; accuracy {result.test.accuracy:.3f}; {extent(result.test)}."
-        )
+        test = result.test
+        figures = f"{figure(test)}; chance is {test.chance:.2f}; accuracy {test.accuracy:.3f}"
+        lines.append(f"Separate test set: {figures}; {extent(test)}.")
     lines += [one.message for one in result.findings if one.id == "repeated-analysis" and one.severity == "note"]
     if result.lockbox is not None:
         lines += lockbox_lines(result.lockbox)
@@ -44,12 +43,6 @@ def lockbox_lines(aside: SetAside) -> list[str]:
     return [held, *tests] if tests else [f"{held} Score the final model on them once, with `unfool test`."]
 
 
-def unseen(result: Scored) -> str:
-    if not result.data.independent:
-        return "new subjects"
-    return "new rows" if result.data.kind == "table" else "new recordings"
-
-
 def figure(result: Scored | Opening) -> str:
     return str(Estimate(result.score, (result.interval[0], result.interval[1])))
 
@@ -60,12 +53,12 @@ def extent(result: Scored) -> str:
     return f"{count(result.n_rows, 'row')} {source}, {classes}"
 
 
-def chosen(result: Evaluation) -> str:
+def chosen(result: Record) -> str:
     titles = [member.title for member in result.model.members]
     return titles[0] if len(titles) == 1 else f"an average of {len(titles)} models, led by {titles[0]}"
 
 
-def against_chance(result: Evaluation) -> str:
+def against_chance(result: Record) -> str:
     if (test := result.permutation) is None:
         return "Not tested against chance."
     p = f"p = {test.p_value:.2g}, {count(len(test.null), 'permutation')}"

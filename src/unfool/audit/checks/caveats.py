@@ -1,25 +1,24 @@
 """Findings that follow from the design and the scores, with nothing further to compute."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from unfool.audit.findings import Finding
 from unfool.errors import count, listing
-from unfool.evaluation.permutation import smallest_p
 from unfool.evaluation.results import Evaluation
 
 
-def limits(result: Evaluation, ladder: pd.DataFrame) -> Iterator[Finding]:
-    if result.dropped:
+def caveats(result: Evaluation, dropped: Sequence[str], ladder: pd.DataFrame) -> Iterator[Finding]:
+    if dropped:
         yield Finding(
             "unevaluable-class",
             "warning",
-            f"These classes occur in one subject each, and were left out: {listing(result.dropped)}.",
+            f"These classes occur in one subject each, and were left out: {listing(dropped)}.",
             "A class cannot be learned while its only subject is held out. Add subjects with these classes.",
-            {"classes": list(result.dropped)},
+            {"classes": list(dropped)},
         )
-    if (floor := smallest_p(result.design)) > 0.05:
+    if (floor := result.question.smallest_p) > 0.05:
         yield Finding(
             "too-few-subjects",
             "warning",

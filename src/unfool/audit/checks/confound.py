@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from unfool.audit.checks.proxies import without_columns
 from unfool.audit.findings import Finding
@@ -72,25 +71,16 @@ def _levels(column: pd.Series) -> pd.Series:
 
 def _alone(design: Design, level: np.ndarray) -> tuple[float, float]:
     """The score of guessing each level's likeliest class, and Pearson's p. A block counts once, not each row."""
+    from scipy.stats import chi2_contingency  # Importing it takes longer than a small study.
+
     table = np.zeros((level.max() + 1, len(design.classes)))
     np.add.at(table, (level, design.labels), design.weights)
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
-    p_value = chdtrc(freedom, np.sum((table - expected) ** 2 / expected)) if freedom else 1.0
+    p_value = chi2_contingency(table, correction=False).pvalue
     return float(np.sum((table / table.sum(axis=0)).max(axis=1)) / table.shape[1]), float(p_value)
 
 
 def _within(result: Evaluation, rows: np.ndarray, level: str) -> dict[str, Any]:
-    data, whole = result.data, result.design
-    design = Design.of(data.labels[rows], data.subjects[rows], whole.unit[whole.subject[rows]], whole.classes)
-    n_classes = int(design.has_class.any(axis=0).sum())
-    line = {"level": level, "subjects": len(design.subjects), "classes": n_classes}
-    if n_classes < 2:
-        return line | dict.fromkeys(["score", "low", "high", "chance"])
-    scored = Scored(data, design, result.probabilities[rows])
-    return line | {
-        "score": scored.score,
-        "low": scored.interval[0],
-        "high": scored.interval[1],
-        "chance": 1 / n_classes,
-    }
+    scored = Scored(result.data.take(rows), result.outcome.take(rows), result.probabilities[rows])
+    line = {"level": level, "subjects": scored.n_subjects, "classes": int(np.count_nonzero(scored.design.class_sizes))}
+    figures = (scored.score, *scored.interval, scored.chance) if scored.chance < 1 else (None,) * 4
+    return line | dict(zip(("score", "low", "high", "chance"), figures, strict=True))

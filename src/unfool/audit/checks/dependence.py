@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from unfool.audit.findings import Finding
-from unfool.audit.values import evenly, leading_features, places, standardised
+from unfool.audit.values import standardised
+from unfool.core.sampling import evenly, places
 from unfool.data.dataset import groups
 from unfool.evaluation.results import Evaluation
 
@@ -14,13 +15,13 @@ _ORDER_DRAWS, _ORDER_ROWS, _ORDER_FEATURES, _LEAST_CORRELATION = 99, 1000, 48, 0
 _VISIBLE_GAP = 0.05
 
 
-def subject_leakage(result: Evaluation, ladder: pd.DataFrame) -> list[Finding]:
+def subject_leakage(result: Evaluation, X: np.ndarray, ladder: pd.DataFrame) -> list[Finding]:
     scores, design = ladder.set_index("rung")["score"], result.design
     if "rows" not in scores:
         return []
     claimed = float(scores.reindex(["rows", "recordings"]).max())
     evidence = {"random_split_score": claimed, "gap": claimed - result.score}
-    found = _recognisable(result, design.subject, groups(design.block, result.data.recordings))
+    found = _recognisable(result, X, design.subject, groups(design.block, result.data.recordings))
     recognised = found is not None and found["p_value"] <= _ALARM
     if not recognised and evidence["gap"] < _VISIBLE_GAP:
         return []
@@ -38,7 +39,7 @@ def subject_leakage(result: Evaluation, ladder: pd.DataFrame) -> list[Finding]:
     return [Finding("subject-leakage", severity, message, remedy, evidence | (found or {}))]  # type: ignore[arg-type]
 
 
-def hidden_groups(result: Evaluation) -> list[Finding]:
+def hidden_groups(result: Evaluation, X: np.ndarray) -> list[Finding]:
     """For data that name no groups. Silence proves nothing: a shuffled file hides them."""
     design = result.design
     if not result.data.independent and len(design.subjects) < result.n_rows:
@@ -48,7 +49,7 @@ def hidden_groups(result: Evaluation) -> list[Finding]:
         "from. Slow drift, or a file sorted by a feature, can also cause this."
     )
     first = np.sort(np.unique(design.unit[design.subject], return_index=True)[1])
-    if (correlation := _neighbour_correlation(result, first)) is not None:
+    if (correlation := _neighbour_correlation(result, X, first)) is not None:
         message = (
             f"Neighbouring rows are not independent: within a class, each resembles the next (correlation "
             f"{correlation:.2f}), as repeats from one subject would."
@@ -61,7 +62,7 @@ def hidden_groups(result: Evaluation) -> list[Finding]:
         group = pd.factorize(stems, use_na_sentinel=False)[0]
         if not max(4, len(design.classes)) < group.max() + 1 <= len(design.subjects) / 2:
             continue
-        found = _recognisable(result, group, design.unit[design.subject])
+        found = _recognisable(result, X, group, design.unit[design.subject])
         if found and found["p_value"] < _ALARM and found["same_group"] > 1.5 * found["by_chance"]:
             message = (
                 f"Rows are not independent: {found['same_group']:.0%} lie nearest to another with a like "
@@ -71,7 +72,7 @@ def hidden_groups(result: Evaluation) -> list[Finding]:
     return []
 
 
-def _recognisable(result: Evaluation, group: np.ndarray, item: np.ndarray) -> dict[str, float] | None:
+def _recognisable(result: Evaluation, X: np.ndarray, group: np.ndarray, item: np.ndarray) -> dict[str, float] | None:
     """How often an item's nearest other is of its own group, and how often with groups shuffled within classes."""
     rng = np.random.default_rng([result.seed, 1 << 23])
     first = np.unique(item, return_index=True)[1]
@@ -82,7 +83,7 @@ def _recognisable(result: Evaluation, group: np.ndarray, item: np.ndarray) -> di
         return None
     rows = np.flatnonzero(np.isin(item, item[first]))
     rows = rows[places(item[rows]) < _MOST_ROWS // len(first)]
-    X, labels = leading_features(result), result.design.labels[first]
+    labels = result.design.labels[first]
     means = pd.DataFrame(X[np.ix_(rows, evenly(X.shape[1], _MOST_FEATURES))]).groupby(item[rows]).mean()
     means = means.loc[item[first]]
     Z = standardised((means - means.groupby(labels).transform("mean")).to_numpy())
@@ -98,12 +99,12 @@ def _recognisable(result: Evaluation, group: np.ndarray, item: np.ndarray) -> di
     return {"same_group": float(observed), "by_chance": float(null.mean()), "p_value": float(p_value)}
 
 
-def _neighbour_correlation(result: Evaluation, rows: np.ndarray) -> float | None:
+def _neighbour_correlation(result: Evaluation, X: np.ndarray, rows: np.ndarray) -> float | None:
     """Between consecutive rows of a class, in the more correlated features; None if shuffled orders reach it."""
     labels = result.design.labels[rows]
     rows = rows[places(labels) < max(10, _ORDER_ROWS // len(result.design.classes))]
     rows = rows[np.argsort(result.design.labels[rows], kind="stable")]
-    X, labels = leading_features(result), result.design.labels[rows]
+    labels = result.design.labels[rows]
     ranks = pd.DataFrame(X[np.ix_(rows, evenly(X.shape[1], _ORDER_FEATURES))]).groupby(labels).rank().to_numpy()
     Z = np.vstack([standardised(ranks[labels == label]) for label in np.unique(labels)])
     Z, follows = Z[:, Z.any(axis=0)], np.flatnonzero(np.diff(labels) == 0)

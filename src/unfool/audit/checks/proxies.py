@@ -7,8 +7,7 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from unfool.audit.findings import Finding
-from unfool.audit.ladder import part_of
-from unfool.audit.values import sample
+from unfool.core.sampling import stratified_sample
 from unfool.data.dataset import Dataset
 from unfool.errors import listing
 from unfool.evaluation import metrics
@@ -39,8 +38,8 @@ def row_counters(data: Dataset) -> list[str]:
 
 
 def label_proxies(result: Evaluation) -> list[Finding]:
-    rows = sample(result.design.labels, _MOST_ROWS)
-    design = part_of(result.design, rows)
+    rows = stratified_sample(result.design.labels, _MOST_ROWS)
+    design = result.design.take(rows)
     own = _columns if result.data.kind == "table" else _length
     return [*own(result.data, rows, design), *_file_order(result, rows, design)]
 

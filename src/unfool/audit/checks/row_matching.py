@@ -6,7 +6,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from unfool.audit.values import as_table, centre_and_spread, evenly, in_parts, row_hashes, standardised
+from unfool.audit.values import as_table, centre_and_spread, in_parts, row_hashes, standardised
+from unfool.core.sampling import evenly
 
 _REFERENCE_ROWS, _MOST_COLUMNS, _MOST_JUDGED, _MOST_SUSPECTS = 500, 128, 300, 5000
 _ODDS = 100  # against coincidence anywhere in the data

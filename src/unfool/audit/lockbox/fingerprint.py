@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from unfool.audit.values import centre_and_spread, evenly, places, row_hashes, standardised
+from unfool.audit.values import centre_and_spread, row_hashes, standardised
+from unfool.core.sampling import evenly, places
 from unfool.data.dataset import VECTOR_KINDS, Dataset, groups
 from unfool.storage.lockbox import Lockbox, StudyFingerprint
 

@@ -3,52 +3,27 @@
 import hashlib
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.random import default_rng
 
 from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of
-from unfool.audit.findings import Finding
 from unfool.audit.lockbox.fingerprint import locked_fingerprints, locked_rows, study_fingerprint
 from unfool.audit.provenance import Origin, earlier_scores
+from unfool.audit.record import SetAside
+from unfool.core.sampling import assign_folds
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import Design, evaluable
-from unfool.evaluation.folds import outer_folds
+from unfool.evaluation.model import score_once
 from unfool.evaluation.results import Scored
-from unfool.evaluation.run import score_once
 from unfool.storage import lockbox, model_file
 from unfool.storage.lockbox import Lockbox, Opening
 from unfool.storage.runs import MODEL, recorded_run
-
-
-@dataclass(frozen=True)
-class SetAside:
-    """What lockboxes keep from one data set."""
-
-    ids: tuple[str, ...]
-    n_subjects: int
-    n_rows: int
-    analyses_before: int  # of all the data, made before locking
-    tests: tuple[Opening, ...]
-
-    @property
-    def findings(self) -> list[Finding]:
-        remedy = "Report every test of the lockbox. Only subjects that nobody has looked at can give a clean one."
-        messages = []
-        if self.analyses_before:
-            seen = count(self.analyses_before, "analysis", "analyses")
-            messages.append(f"The lockbox was made after {seen} had used its subjects, so its test may be too hopeful.")
-        if len(self.tests) > 1:
-            messages.append(
-                f"The lockbox was forced: {len(self.tests)} different models were tested on it. Only the first "
-                "score is a clean test."
-            )
-        evidence = {"lockbox_tests": len(self.tests), "analyses_before": self.analyses_before}
-        return [Finding("repeated-analysis", "warning", message, remedy, evidence) for message in messages]
 
 
 def set_aside(data: Dataset, origin: Origin) -> tuple[np.ndarray, list[Lockbox]]:
@@ -141,8 +116,8 @@ def _drawn(design: Design, share: float, seed: int) -> np.ndarray:
     """Evenly spaced units from a shuffled list that is sorted by class, and one more for a class that this misses."""
     if not 0 < share < 1:
         raise InputError(f"The share to lock must lie between 0 and 1, such as 0.2, not {share}.")
-    place = outer_folds(design, "subject", np.random.default_rng(seed))
-    n_units = place.max() + 1
+    n_units, place = design.unit.max() + 1, np.empty(len(design.subjects), dtype=int)
+    place[design.block_subject] = assign_folds(design.block_unit, n_units, design.block_label, default_rng(seed))
     n_locked = max(1, round(share * n_units))
     chosen = np.isin(place, (2 * np.arange(n_locked) + 1) * n_units // (2 * n_locked))
     for has in design.has_class.T:

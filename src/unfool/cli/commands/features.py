@@ -17,13 +17,16 @@ def features(data: Path, names: str, out: Path, **reading: Any) -> None:
     import pandas as pd
 
     from unfool.evaluation.candidates import feature_sets
+    from unfool.features.base import distinct_names
+    from unfool.features.catalogue import extract
     from unfool.io import input_files, read
     from unfool.storage.files import require_writable
 
     study = read(data, **reading)
     require_writable(out.resolve().parent, [out.name], input_files(data, study))
     levels = pd.DataFrame({"subject": study.subjects, "recording": study.recordings, "label": study.labels})
-    tables = [pd.DataFrame(chosen(study), columns=chosen.names(study)) for chosen in feature_sets(study, names)]
-    table = pd.concat([levels, *tables], axis=1)
-    write_table(table.loc[:, ~table.columns.duplicated()], out, sources=())
-    say(study.notes)
+    sets = feature_sets(study, names)
+    table = extract(study, sets)
+    values = pd.DataFrame(table.X, columns=distinct_names(sets, study, taken=list(levels)))
+    write_table(pd.concat([levels, values], axis=1), out, sources=())
+    say(table.notes)

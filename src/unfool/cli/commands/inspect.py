@@ -22,9 +22,10 @@ def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None
     found = survey(data, **reading)
     facts = _facts(found.data, found.needs)
     if out is not None:
+        from unfool.evaluation.overview import overview
         from unfool.report.inspection import render
 
-        write_file(page := out / "inspection.html", render(found.data).encode())
+        write_file(page := out / "inspection.html", render(found.data, overview(found.data)).encode())
         facts["report"] = str(page)
     if as_json:
         click.echo(to_json(facts), nl=False)

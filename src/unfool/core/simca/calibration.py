@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from unfool.core.sampling import assign_folds
 from unfool.core.simca import limits
 from unfool.core.simca.distributions import quartiles
 from unfool.core.simca.limits import Limit
@@ -72,7 +73,7 @@ class Calibrator:
     def __init__(self, X: np.ndarray, subject: np.ndarray, most: int, recipe: Recipe) -> None:
         self.X, self.recipe = X, recipe
         self.subject = units(subject)
-        self.fold = self.subject % recipe.n_folds
+        self.fold = assign_folds(self.subject, recipe.n_folds)
         wanted = min(X.shape) if recipe.limits == "jm" else most + 1
         self._folded = Folded(X, self.fold, recipe.scaling)
         self.leading, self.total_variance = self._folded.subspace(wanted)

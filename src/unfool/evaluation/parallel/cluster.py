@@ -6,9 +6,10 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from unfool.core.memo import Memo
 from unfool.core.threads import JOBS, libraries
 from unfool.errors import InputError
-from unfool.fitting.fold_data import FeatureMatrix, Memo
+from unfool.features.pipeline import FeatureMatrix
 from unfool.version import __version__
 
 T = TypeVar("T")
@@ -17,14 +18,14 @@ _PATIENCE_S = 10
 
 @dataclass(eq=False)
 class _Parcel(Memo):
-    """What a stage's pieces share, pickled with numbers in place of the pools of features."""
+    """What a stage's pieces share, pickled with numbers in place of the feature matrices."""
 
     content: bytes
     version: str
 
 
 class Cluster:
-    """Each pool of features goes to each worker once, however many stages use it."""
+    """Each feature matrix goes to each worker once, however many stages use it."""
 
     def __init__(self, address: str) -> None:
         try:
@@ -47,10 +48,10 @@ class Cluster:
         # Workers that a batch queue has yet to start are worth waiting for.
         self._client.wait_for_workers(1)
         content, matrices = _pack(shared)
-        for pool in matrices:
-            if pool not in self._sent:
-                self._sent[pool] = self._broadcast(pool)
-        sent = [self._broadcast(_Parcel(content, __version__)), *(self._sent[pool] for pool in matrices)]
+        for matrix in matrices:
+            if matrix not in self._sent:
+                self._sent[matrix] = self._broadcast(matrix)
+        sent = [self._broadcast(_Parcel(content, __version__)), *(self._sent[matrix] for matrix in matrices)]
         futures = [self._client.submit(_run, function, pickle.dumps(piece), *sent, pure=False) for piece in pieces]
         for future in futures:
             yield future.result()

@@ -9,7 +9,7 @@ import pandas as pd
 from unfool.errors import InputError
 from unfool.evaluation.model import Model
 from unfool.features.base import FeatureSet
-from unfool.fitting.steps import Transform
+from unfool.features.pipeline import Transform
 from unfool.models.simca import ClassModels, forced_scores
 from unfool.stored import stored
 
@@ -47,7 +47,7 @@ class Membership(Model):
     def prepared(self, X: Any) -> np.ndarray:
         """The rows as the class models see them."""
         data = self._conformed(X)
-        values = self.features(data)
+        values = self.features.measure(data)
         require_values(data.X if data.X.ndim == 2 else values)
         if values.shape[1] != (width := len(self.rule.models[0].subspace.mean)):  # type: ignore[union-attr]
             raise InputError(f"The model takes {width} values a row, not {values.shape[1]}. Give rows of that length.")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from unfool.core.sampling import assign_folds
 from unfool.core.simca.calibration import Calibrated
 from unfool.core.simca.contrasts import contrasts
 from unfool.core.simca.subspace import units
@@ -19,7 +20,7 @@ from unfool.evaluation.simca.membership import Membership, Verdicts, require_val
 from unfool.evaluation.simca.results import Batch, SimcaStudy
 from unfool.features.base import FeatureSet
 from unfool.features.catalogue import feature_set
-from unfool.fitting.fold_data import FeatureMatrix
+from unfool.features.pipeline import FeatureMatrix, FeaturePipeline
 from unfool.models.simca import SIMCA, class_models, require_rows
 
 _FEW_SUBJECTS = 6
@@ -43,7 +44,7 @@ def simca_study(
     chosen = plain_features(data) if features == "auto" else feature_set(features, data.kind)
     estimator = clone(model or SIMCA())
     estimator.set_params(scale=estimator.scale and chosen.autoscale)
-    X, names = chosen(data), row_names(data)
+    X, names = chosen.measure(data), row_names(data)
     require_values(data.X if data.X.ndim == 2 else X)
     kept = _kept(names, data, exclude)
     data, X, names = data.take(kept), X[kept], names[kept]
@@ -84,13 +85,12 @@ class _Rows:
     def calibrate(self, rows: np.ndarray) -> tuple[Any, np.ndarray, list[Calibrated]]:
         """From the chosen rows alone: the fitted preprocessing, the rows after it, and each class's model."""
         X, labels = self.X[rows], self.labels[rows]
-        if (pool := FeatureMatrix(X)).has_missing:
-            means = pd.DataFrame(X).groupby(labels).transform("mean").to_numpy()
-            X = FeatureMatrix(np.where(np.isnan(X), means, X)).filled(pool.means(slice(None))).X
-        transform = self.features.step and self.features.step.fit(X)
-        X = transform(X) if transform else X
-        found = self.estimator.calibrate(X, labels, self.subjects[rows], self.classes, [self.estimator.n_components])
-        return transform, X, [fits[0] for fits in found]
+        if np.isnan(X).any():
+            X = np.where(np.isnan(X), pd.DataFrame(X).groupby(labels).transform("mean").to_numpy(), X)
+        matrix, transform = FeaturePipeline(self.features, FeatureMatrix(X)).fit()
+        counts = [self.estimator.n_components]
+        found = self.estimator.calibrate(matrix.X, labels, self.subjects[rows], self.classes, counts)
+        return transform, matrix.X, [fits[0] for fits in found]
 
     def validated(self, verdicts: Verdicts) -> Verdicts:
         """Replace what each row's own class says of it by the word of a whole calibration without its subject.
@@ -99,7 +99,7 @@ class _Rows:
         """
         fold = np.zeros(len(self.X), dtype=int)
         for k in range(len(self.classes)):
-            fold[self.labels == k] = units(self.subjects[self.labels == k]) % self.estimator.n_folds
+            fold[self.labels == k] = assign_folds(units(self.subjects[self.labels == k]), self.estimator.n_folds)
         arrays = np.array([verdicts.reach, verdicts.p_values, verdicts.closeness])
         for k in range(fold.max() + 1):
             transform, _, fits = self.calibrate(np.flatnonzero(fold != k))

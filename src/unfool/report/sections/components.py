@@ -3,29 +3,28 @@
 from collections.abc import Iterator
 from functools import partial
 
-from unfool.evaluation.latent_view import best_latent_entries
-from unfool.evaluation.results import Evaluation
+from unfool.audit.record import Record
 from unfool.plots.components import error_curve, score_plot
 from unfool.report.blocks import HALF, THIRD, Block, Chart, Section
 
 ORDER = 60
 
 
-def sections(result: Evaluation) -> Iterator[Section]:
-    specs = [result.candidates.specs[number] for number in sorted(best_latent_entries(result).values())]
+def sections(result: Record) -> Iterator[Section]:
+    specs = [result.candidates.specs[number] for number in sorted(view.spec for view in result.latent.values())]
     if not specs:
         return
     width = THIRD if len(specs) % 3 == 0 else HALF
     curves = [
-        Chart(partial(error_curve, result, model=entry.name), width=width, height=3, title=entry.title)
-        for entry in specs
-        if len(entry.settings) > 1
+        Chart(partial(error_curve, result, model=spec.name), width=width, height=3, title=spec.title)
+        for spec in specs
+        if len(spec.settings) > 1
     ]
     height = 3.2 + 0.2 * min(len(result.design.classes) // 3, 10)
     width = width if len(result.design.classes) < 9 else HALF
     scores = [
-        Chart(partial(score_plot, result, model=entry.name), width=width, height=height, title=entry.title)
-        for entry in specs
+        Chart(partial(score_plot, result, model=spec.name), width=width, height=height, title=spec.title)
+        for spec in specs
     ]
     about_curves = (
         "Training error keeps falling as components are added; error on held-out subjects does not. Dots mark the "

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from unfool.evaluation.results import Evaluation
+from unfool.audit.record import Record
 from unfool.report.blocks import Items, Section, Table
 from unfool.report.verdict import extent
 
 ORDER = 90
 
 
-def sections(result: Evaluation) -> Iterator[Section]:
+def sections(result: Record) -> Iterator[Section]:
     design = result.design
     classes = {
         "Class": design.classes.astype(str),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from unfool.audit.findings import Finding
-from unfool.audit.run import Audited
+from unfool.audit.record import Record
 from unfool.report.blocks import Block, Callout, Section, Table
 
 ORDER = 10
@@ -28,7 +28,7 @@ _UNSEEN = (
 )
 
 
-def sections(result: Audited) -> Iterator[Section]:
+def sections(result: Record) -> Iterator[Section]:
     yield Section("Findings", [*(block for finding in result.findings for block in _blocks(finding)), _UNSEEN])
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+from unfool.audit.record import Record
 from unfool.errors import count
-from unfool.evaluation.importance import importance
-from unfool.evaluation.results import Evaluation
 from unfool.features.catalogue import describe
 from unfool.plots import explanation
 from unfool.report.blocks import HALF, WIDE, Block, Callout, Chart, Section
@@ -13,8 +12,8 @@ from unfool.report.blocks import HALF, WIDE, Block, Callout, Chart, Section
 ORDER = 70
 
 
-def sections(result: Evaluation) -> Iterator[Section]:
-    found = importance(result)
+def sections(result: Record) -> Iterator[Section]:
+    found = result.importance
     if not found.views:
         return
     about = (

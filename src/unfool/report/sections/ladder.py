@@ -3,21 +3,20 @@
 from collections.abc import Iterator
 from functools import partial
 
-from unfool.audit.ladder import MOST_ROWS
-from unfool.audit.run import Audited
+from unfool.audit.record import Record
 from unfool.plots import audit as plots
 from unfool.report.blocks import Chart, Section, Table
 
 ORDER = 20
 
 
-def sections(result: Audited) -> Iterator[Section]:
+def sections(result: Record) -> Iterator[Section]:
     about = (
         "The same data, scored in the ways that tempt. Only the last line says how the model will do on new "
         "subjects. The others are shown so that you can recognise them elsewhere; they had no say in the result."
     )
-    if result.n_rows > MOST_ROWS:
-        about += f" The rungs that need new fits used a sample of at most {MOST_ROWS:,} rows."
+    if (n_rows := result.ladder.attrs["rows"]) < result.n_rows:
+        about += f" The rungs that need new fits used a sample of {n_rows:,} rows."
     reasons = result.ladder[["title", "score", "why"]].set_axis(["Way of scoring", "Score", "What happened"], axis=1)
     yield Section("How it could have lied", [about, ladder_chart(result), Table(reasons, "Each rung", folded=True)])
     if (sets := result.three_sets) is not None:
@@ -32,5 +31,5 @@ def sections(result: Audited) -> Iterator[Section]:
         yield Section("Windows or averages", [about, Chart(partial(plots.three_sets, result), height=3.4), table])
 
 
-def ladder_chart(result: Audited) -> Chart:
+def ladder_chart(result: Record) -> Chart:
     return Chart(partial(plots.ladder, result), height=1.1 + 0.38 * len(result.ladder))

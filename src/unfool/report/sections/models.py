@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+from unfool.audit.record import Record
 from unfool.errors import count
-from unfool.evaluation.results import Evaluation
 from unfool.plots import performance as plots
 from unfool.report.blocks import Block, Chart, Items, Section
 from unfool.report.verdict import against_chance
@@ -12,7 +12,7 @@ from unfool.report.verdict import against_chance
 ORDER = 50
 
 
-def sections(result: Evaluation) -> Iterator[Section]:
+def sections(result: Record) -> Iterator[Section]:
     specs = result.candidates.specs
     about = (
         f"{count(result.candidates.n_candidates, 'candidate')} took part. The top line is the result: "

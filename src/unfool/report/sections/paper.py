@@ -5,18 +5,19 @@ from functools import partial
 
 import pandas as pd
 
-from unfool.audit.learning import learning_curve, subject_plan
+from unfool.audit.learning import subject_plan
 from unfool.audit.paper import against_chosen
 from unfool.audit.probabilities import has_probabilities, present_classes, reliability, two_class
+from unfool.audit.record import Record
 from unfool.audit.wording import LEFT_TO_AUTHORS, methods_paragraph, reforms_items
-from unfool.evaluation.results import Evaluation, Scored
+from unfool.evaluation.results import Scored
 from unfool.plots import paper as plots
 from unfool.report.blocks import HALF, Block, Callout, Chart, Section, Table
 
 ORDER = 80
 
 
-def sections(result: Evaluation) -> Iterator[Section]:
+def sections(result: Record) -> Iterator[Section]:
     yield Section("Probabilities", list(probability_blocks(result)))
     yield Section("More data", list(_learning_blocks(result)))
     yield Section("For the paper", list(_paper_blocks(result)))
@@ -41,11 +42,11 @@ def probability_blocks(result: Scored) -> Iterator[Block]:
     yield Chart(partial(plots.calibration, result), caption, HALF, 3.6)
 
 
-def _learning_blocks(result: Evaluation) -> Iterator[Block]:
-    curve, (low, high) = learning_curve(result), result.interval
+def _learning_blocks(result: Record) -> Iterator[Block]:
+    curve, (low, high) = result.learning_curve, result.interval
     if len(curve.subjects) > 1:
         caption = f"Each fold's choice, refitted to fewer {curve.unit}s. If it still rises, more would raise the score."
-        sample = f" It uses a sample of each {curve.unit}'s rows." if curve.thinned else ""
+        sample = f" It uses a sample of each {curve.unit}'s rows." if curve.subsampled else ""
         yield Chart(partial(plots.learning_curve, curve), caption + sample, height=2.8)
     yield f"The interval is {high - low:.2f} wide."
     if len(plan := subject_plan(result)):
@@ -53,7 +54,7 @@ def _learning_blocks(result: Evaluation) -> Iterator[Block]:
         yield Table(plan.set_axis(["Width", f"More {curve.unit}s", "In all"], axis=1), caption)
 
 
-def _paper_blocks(result: Evaluation) -> Iterator[Block]:
+def _paper_blocks(result: Record) -> Iterator[Block]:
     yield Callout("Methods and results, to paste", [methods_paragraph(result)])
     if comparisons := against_chosen(result):
         lines = [

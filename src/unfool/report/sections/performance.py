@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from unfool.evaluation.results import Evaluation, Scored
+from unfool.audit.record import Record
+from unfool.evaluation.results import Scored
 from unfool.plots import performance as plots
 from unfool.report.blocks import HALF, WIDE, Chart, Section
 from unfool.report.verdict import extent, figure
@@ -11,7 +12,7 @@ from unfool.report.verdict import extent, figure
 ORDER = 30
 
 
-def sections(result: Evaluation) -> Iterator[Section]:
+def sections(result: Record) -> Iterator[Section]:
     if not result.data.independent:
         about = (
             "Each subject was predicted by a model that was chosen and fitted without them. The score gives "

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from unfool.audit.run import Audited
+from unfool.audit.record import Record
 from unfool.errors import count
 from unfool.report.blocks import Section, Table
 
 ORDER = 95
 
 
-def sections(result: Audited) -> Iterator[Section]:
+def sections(result: Record) -> Iterator[Section]:
     record = result.provenance
     lines = {
         "Command": record.command,

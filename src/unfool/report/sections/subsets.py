@@ -3,28 +3,26 @@
 from collections.abc import Iterator
 from functools import partial
 
-from unfool.evaluation.results import Evaluation
-from unfool.evaluation.subset_view import subset_entries
-from unfool.plots.boundary import decision_boundary, plane, subset_frequency
+from unfool.audit.record import Record
+from unfool.plots.boundary import decision_boundary, subset_frequency
 from unfool.report.blocks import HALF, Chart, Section
 
 ORDER = 72
 
 
-def sections(result: Evaluation) -> Iterator[Section]:
-    if specs := subset_entries(result):
+def sections(result: Record) -> Iterator[Section]:
+    if result.subsets:
         about = (
             "Each fold ran its own search, without the subjects that it was tested on. A feature that nearly every "
             "fold kept is a stable choice, though that alone does not show that it predicts: folds share most of "
             "their subjects. Features that carry the same information take turns."
         )
-        titles = {entry: result.candidates.specs[entry].title for entry in specs}
         charts = [
-            Chart(partial(subset_frequency, result, entry=entry), width=HALF, height=3.6, title=title)
-            for entry, title in titles.items()
+            Chart(partial(subset_frequency, result, model=title), width=HALF, height=3.6, title=title)
+            for title in result.subsets
         ]
         yield Section("Features chosen", [about, *charts])
-    if plane(result) is not None:
+    if result.boundary is not None:
         about = (
             "The regions are those of the final model, which was fitted to every row. Ringed rows were "
             "predicted wrongly while their subject was held out."

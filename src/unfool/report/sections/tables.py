@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from unfool.audit.record import Record
 from unfool.errors import count
 from unfool.evaluation import tables
-from unfool.evaluation.results import Evaluation
 from unfool.report.blocks import Block, Section, Table
 
 ORDER = 35
 _MOST_OPEN, _MOST_LISTED, _MOST_MODELS = 22, 300, 6
 
 
-def sections(result: Evaluation) -> Iterator[Section]:
+def sections(result: Record) -> Iterator[Section]:
     about = (
         "These figures count rows, so a subject with more rows weighs more in them than in the score. Precision "
         "also depends on how common each class is in these data."
@@ -21,19 +21,19 @@ def sections(result: Evaluation) -> Iterator[Section]:
     yield Section("Tables", [about, *_classes(result), *_subjects(result), *_settings(result)])
 
 
-def _classes(result: Evaluation) -> Iterator[Block]:
+def _classes(result: Record) -> Iterator[Block]:
     caption = "Precision, recall and F-score"
     table = tables.class_table(result).reset_index()
     yield Table(table, f"{caption} per class", 3, folded=len(table) > _MOST_OPEN)
     if result.test is not None:
         yield Table(tables.class_table(result.test).reset_index(), f"{caption} on the separate test set", 3, True)
     specs = result.candidates.specs
-    for entry, predicted in zip(specs, result.nested.spec_predicted, strict=True):
+    for spec, predicted in zip(specs, result.spec_predicted, strict=True):
         if 1 < len(specs) <= _MOST_MODELS:
-            yield Table(tables.class_table(result, predicted).reset_index(), f"{caption} of {entry.title}", 3, True)
+            yield Table(tables.class_table(result, predicted).reset_index(), f"{caption} of {spec.title}", 3, True)
 
 
-def _subjects(result: Evaluation) -> Iterator[Block]:
+def _subjects(result: Record) -> Iterator[Block]:
     if result.data.independent or result.n_subjects > _MOST_LISTED:
         right = pd.Series(result.predicted == result.design.labels).groupby(result.fold).agg(["size", "mean"])
         table = right.set_axis(["rows", "accuracy"], axis=1).assign(chosen=tables.fold_choices(result))
@@ -46,12 +46,14 @@ def _subjects(result: Evaluation) -> Iterator[Block]:
         yield Table(tables.subject_accuracies(result).reset_index(), "Each model's accuracy per subject", folded=True)
 
 
-def _settings(result: Evaluation) -> Iterator[Block]:
+def _settings(result: Record) -> Iterator[Block]:
     table = tables.fold_settings(result)[:_MOST_LISTED]
     if table.empty or len(result.candidates.specs) == 1:
         return
     if not result.data.independent:
-        subjects = pd.Series(result.design.subjects).astype(str).groupby(result.nested.fold)
+        subjects = (
+            pd.Series(result.design.subjects).astype(str).groupby(tables.subject_table(result)["fold"].to_numpy())
+        )
         held_out = subjects.agg(lambda names: ", ".join(names) if len(names) < 4 else count(len(names), "subject"))
         table.insert(0, "held out", held_out)
     yield Table(table.reset_index(), "Each model's setting, chosen without the held-out subjects", folded=True)

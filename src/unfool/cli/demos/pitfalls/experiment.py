@@ -11,7 +11,11 @@ import pandas as pd
 
 from unfool.core.linear.discriminant import ABSENT
 from unfool.data.dataset import Dataset
-from unfool.evaluation.run import run
+from unfool.evaluation.design import Design
+from unfool.evaluation.model import score_once
+from unfool.evaluation.nested import final_model, nested
+from unfool.evaluation.parallel.workers import Workers
+from unfool.evaluation.questions import Question
 from unfool.fitting.estimator import PathClassifier, Search, Setting
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.path import Path
@@ -53,13 +57,13 @@ def tuning_experiment(seed: int = 0) -> pd.DataFrame:
     rng, lines = np.random.default_rng(seed), []
     for contrast in np.linspace(0.15, 0.35, N_STUDIES):
         study, fresh = _noisy_waves(N_SERIES, contrast, rng), _noisy_waves(N_FRESH, contrast, rng)
-        plain, weighted = (
-            run(study, models={"1-NN": model}, features="raw", permutations=0, test=fresh)
+        question = Question.of(study, Design.of(study.labels, study.subjects))
+        plain, weighted = runs = [
+            nested(study, question, {"1-NN": model}, "raw", None, 0, Workers())
             for model in (SequenceNeighbour(), Search(SequenceNeighbour(), {"start": range(N_STARTS)}))
-        )
-        assert plain.test and weighted.test
-        best = weighted.nested.outer.scores[0].max()
-        lines.append((plain.score, best, weighted.score, plain.test.score, weighted.test.score))
+        ]
+        truths = (score_once(final_model(run), fresh).score for run in runs)
+        lines.append((plain.result.score, weighted.result.final.scores[0].max(), weighted.result.score, *truths))
     return pd.DataFrame(lines, columns=["euclidean", "tuned_on_test", "nested", "euclidean_fresh", "weighted_fresh"])
 
 

@@ -1,0 +1,71 @@
+"""All that a run found, as numbers and tables. Plots, pages and files derive from this, and fit nothing."""
+
+from dataclasses import asdict, dataclass, fields
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from unfool.audit.findings import Finding
+from unfool.audit.provenance import Provenance
+from unfool.errors import count
+from unfool.evaluation.explanations import Boundary, Importance, LatentView, LearningCurve
+from unfool.evaluation.results import Evaluation, PermutationTest, Scored
+from unfool.storage.lockbox import Opening
+
+if TYPE_CHECKING:
+    from unfool.evaluation.model import Model
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """What lockboxes keep from one data set."""
+
+    ids: tuple[str, ...]
+    n_subjects: int
+    n_rows: int
+    analyses_before: int  # of all the data, made before locking
+    tests: tuple[Opening, ...]
+
+    @property
+    def findings(self) -> list[Finding]:
+        remedy = "Report every test of the lockbox. Only subjects that nobody has looked at can give a clean one."
+        messages = []
+        if self.analyses_before:
+            seen = count(self.analyses_before, "analysis", "analyses")
+            messages.append(f"The lockbox was made after {seen} had used its subjects, so its test may be too hopeful.")
+        if len(self.tests) > 1:
+            messages.append(
+                f"The lockbox was forced: {len(self.tests)} different models were tested on it. Only the first "
+                "score is a clean test."
+            )
+        evidence = {"lockbox_tests": len(self.tests), "analyses_before": self.analyses_before}
+        return [Finding("repeated-analysis", "warning", message, remedy, evidence) for message in messages]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Record(Evaluation):
+    permutation: PermutationTest | None
+    model: "Model"
+    test: Scored | None  # a separate set, scored once
+    dropped: tuple[str, ...]  # classes that occur in one subject only
+    missing: dict[str, np.ndarray]  # by feature set, if it has gaps: their share of each class's values
+    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]  # warnings first
+    ladder: pd.DataFrame
+    three_sets: pd.DataFrame | None
+    importance: Importance
+    learning_curve: LearningCurve
+    latent: dict[str, LatentView]  # by model, the best first
+    subsets: dict[str, pd.DataFrame]  # by subset search, the best first: (fold, feature), whether it was kept
+    boundary: Boundary | None
+    lockbox: SetAside | None
+    provenance: Provenance
+
+    @property
+    def p_value(self) -> float | None:
+        return None if self.permutation is None else self.permutation.p_value
+
+    @property
+    def findings_table(self) -> pd.DataFrame:
+        return pd.DataFrame(map(asdict, self.findings), columns=[field.name for field in fields(Finding)])

@@ -1,0 +1,61 @@
+"""What to keep of a fitted fold."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unfool.core.sampling import subsample
+from unfool.evaluation.cross_validate import FittedFold
+from unfool.evaluation.selection import FoldScores
+from unfool.fitting.path import Path
+from unfool.fitting.steps import PipedPath
+
+_CALIBRATION_VALUES = 20_000
+
+
+def score_shares(fold: FittedFold) -> dict[int, np.ndarray]:
+    """The test rows' part in the score: (labelling, setting). Over all folds these add up to it."""
+    shares = fold.context.outcome.shares
+    return fold.total(fold.split.tests[0], lambda predicted, rows: shares(predicted, rows, fold.labellings))
+
+
+def score_of(fold: FittedFold, rows: np.ndarray) -> dict[int, np.ndarray]:
+    """The score of these rows by themselves: (setting,)."""
+    outcome = fold.context.outcome
+    weights = outcome.total_weights(rows)
+    return fold.total(rows, lambda predicted, chunk: outcome.totals(predicted[0], chunk) @ weights)
+
+
+def row_scores(fold: FittedFold) -> dict[int, np.ndarray]:
+    """The (row, class) scores of the test rows, under a single setting."""
+    parts = fold.scores(fold.split.tests[0], lambda spec, scores, rows: scores[0])
+    return {spec: np.concatenate(of_spec) for spec, of_spec in parts.items()}
+
+
+def rules(fold: FittedFold) -> dict[int, Path]:
+    """The least that predicts from measured features, under a single setting."""
+    fitted = {spec: path.rule() for spec, path in fold.paths.items()}
+    return {spec: PipedPath(fold.transform, rule) if fold.transform else rule for spec, rule in fitted.items()}
+
+
+def fold_scores(fold: FittedFold, chosen: Sequence[Sequence[int]] | None = None) -> dict[int, list[FoldScores]]:
+    """What selection needs, for each test set.
+
+    An outer fold is given the settings that were `chosen`, by task and spec. It also keeps every row's scores under
+    those, and the score on the training rows.
+    """
+    outcome = fold.context.outcome
+    sampled = subsample(len(outcome.design.block), _CALIBRATION_VALUES // len(outcome.design.classes))
+    train_scores = {} if chosen is None else score_of(fold, (train := fold.split.train)[sampled[train]])
+
+    def keep(spec: int, scores: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        own = scores[0, :0] if chosen is None else scores[chosen[fold.number][spec]]
+        return outcome.totals(scores.argmax(axis=-1), rows), scores[:, sampled[rows]].astype(np.float32), own.copy()
+
+    kept: dict[int, list[FoldScores]] = {spec: [] for spec in fold.paths}
+    for rows in fold.split.tests:
+        for spec, parts in fold.scores(rows, keep).items():
+            totals, some, own = zip(*parts, strict=True)
+            sums = np.sum(totals, axis=0), rows[sampled[rows]], np.hstack(some)
+            kept[spec].append(FoldScores(*sums, np.concatenate(own), train_scores.get(spec)))
+    return kept

@@ -1,0 +1,102 @@
+"""Which rows train and which test, and how the splits of a nested run serve each other."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from unfool.core.memo import Memo
+from unfool.core.sampling import representatives
+from unfool.data.dataset import groups
+
+OUTER_FOLDS, INNER_FOLDS = 10, 5
+
+
+@dataclass(frozen=True, eq=False)
+class Partition(Memo):
+    """Rows in parts that some splits never divide, so that those splits can share each part's sums."""
+
+    part: np.ndarray  # (row,), numbered from 0
+
+    @classmethod
+    def of(cls, *levels: np.ndarray) -> "Partition":
+        """A part is the rows that agree in all `levels`."""
+        part = groups(*levels)
+        return cls(part.astype(np.min_scalar_type(part.max() + 1)))
+
+    def per_part(self, per_row: np.ndarray) -> np.ndarray:
+        return per_row[self.once("first", lambda: representatives(self.part))]
+
+    def split(self, train: np.ndarray, *tests: np.ndarray) -> "Split":
+        """From masks of rows."""
+        return Split(self, self.per_part(train), tuple(map(self.per_part, tests)))
+
+    def whole(self) -> "Split":
+        return self.split(np.ones(len(self.part), dtype=bool))
+
+    def folds(self, fold: np.ndarray) -> list["Split"]:
+        """One split for each of the rows' folds. Rows in fold -1 take no part."""
+        fold = self.per_part(fold)
+        return [Split(self, (fold != k) & (fold >= 0), (fold == k,)) for k in range(fold.max() + 1)]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The row indices of one fit, and of each set that it is tested on.
+
+    They are kept as masks of parts, since the indices of a whole plan could outweigh the data.
+    """
+
+    partition: Partition
+    train_parts: np.ndarray
+    test_parts: tuple[np.ndarray, ...]
+
+    @property
+    def train(self) -> np.ndarray:
+        return np.flatnonzero(self.train_parts[self.partition.part])
+
+    @property
+    def tests(self) -> list[np.ndarray]:
+        return [np.flatnonzero(parts[self.partition.part]) for parts in self.test_parts]
+
+    def __repr__(self) -> str:
+        return f"Split({len(self.train)} rows to train, {[len(rows) for rows in self.tests]} to test)"
+
+
+@dataclass(frozen=True, eq=False)
+class NestedSplits:
+    partition: Partition
+    outer: list[Split]
+    inner: list[Split]
+    selectors: list[list[tuple[int, int]]]  # per outer split: the (inner split, test set) pairs that select for it
+
+    @classmethod
+    def of_exchangeable(cls, fold: np.ndarray) -> "NestedSplits":
+        """A fold's inner folds are the other outer ones, so the fit without two folds serves both.
+
+        Beyond ten folds they are merged into ten groups, and a fold's selection is made without its group.
+        """
+        partition = Partition.of(fold)
+        outer, group = partition.folds(fold), partition.per_part(fold) % OUTER_FOLDS
+        inner: list[Split] = []
+        selectors: list[list[tuple[int, int]]] = [[] for _ in outer]
+        for a, b in combinations(range(group.max() + 1), 2):
+            for served, other_side in ((a, 1), (b, 0)):
+                for k in range(served, len(outer), OUTER_FOLDS):
+                    selectors[k].append((len(inner), other_side))
+            inner.append(Split(partition, (group != a) & (group != b), (group == a, group == b)))
+        return cls(partition, outer, inner, selectors)
+
+    @classmethod
+    def of(cls, fold: np.ndarray, inner_fold: Callable[[int], np.ndarray]) -> "NestedSplits":
+        """`inner_fold(k)` gives each row's inner fold when fold `k` is held out, and -1 for that fold's rows."""
+        levels = [inner_fold(k) for k in range(fold.max() + 1)]
+        partition = Partition.of(fold, *levels)
+        inner: list[Split] = []
+        selectors = []
+        for level in levels:
+            splits = [split for split in partition.folds(level) if split.train_parts.any()]
+            selectors.append([(len(inner) + number, 0) for number in range(len(splits))])
+            inner += splits
+        return cls(partition, partition.folds(fold), inner, selectors)

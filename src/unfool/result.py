@@ -1,0 +1,107 @@
+"""What `evaluate` returns: its record, and the ways to show and save it."""
+
+import hashlib
+import os
+import warnings
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from unfool.archive import NotStorableError
+from unfool.audit.findings import in_order
+from unfool.audit.paper import paper_record
+from unfool.audit.provenance import earlier_scores, repeated_analysis
+from unfool.audit.record import Record
+from unfool.evaluation.model import Model
+from unfool.evaluation.nested import fold_model
+from unfool.evaluation.results import Scored
+from unfool.report.verdict import verdict
+from unfool.storage import model_file
+from unfool.storage.export import to_csv, to_json
+from unfool.storage.files import locked, publish
+from unfool.storage.runs import LOCKBOX_PREDICTIONS, MODEL, PREDICTIONS, REPORT, RESULTS, TEST_PREDICTIONS
+from unfool.version import __version__
+
+RESULTS_FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Record):
+    """What `evaluate` found. `print` it for the verdict."""
+
+    def __str__(self) -> str:
+        return "\n".join(verdict(self))
+
+    def _repr_html_(self) -> str:
+        from unfool.report.notebook import cell
+
+        return cell(self)
+
+    def fold_model(self, fold: int) -> Model:
+        """The model that predicted one fold, fitted again without that fold's subjects."""
+        return fold_model(self, fold)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The contents of `results.json`."""
+        return {
+            "format": RESULTS_FORMAT,
+            "unfool": __version__,
+            **_figures(self),
+            "p_value": self.p_value,
+            "n_permutations": len(self.permutation.null) if self.permutation else 0,
+            "n_folds": self.n_folds,
+            "seed": self.seed,
+            "classes": self.design.classes,
+            "dropped_classes": self.dropped,
+            "selected": self.selected,
+            "models": self.by_model.to_dict("records"),
+            "test": self.test and _figures(self.test),
+            "findings": [asdict(finding) for finding in self.findings],
+            "ladder": self.ladder.to_dict("records"),
+            "three_sets": None if self.three_sets is None else self.three_sets.to_dict("records"),
+            "lockbox": self.lockbox and asdict(self.lockbox),
+            "notes": self.notes,
+            **paper_record(self),
+            "provenance": asdict(self.provenance),
+        }
+
+    def save(self, folder: str | os.PathLike[str]) -> "Result":
+        """Write `report.html`, `results.json`, `predictions.csv` and `model.unfool`.
+
+        An earlier run in `folder` moves to `earlier/N`. Returns the result as it was written: with
+        the number of analyses of these data that the folder has seen.
+        """
+        from unfool.report.page import render
+
+        try:
+            model = model_file.dumps(self.model)
+        except NotStorableError:
+            model = None
+            warnings.warn(
+                "model.unfool was not written: the chosen estimator is from outside unfool, and only pickle "
+                "could store it. It is in `result.model`.",
+                stacklevel=2,
+            )
+        with locked(Path(folder)):
+            counted = self._counted(Path(folder))
+            files = {
+                MODEL: model,
+                PREDICTIONS: to_csv(self.predictions),
+                TEST_PREDICTIONS: None if self.test is None else to_csv(self.test.predictions),
+                LOCKBOX_PREDICTIONS: None,
+                REPORT: render(counted).encode(),
+                RESULTS: to_json(counted.to_dict() | {"model_sha256": model and hashlib.sha256(model).hexdigest()}),
+            }
+            publish(Path(folder), files)
+        return counted
+
+    def _counted(self, folder: Path) -> "Result":
+        scores = [*earlier_scores(folder, self.provenance.portrait), self.score]
+        others = [finding for finding in self.findings if "analyses" not in finding.evidence]
+        findings = in_order([*others, *repeated_analysis(scores)])
+        return replace(self, findings=findings, provenance=replace(self.provenance, analyses=len(scores)))
+
+
+def _figures(scored: Scored) -> dict[str, Any]:
+    names = ("score", "interval", "chance", "accuracy", "n_subjects", "n_rows")
+    return {name: getattr(scored, name) for name in names}
