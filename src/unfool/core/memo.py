@@ -11,10 +11,12 @@ class Memo:
     """Remembers results by key. They are left out of pickles, so that equal objects hash and travel alike."""
 
     def once(self, key: object, compute: Callable[[], T]) -> T:
-        lock, result = vars(self).setdefault("_memo", {}).setdefault(key, (threading.Lock(), []))
-        with lock:
-            if not result:
-                result.append(compute())
+        memo = vars(self).setdefault("_memo", {})
+        lock, result = memo.get(key) or memo.setdefault(key, (threading.Lock(), []))
+        if not result:
+            with lock:
+                if not result:
+                    result.append(compute())
         return result[0]
 
     def __getstate__(self) -> dict[str, Any]:

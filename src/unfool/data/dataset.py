@@ -147,8 +147,8 @@ class Dataset(Measurements):
 
 def groups(*levels: np.ndarray) -> np.ndarray:
     """Number the distinct combinations of the levels, in order of first appearance."""
-    combined = np.zeros(len(levels[0]), dtype=np.intp)
-    for level in levels:
+    combined = pd.factorize(levels[0], use_na_sentinel=False)[0]
+    for level in levels[1:]:
         codes, names = pd.factorize(level)
         combined = pd.factorize(combined * len(names) + codes)[0]
     return combined

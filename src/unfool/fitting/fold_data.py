@@ -111,17 +111,19 @@ class FoldData(Rows):
 
     def moments(self) -> Moments:
         """The weighted mean and cross-products, added up from parts that folds share."""
+        return self.once("moments", self._moments)
+
+    def _moments(self) -> Moments:
         groups, X = self._groups, self._matrix.X
         if (part := groups.part) is None or not _worth_sharing(int(part.max()) + 1, X):
-            return self.once("moments", lambda: moments(X, self._index, self.weights))
+            return moments(X, self._index, self.weights)
 
         def of_part(number: int) -> Moments:
             rows = np.flatnonzero(part == number)
             return moments(X, rows, groups.weights[rows])
 
         numbers = np.flatnonzero(np.bincount(part[self._index]))
-        shared = [groups.once((self._matrix, number), partial(of_part, number)) for number in numbers.tolist()]
-        return self.once("moments", lambda: pooled(shared))
+        return pooled([groups.once((self._matrix, number), partial(of_part, number)) for number in numbers.tolist()])
 
     def with_values(self, X: np.ndarray) -> "FoldData":
         """The same rows, described by other values."""

@@ -1,6 +1,8 @@
 """Reading a model's parameters out of a setting, with a clear error for a bad value."""
 
 from collections.abc import Sequence
+from functools import cache
+from inspect import signature
 from numbers import Integral, Real
 
 import numpy as np
@@ -14,13 +16,19 @@ def completed(model: PathClassifier, settings: Sequence[Setting], varying: Seque
 
     If `varying` names any parameters, settings may change only those.
     """
-    own = model.get_params(deep=False)
+    own = {name: getattr(model, name) for name in _parameter_names(type(model))}
     if unknown := {name for setting in settings for name in setting} - set(varying or own):
         raise InputError(
             f"A search of {type(model).__name__} cannot vary {listing(sorted(unknown))}. "
             f"Choose from {listing(varying or own, 20)}."
         )
     return [own | dict(setting) for setting in settings]
+
+
+@cache
+def _parameter_names(estimator: type) -> list[str]:
+    """`get_params` would look them up anew in every fold, which takes as long as a small fit."""
+    return sorted(signature(estimator).parameters)
 
 
 def whole(setting: Setting, name: str, least: int = 1) -> int:
