@@ -27,7 +27,27 @@ RESULTS_FORMAT = 1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Record):
-    """What `evaluate` found. `print` it for the verdict."""
+    """What `evaluate` found. `print` it for the verdict.
+
+    Attributes
+    ----------
+    score, chance : float
+        Subject-weighted balanced accuracy on held-out subjects, and what guessing scores.
+    interval : tuple of float
+        The 95% interval of the score.
+    p_value : float or None
+        Of the permutation test, if there was one.
+    accuracy : float
+        The plain share of rows that were right.
+    model : Model
+        The final model, with `predict`, `predict_proba` and `classes_`. `selected` says what it consists of.
+    findings, notes : tuple
+        The audit's findings, and what was guessed or filled in.
+    predictions, confusion, by_subject, by_model, ladder, three_sets, findings_table : DataFrame
+        The held-out predictions, and tables of them.
+    test : Scored or None
+        The separate test set's `score`, `interval`, `accuracy` and `predictions`.
+    """
 
     def __str__(self) -> str:
         return "\n".join(verdict(self))
@@ -68,8 +88,15 @@ class Result(Record):
     def save(self, folder: str | os.PathLike[str]) -> "Result":
         """Write `report.html`, `results.json`, `predictions.csv` and `model.unfool`.
 
-        An earlier run in `folder` moves to `earlier/N`. Returns the result as it was written: with
-        the number of analyses of these data that the folder has seen.
+        Parameters
+        ----------
+        folder : path
+            An earlier run in it moves to `earlier/N`.
+
+        Returns
+        -------
+        Result
+            As it was written: with the number of analyses of these data that the folder has seen.
         """
         from unfool.report.page import render
 

@@ -53,14 +53,46 @@ def evaluate(
 ) -> Result:
     """Estimate how well the labels of `data` can be predicted for new subjects, and fit the model.
 
-    `models` takes names, or a dict from names to scikit-learn estimators or `unfool.models.Search`
-    grids; `features` takes names. The choice among them is made inside the folds. `folds` is a
-    number, `"subject"` to leave one out at a time, or each row's fold. `permutations=0` skips the
-    test against chance. `test` is a separate set of subjects, scored once by the final model.
-    `confound` names a column, such as the site, or gives its value for each row; it is checked
-    against the label, and is no feature. `scheduler` is the address of a Dask scheduler to run on.
-    With `checkpoints`, a folder, an interrupted run resumes where it stopped. `origin` is how the
-    command tells where it was run. Subjects in a lockbox are left out.
+    Every choice among models and features is made inside the folds. Subjects in a lockbox are left out.
+
+    Parameters
+    ----------
+    data : Dataset
+        Labelled rows from subjects.
+    models : str, list of str or dict
+        Names, or a dict from names to scikit-learn estimators or `unfool.models.Search` grids.
+    features : str or list
+        Names of feature sets, such as ``"hrv,summary"``.
+    permutations : int
+        The most for the test against chance; 0 skips it.
+    seed, n_jobs : int
+        The answer depends on the seed, and never on the number of threads (-1: one per core).
+    folds : int, "subject" or array, optional
+        A number of folds, one subject at a time, or each row's fold. By default up to 10.
+    test : Dataset, optional
+        Other subjects, scored once by the final model.
+    confound : str or array, optional
+        A column, such as the site, or its value for each row. It is checked against the label, and is no feature.
+    scheduler : str, optional
+        The address of a Dask scheduler to run on.
+    checkpoints : path, optional
+        A folder from which an interrupted run resumes.
+    progress : callable, optional
+        Called with a stage's name, its pieces done and their total.
+    origin : Origin, optional
+        How the command tells where it was run.
+
+    Returns
+    -------
+    Result
+        Print it for the verdict, and `save` it for the report and the model.
+
+    Examples
+    --------
+    >>> data = unfool.simulate.heart_study(n_subjects=6, repeats=1)
+    >>> result = unfool.evaluate(data, models="lda", features="hrv", permutations=0)
+    >>> result.n_subjects, result.interval[0] < result.score < result.interval[1]
+    (6, True)
     """
     if not isinstance(data, Dataset) or not isinstance(test, Dataset | None):
         raise InputError(

@@ -1,4 +1,4 @@
-"""One thing that the audit noticed."""
+"""What the audit has to say."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,9 +7,21 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that the audit noticed.
+
+    Attributes
+    ----------
+    id, severity : str
+        Its kind, such as "duplicates"; "note" or "warning".
+    message, remedy : str
+        What was seen, and what to do.
+    evidence : dict
+        The figures behind it.
+    """
+
     id: str
     severity: Literal["note", "warning"]
-    message: str  # what was seen, in plain words
+    message: str
     remedy: str
     evidence: dict[str, Any] = field(default_factory=dict)
 

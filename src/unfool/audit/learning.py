@@ -19,6 +19,16 @@ def learning_curve(result: Record) -> LearningCurve:
 
     The choice was made with all of the fold's training subjects, so a study that small would score
     a little lower. No test subject has a say in it.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+
+    Returns
+    -------
+    LearningCurve
+        Its `table` has the `subjects` trained on, the `score` and its interval.
     """
     return result.learning_curve
 
@@ -27,6 +37,13 @@ def more_subjects(result: Scored, width: float) -> int:
     """How many more subjects would narrow the 95% interval to `width`, from its lower to its upper limit.
 
     It assumes that the score and the spread between subjects stay as they are.
+
+    Parameters
+    ----------
+    result : Result or Scored
+        From `evaluate` or `score_predictions`, or a separate test.
+    width : float
+        From 0.001 to 1. For plus or minus 0.05, give 0.1.
     """
     if not 0.001 <= width <= 1:
         raise InputError(f"The width must lie between 0.001 and 1, not {width}. For plus or minus 0.05, give 0.1.")
@@ -43,7 +60,13 @@ def more_subjects(result: Scored, width: float) -> int:
 
 
 def subject_plan(result: Scored) -> pd.DataFrame:
-    """The subjects needed for the next three round widths below the present one."""
+    """The subjects needed for the next three round widths below the present one.
+
+    Parameters
+    ----------
+    result : Result or Scored
+        From `evaluate` or `score_predictions`, or a separate test.
+    """
     low, high = result.interval
     widths = [width for width in _WIDTHS if width < high - low][:3]
     more = np.array([more_subjects(result, width) for width in widths], dtype=int)

@@ -46,9 +46,26 @@ class Comparison:
 def compare_models(result: Scored, first: str | Scored, second: str | None = None) -> Comparison:
     """Compare two models subject by subject. Name the pair before looking at the scores.
 
-    `compare_models(result, "lda", "forest")` compares two models of one evaluation, and
-    `compare_models(result, "lda")` one of them with the whole procedure. `compare_models(one, other)`
-    compares two results for the same rows, such as an evaluation and `score_predictions` of a network.
+    Parameters
+    ----------
+    result : Result or Scored
+        From `evaluate` or `score_predictions`, or a separate test.
+    first : str or Scored
+        One of the result's models, or another result for the same rows.
+    second : str, optional
+        Another of its models; by default the whole procedure.
+
+    Returns
+    -------
+    Comparison
+        With the `difference` in score, its 95% `interval` and a `verdict`.
+
+    Examples
+    --------
+    >>> data = unfool.simulate.heart_study(n_subjects=6, repeats=1)
+    >>> result = unfool.evaluate(data, "lda,constant", "hrv", permutations=0)
+    >>> unfool.audit.compare_models(result, "lda", "constant").difference > 0
+    True
     """
     if isinstance(first, Scored):
         return _paired("the first", "the second", result.design, result.recalls - _aligned(first, result))

@@ -58,7 +58,15 @@ def has_probabilities(result: Scored) -> bool:
 
 
 def two_class(result: Scored, positive: Any = None) -> TwoClass:
-    """`positive` defaults to the class that sorts last, unless that has a name such as "control" or "healthy"."""
+    """AUC, sensitivity and specificity, each with a 95% interval.
+
+    Parameters
+    ----------
+    result : Result or Scored
+        From `evaluate` or `score_predictions`, or a separate test.
+    positive : label, optional
+        By default the class that sorts last, unless it has a name such as "control" or "healthy".
+    """
     design, (no, yes) = result.design, _sides(result, positive)
     specificity, sensitivity = (_recall(result, code) for code in (no, yes))
     auc = _auc(design, result.probabilities[:, yes], yes) if has_probabilities(result) else None
@@ -74,7 +82,17 @@ def roc_points(result: Scored, positive: Any = None) -> tuple[np.ndarray, np.nda
 
 
 def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliability:
-    """Stated probabilities against what came true, in bins of about equal weight."""
+    """Stated probabilities against what came true, in bins of about equal weight.
+
+    Parameters
+    ----------
+    result : Result or Scored
+        From `evaluate` or `score_predictions`, or a separate test.
+    positive : label, optional
+        By default the class that sorts last, unless it has a name such as "control" or "healthy".
+    n_bins : int
+        The most bins.
+    """
     design, probabilities, rows = result.design, _probabilities(result), np.arange(result.n_rows)
     weights = result.outcome.weights
     yes = _sides(result, positive)[1] if len(present_classes(result)) == 2 else None

@@ -20,14 +20,26 @@ LEFT_TO_AUTHORS = "1a-1c, 2d, 2e, 3a-3c, 3g, 4b, 5b, 6c and 8b"
 
 
 def methods_paragraph(result: Record) -> str:
-    """What was done and found, to paste into a paper."""
+    """What was done and found, to paste into a paper.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    """
     done = (_data, _exclusions, _candidates, _folds, _choice, _fitting, _metric, _interval, _test, _software)
     found = (_outcome, _final, _separate, _caveats)
     return " ".join(filter(None, (part(result) for part in (*done, *found))))
 
 
 def reforms_items(result: Record) -> pd.DataFrame:
-    """Answers to items of the REFORMS checklist (Kapoor et al., Science Advances 10:eadk3452, 2024)."""
+    """Answers to items of the REFORMS checklist (Kapoor et al., Science Advances 10:eadk3452, 2024).
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    """
     external = "A test on another site, device or population is not part of this run."
     items = [
         ("2a", "Data set", f"{_fingerprint(result)}Add a link or DOI."),

@@ -15,14 +15,26 @@ from unfool.errors import InputError, listing
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A block is one subject's rows with one label. Subjects of one unit, such as P01 and P1, are never separated."""
+    """A block is one subject's rows with one label. Subjects of one unit, such as P01 and P1, are never separated.
 
-    classes: np.ndarray  # (class,) names, sorted
-    subjects: np.ndarray  # (subject,) names
-    block: np.ndarray  # (row,)
-    block_subject: np.ndarray  # (block,)
-    block_label: np.ndarray  # (block,)
-    unit: np.ndarray  # (subject,), numbered from 0
+    Attributes
+    ----------
+    classes, subjects : ndarray
+        Their names, sorted. All else holds positions in these.
+    block, labels, subject : ndarray
+        Per row.
+    block_subject, block_label : ndarray
+        Per block.
+    unit : ndarray
+        Per subject.
+    """
+
+    classes: np.ndarray
+    subjects: np.ndarray
+    block: np.ndarray
+    block_subject: np.ndarray
+    block_label: np.ndarray
+    unit: np.ndarray
 
     @classmethod
     def of(

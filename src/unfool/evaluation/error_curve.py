@@ -28,10 +28,31 @@ def error_curve(
     seed: int = 0,
     n_jobs: int = 1,
 ) -> ErrorCurve:
-    """The errors that refitting `model` with 1..`n_components` in each fold would give, from one fit a fold.
+    """Training and test error against the number of components, from one fit a fold. Rows count equally.
 
-    `folds` is as for `evaluate`, except that each row's fold is taken as given. Rows count equally. `features` is
-    one feature set, prepared and scaled as in `evaluate`; by default the first of those that it tries.
+    Parameters
+    ----------
+    model : PLSLDA, PCRLDA, CPPLSLDA or PLSDA
+        It is tried with 1 to `n_components`.
+    data : Dataset
+        Labelled rows from subjects.
+    folds : int, "subject" or array, optional
+        As for `evaluate`, except that each row's fold is taken as given.
+    features : str or FeatureSet
+        One feature set, prepared and scaled as in `evaluate`; by default the first that it tries.
+    seed, n_jobs : int
+        For the folds; the number of threads.
+
+    Returns
+    -------
+    ErrorCurve
+        With `n_components`, `train_error` and `test_error`.
+
+    Examples
+    --------
+    >>> data = unfool.simulate.heart_study(n_subjects=6, repeats=1)
+    >>> unfool.error_curve(unfool.models.PLSLDA(3), data).n_components
+    array([1, 2, 3])
     """
     if not isinstance(model, PathClassifier) or not isinstance(getattr(model, "n_components", None), Integral):
         raise InputError("An error curve needs an unfool model with components, such as PLSLDA(n_components=20).")

@@ -34,7 +34,18 @@ _BATCH_VALUES = 1 << 21
 
 
 def importance(result: "Record") -> Importance:
-    """What the held-out predictions of a result rest on."""
+    """What the held-out predictions of a result rest on.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+
+    Returns
+    -------
+    Importance
+        Its `views` hold a table for "features", and for signals one for "channels".
+    """
     return result.importance
 
 

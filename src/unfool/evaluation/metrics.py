@@ -17,7 +17,15 @@ def class_recalls(design: Design, recalls: np.ndarray) -> np.ndarray:
 
 
 def score(design: Design, recalls: np.ndarray) -> float:
-    """Every class counts the same, and within a class every subject."""
+    """Every class counts the same, and within a class every subject.
+
+    Parameters
+    ----------
+    design : Design
+        Who has which labels.
+    recalls : ndarray
+        Per block, the share of its rows that were right.
+    """
     return float(np.nanmean(class_recalls(design, recalls)))
 
 
@@ -33,7 +41,15 @@ def between_subjects(design: Design, recalls: np.ndarray) -> tuple[float, float,
 
 
 def interval(design: Design, recalls: np.ndarray) -> tuple[float, float]:
-    """The 95% interval for the score on new subjects."""
+    """The 95% interval for the score on new subjects.
+
+    Parameters
+    ----------
+    design : Design
+        Who has which labels.
+    recalls : ndarray
+        Per block, the share of its rows that were right.
+    """
     return limits(
         score(design, recalls), chance(design), *between_subjects(design, recalls), rare_class_bias(design, recalls)
     )

@@ -11,8 +11,15 @@ from unfool.evaluation.results import Evaluation, Scored
 def class_table(result: Scored, predicted: np.ndarray | None = None) -> pd.DataFrame:
     """Precision, recall and F-score of each class's rows, then their macro average and standard deviation.
 
-    `predicted` holds other class codes to judge, such as one model's. A class that is never
-    predicted has precision 0, and one without rows is left out. The deviation has n - 1 degrees of freedom.
+    A class that is never predicted has precision 0, and one without rows is left out. The deviation has n - 1
+    degrees of freedom.
+
+    Parameters
+    ----------
+    result : Result or Scored
+        From `evaluate` or `score_predictions`, or a separate test.
+    predicted : ndarray, optional
+        Other class codes to judge, such as one model's.
     """
     labels, present = result.design.labels, np.flatnonzero(result.design.class_sizes)
     predicted = result.predicted if predicted is None else predicted
@@ -23,7 +30,13 @@ def class_table(result: Scored, predicted: np.ndarray | None = None) -> pd.DataF
 
 
 def subject_table(result: Evaluation) -> pd.DataFrame:
-    """Each subject's fold, rows, score and accuracy, and the candidate that was chosen without them."""
+    """Each subject's fold, rows, score and accuracy, and the candidate that was chosen without them.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    """
     fold = result.fold[representatives(result.design.subject)]
     return result.by_subject.assign(fold=fold, chosen=np.array(fold_choices(result), dtype=object)[fold])
 

@@ -9,7 +9,15 @@ from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_li
 
 
 def ladder(result: Record, ax: Axes | None = None) -> Axes:
-    """The score under each tempting protocol, above the honest one with its interval."""
+    """The score under each tempting protocol, above the honest one with its interval.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     ax = axes(ax)
     rungs = result.ladder
     place, honest = np.arange(len(rungs)), (rungs["rung"] == "honest").to_numpy()
@@ -31,7 +39,15 @@ def ladder(result: Record, ax: Axes | None = None) -> Axes:
 
 
 def three_sets(result: Record, ax: Axes | None = None) -> Axes:
-    """Per set of rows and model: the score on the training rows, under a random split, and by subject."""
+    """Per set of rows and model: the score on the training rows, under a random split, and by subject.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     if (table := result.three_sets) is None:
         raise InputError("This result has no windows to average. Evaluate recordings with --window.")
     ax = axes(ax)

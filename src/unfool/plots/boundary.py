@@ -12,7 +12,15 @@ _MOST_FEATURES = 15
 
 
 def decision_boundary(result: Record, ax: Axes | None = None) -> Axes:
-    """The final model's regions over two features. Rows that were wrong when held out are ringed."""
+    """The final model's regions over two features. Rows that were wrong when held out are ringed.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     if (plane := result.boundary) is None:
         raise InputError("A decision boundary can be drawn only for two features. Evaluate with just two columns.")
     ax, x, y, labels = axes(ax, (5.2, 4.6)), plane.x, plane.y, result.design.labels[plane.rows]
@@ -35,7 +43,17 @@ def decision_boundary(result: Record, ax: Axes | None = None) -> Axes:
 
 
 def subset_frequency(result: Record, ax: Axes | None = None, model: str | None = None) -> Axes:
-    """In how many folds each feature was kept, by the best subset search or the `model` of that title."""
+    """In how many folds a subset search kept each feature.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    model : str, optional
+        A title such as "subset on raw"; by default the best search.
+    """
     if (model := model or next(iter(result.subsets), "")) not in result.subsets:
         raise InputError(f"This plot needs a subset search. The result has {listing(result.subsets) or 'none'}.")
     counts = result.subsets[model].sum()

@@ -10,7 +10,17 @@ from unfool.plots.style import HONEST, INK, WRONG, axes, class_colours, legend, 
 
 
 def error_curve(result: Record | ErrorCurve, ax: Axes | None = None, model: str | None = None) -> Axes:
-    """Training and validation error against the number of components, with each minimum marked."""
+    """Training and validation error against the number of components, with each minimum marked.
+
+    Parameters
+    ----------
+    result : Result or ErrorCurve
+        From `evaluate` or `error_curve`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    model : str, optional
+        A latent model's name; by default the best.
+    """
     ax = axes(ax)
     if isinstance(result, ErrorCurve):
         curve, measure = result, "Share misclassified"
@@ -33,7 +43,19 @@ def error_curve(result: Record | ErrorCurve, ax: Axes | None = None, model: str 
 def score_plot(
     result: Record, ax: Axes | None = None, model: str | None = None, components: tuple[int, int] = (1, 2)
 ) -> Axes:
-    """Rows on two components, counted from 1. Those of subjects that the fit never saw are outlined."""
+    """Rows on two components. Those of subjects that the fit never saw are outlined.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    model : str, optional
+        A latent model's name; by default the best.
+    components : pair of int
+        Counted from 1.
+    """
     ax = axes(ax, (5, 4.4))
     view = latent_view(result, model)
     n_found = len(view.explained)

@@ -12,7 +12,17 @@ MOST_BARS = 15
 
 
 def importance(result: Record | Importance, ax: Axes | None = None, of: str | None = None) -> Axes:
-    """The fifteen `"features"` or `"channels"` that matter most on held-out subjects, with standard errors."""
+    """The fifteen features or channels that matter most on held-out subjects, with standard errors.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    of : {"features", "channels"}, optional
+        By default the finest that the result has.
+    """
     views = (result if isinstance(result, Importance) else result.importance).views
     if (of := of or next(reversed(views), "features")) not in views:
         raise InputError(f"This result has no importance of {of!r}. It has: {listing(views) or 'none'}.")

@@ -15,7 +15,15 @@ _UNIT = (-0.02, 1.02)
 
 
 def learning_curve(result: Record | LearningCurve, ax: Axes | None = None) -> Axes:
-    """The score on held-out subjects against the number of subjects trained on."""
+    """The score on held-out subjects against the number of subjects trained on.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     curve = result.learning_curve if isinstance(result, Record) else result
     ax = axes(ax)
     ax.fill_between(curve.subjects, curve.low, curve.high, color=HONEST, alpha=0.12, linewidth=0, label="95% interval")
@@ -29,7 +37,17 @@ def learning_curve(result: Record | LearningCurve, ax: Axes | None = None) -> Ax
 
 
 def calibration(result: Scored, ax: Axes | None = None, positive: Any = None) -> Axes:
-    """Stated probabilities against how often they came true, as if all classes were equally common."""
+    """Stated probabilities against how often they came true, as if all classes were equally common.
+
+    Parameters
+    ----------
+    result : Result or Scored
+        From `evaluate` or `score_predictions`, or a separate test.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    positive : label, optional
+        By default the class that sorts last, unless it has a name such as "control" or "healthy".
+    """
     bins = probabilities.reliability(result, positive)
     ax = axes(ax, _SQUARE)
     ax.plot((0, 1), (0, 1), color=MUTED, linestyle="--", linewidth=1, label="ideal")
@@ -41,7 +59,17 @@ def calibration(result: Scored, ax: Axes | None = None, positive: Any = None) ->
 
 
 def roc_curve(result: Scored, ax: Axes | None = None, positive: Any = None) -> Axes:
-    """Sensitivity against 1 - specificity at every threshold, with the model's own marked."""
+    """Sensitivity against 1 - specificity at every threshold, with the model's own marked.
+
+    Parameters
+    ----------
+    result : Result or Scored
+        From `evaluate` or `score_predictions`, or a separate test.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    positive : label, optional
+        By default the class that sorts last, unless it has a name such as "control" or "healthy".
+    """
     points, two = probabilities.roc_points(result, positive), probabilities.two_class(result, positive)
     ax = axes(ax, _SQUARE)
     ax.plot((0, 1), (0, 1), color=MUTED, linestyle="--", linewidth=1)

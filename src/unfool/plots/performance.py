@@ -16,7 +16,15 @@ _MOST_DRAWN = 400
 
 
 def subject_scores(result: Scored, ax: Axes | None = None) -> Axes:
-    """Each subject's mean recall, worst first, against the score and its interval."""
+    """Each subject's mean recall, worst first, against the score and its interval.
+
+    Parameters
+    ----------
+    result : Result or Scored
+        From `evaluate` or `score_predictions`, or a separate test.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     ax = axes(ax)
     scores = result.by_subject["score"].sort_values(kind="stable")
     place = np.unique(np.linspace(0, len(scores) - 1, _MOST_DRAWN).astype(int))
@@ -34,7 +42,15 @@ def subject_scores(result: Scored, ax: Axes | None = None) -> Axes:
 
 
 def class_outcomes(result: Scored, ax: Axes | None = None) -> Axes:
-    """The right and wrong predictions of each class, as shares with the rows counted."""
+    """The right and wrong predictions of each class, as shares with the rows counted.
+
+    Parameters
+    ----------
+    result : Result or Scored
+        From `evaluate` or `score_predictions`, or a separate test.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     ax = axes(ax)
     confusion = result.confusion[lambda table: table.sum(axis=1) > 0]
     total = confusion.sum(axis=1).to_numpy()
@@ -54,7 +70,15 @@ def class_outcomes(result: Scored, ax: Axes | None = None) -> Axes:
 
 
 def confusion_matrix(result: Scored, ax: Axes | None = None) -> Axes:
-    """Rows counted by true and predicted class, shaded by their share of the true class."""
+    """Rows counted by true and predicted class, shaded by their share of the true class.
+
+    Parameters
+    ----------
+    result : Result or Scored
+        From `evaluate` or `score_predictions`, or a separate test.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     ax = axes(ax, (4.8, 4.2))
     counts = result.confusion.to_numpy()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -77,7 +101,15 @@ def confusion_matrix(result: Scored, ax: Axes | None = None) -> Axes:
 
 
 def model_comparison(result: Record, ax: Axes | None = None) -> Axes:
-    """Each model's own nested score and interval, under that of the whole procedure."""
+    """Each model's own nested score and interval, under that of the whole procedure.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     ax = axes(ax)
     table = result.by_model.assign(title=[spec.title for spec in result.candidates.specs])
     table = table.sort_values("score", ascending=False, kind="stable")
@@ -97,7 +129,15 @@ def model_comparison(result: Record, ax: Axes | None = None) -> Axes:
 
 
 def permutation_null(result: Record, ax: Axes | None = None) -> Axes:
-    """The best score under each shuffled labelling, against the best under the true one."""
+    """The best score under each shuffled labelling, against the best under the true one.
+
+    Parameters
+    ----------
+    result : Result
+        From `evaluate`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     if result.permutation is None:
         raise InputError("This result has no permutation test. Evaluate with permutations above 0.")
     ax = axes(ax)

@@ -15,7 +15,17 @@ if TYPE_CHECKING:
 
 
 def vip(result: "Record | LatentLDA", ax: Axes | None = None, model: str | None = None) -> Axes:
-    """Variable importance in projection. Above the line at 1, a variable has more than its share."""
+    """Variable importance in projection. Above the line at 1, a variable has more than its share.
+
+    Parameters
+    ----------
+    result : Result or estimator
+        From `evaluate`, or a fitted latent classifier.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    model : str, optional
+        A latent model's name; by default the best.
+    """
     ax, weights = axes(ax), _weights(result, model)
     profiles(ax, weights.columns, weights.vip[None])
     ax.axhline(1, color=MUTED, linewidth=1, linestyle="--")
@@ -24,7 +34,17 @@ def vip(result: "Record | LatentLDA", ax: Axes | None = None, model: str | None 
 
 
 def coefficients(result: "Record | LatentLDA", ax: Axes | None = None, model: str | None = None) -> Axes:
-    """How each variable raises a class's score. Of two classes, one mirrors the other and is left out."""
+    """How each variable raises a class's score. Of two classes, one mirrors the other and is left out.
+
+    Parameters
+    ----------
+    result : Result or estimator
+        From `evaluate`, or a fitted latent classifier.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    model : str, optional
+        A latent model's name; by default the best.
+    """
     ax, weights = axes(ax), _weights(result, model)
     shown = slice(len(weights.classes) == 2, None)
     profiles(ax, weights.columns, weights.coefficients[shown], weights.classes[shown].tolist())

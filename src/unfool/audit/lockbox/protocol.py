@@ -43,9 +43,25 @@ def summary(data: Dataset, mask: np.ndarray, boxes: Sequence[Lockbox]) -> SetAsi
 def lock(
     data: Dataset, share: float = 0.2, seed: int = 0, subjects: Sequence[str] = (), origin: Origin | None = None
 ) -> Lockbox:
-    """Set aside a `share` of the subjects, drawn class by class, or the named `subjects`.
+    """Set subjects aside. From then on `evaluate` leaves them out, until the lockbox's files are deleted.
 
-    From then on `evaluate` leaves them out of these data, until the lockbox's files are deleted.
+    Parameters
+    ----------
+    data : Dataset
+        The whole study.
+    share : float
+        Of the subjects, drawn class by class.
+    seed : int
+        For that draw.
+    subjects : list of str, optional
+        Lock these instead.
+    origin : Origin, optional
+        How the command tells where it was run.
+
+    Returns
+    -------
+    Lockbox
+        It is written to the working folder, and beside the data if they came from a file.
     """
     origin = origin or Origin(data=data.source)
     with lockbox.exclusive():
