@@ -12,7 +12,7 @@ import numpy as np
 ENVIRONMENTS = {"wildboar": "wildboar", "aeon": "aeon", "dtaidistance": "main", "tslearn": "main"}
 # The published record, UltraFastWWSearch, halved, as shares of wildboar's time for one unbanded matrix.
 WINDOW_TARGETS = {"OSULeaf": 0.28, "Fish": 0.15, "SwedishLeaf": 0.33}
-TARGETS = {"matrix": 8, "pair": 1, "1-NN": 6}
+TARGETS = {"matrix": 8, "pair": "", "1-NN": 6}
 ENOUGH_SECONDS = 0.1
 
 

@@ -72,7 +72,7 @@ def stored_pair(case):
 @pytest.mark.parametrize("case", reference("distances")["elastic"])
 def test_dtw_and_erp_match_r(case):
     x, y = stored_pair(case)
-    for n in (1, 2, 9):  # each takes another route
+    for n in (1, 9):  # the general kernel, and that for narrow bands
         for known in case["dtw"]:
             ours = pairwise([x] * n, [y] * n, "dtw", radius=known["radius"])
             assert_close(ours**2, np.full((n, n), known["sum_squared"]), 1e-10)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from unfool.distances.elastic import DTW, ERP, band, dtw, erp, radius_of
+from unfool.distances.elastic import DTW, ERP, band, radius_of
 from unfool.distances.series import as_series, as_table, finite_number, longest
 from unfool.distances.threshold import TQuEST
 from unfool.distances.vectors import Minkowski, covariance_of, weight_factors, whitening
@@ -34,7 +34,6 @@ OPTIONS = {
     "tquest": ("threshold", "interpolate", "normalise"),
 }
 SERIES_METRICS = ("dtw", "erp", "tquest")
-_OF_ONE_PAIR: dict[str, Any] = {"dtw": dtw, "erp": erp}
 
 
 def named_metric(name: str, length: int, given: Mapping[str, Any]) -> Any:
@@ -78,8 +77,6 @@ def pairwise(
     >>> pairwise([[0, 0, 3]], [[0, 3, 3], [0, 3, 7]], metric="dtw", radius=1)
     array([[0., 4.]])
     """
-    if metric in _OF_ONE_PAIR and _is_single(X) and _is_single(Y) and options.keys() <= {"radius"}:
-        return np.array([[_OF_ONE_PAIR[metric](X[0], Y[0], **options)]])
     A, B = as_series(X), None if Y is None else as_series(Y, "Y")
     measure = named_metric(metric, max(longest(A), 0 if B is None else longest(B)), options)
     if metric in SERIES_METRICS:
@@ -97,10 +94,6 @@ def pairwise(
         factor = weight_factors(options["weights"], tables[0].shape[1], measure.p)
         tables = [table * factor for table in tables]
     return measure(*tables)
-
-
-def _is_single(X: Any) -> bool:
-    return isinstance(X, np.ndarray | list) and len(X) == 1
 
 
 def _covariance(given: Any, rows: np.ndarray) -> np.ndarray:

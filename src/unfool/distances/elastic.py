@@ -6,13 +6,12 @@ from math import ceil, inf, sqrt
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy import ascontiguousarray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from unfool.core.elastic.alignment import alignment
 from unfool.core.elastic.kernels import fill_matrix
 from unfool.core.elastic.lower_bounds import keogh_bounds, settle
-from unfool.core.elastic.narrow_band import fill_narrow, pair_dtw, pair_erp
+from unfool.core.elastic.narrow_band import fill_narrow
 from unfool.core.elastic.simd import WIDTH
 from unfool.core.learners.neighbours import no_neighbours, smallest
 from unfool.core.threads import share_rows
@@ -22,7 +21,6 @@ from unfool.errors import InputError
 from unfool.stored import stored
 
 NO_BAND = 1 << 40
-_FLOAT = np.dtype(float)
 _NARROW = 32
 # With fewer cells than this for each query, a narrow band is faster to compute than to prune.
 _WORTH_PRUNING = 250_000
@@ -175,12 +173,7 @@ def dtw(x: Any, y: Any, radius: int | None = None) -> float:
     >>> dtw([0, 1, 1, 3], [0, 1, 1, 1, 3, 5])
     2.0
     """
-    # For short series, checks would take longer than the distance, so they wait until the kernel meets a fault.
-    x, y = ascontiguousarray(x, _FLOAT), ascontiguousarray(y, _FLOAT)
-    reach = radius if type(radius) is int and 0 <= radius < NO_BAND else band(radius)
-    if x.ndim == y.ndim == 1 and (distance := pair_dtw(x, y, reach)) < inf:
-        return distance
-    return _checked(DTW(radius), x, y)
+    return DTW(radius)(as_series([x], "x"), as_series([y], "y")).item()
 
 
 def erp(x: Any, y: Any, radius: int | None = None, gap: float = 0.0) -> float:
@@ -189,14 +182,7 @@ def erp(x: Any, y: Any, radius: int | None = None, gap: float = 0.0) -> float:
     >>> erp([1, 5], [5])
     1.0
     """
-    x, y, gap = ascontiguousarray(x, _FLOAT), ascontiguousarray(y, _FLOAT), finite_number(gap, "gap")
-    if x.ndim == y.ndim == 1 and (distance := pair_erp(x, y, band(radius), gap)) < inf:
-        return distance
-    return _checked(ERP(radius, gap), x, y)
-
-
-def _checked(metric: Elastic, x: np.ndarray, y: np.ndarray) -> float:
-    return metric(as_series([x], "x"), as_series([y], "y")).item()
+    return ERP(radius, finite_number(gap, "gap"))(as_series([x], "x"), as_series([y], "y")).item()
 
 
 @dataclass(frozen=True, eq=False)

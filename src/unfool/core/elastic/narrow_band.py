@@ -1,9 +1,9 @@
-"""DTW and ERP where the general kernel's set-up would cost more than the cells: narrow bands, and a single pair."""
+"""DTW and ERP matrices in narrow bands, where the general kernel's set-up would cost more than the cells."""
 
 import numpy as np
 from numba import njit
 
-from unfool.core.elastic.kernels import cell, cost, inner, interleave, lines, sample_line, skip_cost, workspace
+from unfool.core.elastic.kernels import cell, cost, interleave, lines, sample_line, skip_cost, workspace
 from unfool.core.elastic.simd import WIDTH, load, spread, store
 
 _QUERIES = 4
@@ -66,34 +66,3 @@ def fill_narrow(
                         totals[x, y_row] = band[radius * _QUERIES + query, lane]
                     elif x < y_row:
                         totals[x, y_row] = totals[y_row, x] = band[radius * _QUERIES + query, lane]
-
-
-@njit(cache=True)  # releasing the GIL would add a twentieth to a short pair's time
-def pair_dtw(x: np.ndarray, y: np.ndarray, radius: int) -> float:
-    return np.sqrt(_pair_total(x, y, radius, None))
-
-
-@njit(cache=True)
-def pair_erp(x: np.ndarray, y: np.ndarray, radius: int, gap: float) -> float:
-    return _pair_total(x, y, radius, gap)
-
-
-@inner
-def _pair_total(x: np.ndarray, y: np.ndarray, radius: int, gap: float | None) -> float:
-    """The total between two series of shape (samples,). It is not finite if either is empty or has NaN."""
-    n, m = len(x), len(y)
-    reach, row = max(radius, abs(n - m)), np.empty(m + 1)
-    row[0] = fault = 0.0 if n and m else np.inf
-    for j in range(m):
-        row[j + 1] = np.inf if gap is None or j >= reach else row[j] + abs(y[j] - gap)
-        fault += y[j] - y[j]
-    for i in range(n):
-        first, sample, skip_x = max(0, i - reach), x[i], 0.0 if gap is None else abs(x[i] - gap)
-        corner = row[first]
-        row[first] = left = np.inf if gap is None or i >= reach else corner + skip_x
-        for j in range(np.uint64(first), np.uint64(min(m, i + 1 + reach))):
-            up, skip_y = row[j + np.uint64(1)], 0.0 if gap is None else abs(y[j] - gap)
-            left = cell(corner, left, up, cost(sample - y[j], gap), skip_y, skip_x, gap)
-            row[j + np.uint64(1)], corner = left, up
-        fault += sample - sample
-    return row[m] + fault
