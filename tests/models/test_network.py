@@ -6,6 +6,7 @@ from scipy.special import expit, gammaln, log_softmax, softmax
 from support import assert_close
 
 from unfool.core.learners import networks
+from unfool.core.linear.moments import with_ones
 from unfool.models import EvidenceMLP
 
 N_HIDDEN, N_WEIGHTS = 4, 4 * 3 + 3 * 5
@@ -15,7 +16,7 @@ N_HIDDEN, N_WEIGHTS = 4, 4 * 3 + 3 * 5
 def problem():
     rng, labels = np.random.default_rng(0), np.arange(60) % 3
     X = rng.standard_normal((60, 2)) + 2 * np.eye(3, 2)[labels]
-    return networks.Problem(networks.with_ones(X), np.eye(3)[labels].T * rng.uniform(0.5, 2, 60), N_HIDDEN)
+    return networks.Problem(with_ones(X), np.eye(3)[labels].T * rng.uniform(0.5, 2, 60), N_HIDDEN)
 
 
 def outputs(problem, w):

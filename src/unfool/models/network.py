@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from unfool.core.learners import networks
+from unfool.core.linear.moments import with_ones
 from unfool.errors import InputError
 from unfool.fitting.estimator import Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
@@ -32,7 +33,7 @@ class NetworkRule(Path):
 
     def scores(self, test: Rows) -> np.ndarray:
         def moderated(rows: Rows) -> np.ndarray:
-            inputs = networks.with_ones(rows.X)
+            inputs = with_ones(rows.X)
             return networks.moderated(*networks.output_moments(self.hidden, self.output, self.covariance, inputs))
 
         return among_all(piecewise(moderated, test, (sum(self.hidden.shape) + len(self.output)) ** 2), self.present)
@@ -87,7 +88,7 @@ def _trained(train: FoldData, labelling: np.ndarray, setting: Setting) -> tuple[
             f"This network would have {n_weights:,} weights, and the evidence is too slow to compute beyond "
             f"{_MOST_WEIGHTS:,}. Lower n_hidden or max_axes, or choose another model."
         )
-    problem = networks.Problem(networks.with_ones(X[rows]), targets, n_hidden)
+    problem = networks.Problem(with_ones(X[rows]), targets, n_hidden)
     rng = np.random.default_rng(setting["random_state"])
     fits = (networks.fit(problem, rng) for _ in range(whole(setting, "n_starts")))
     best = max(fits, key=lambda fit: fit.log_evidence)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from unfool.core.learners.minimise import logistic
+from unfool.core.linear.moments import with_ones
 from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.estimator import Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
@@ -118,7 +119,7 @@ def _fitted(train: FoldData, labelling: np.ndarray, degree: int, setting: Settin
 
 def _terms(X: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """(term, row)."""
-    return np.vstack([np.ones(len(X)), X.T])[factors].prod(axis=1)
+    return with_ones(X)[factors].prod(axis=1)
 
 
 def polynomial_search(shape: Shape) -> Search:

@@ -12,6 +12,8 @@ import numpy as np
 from scipy.linalg.lapack import dtrtri
 from scipy.special import betaln, digamma, gammaln
 
+from unfool.core.linear.moments import with_ones
+
 _LLOYD_STEPS = 4
 
 
@@ -158,5 +160,5 @@ def clustered(X: np.ndarray, weights: np.ndarray, draws: np.ndarray) -> np.ndarr
 
 def _monomials(X: np.ndarray) -> np.ndarray:
     """(term, row), in the order of the upper triangle of (1, x)'(1, x)."""
-    lifted = np.vstack([np.ones(len(X)), X.T])
+    lifted = with_ones(X)
     return np.vstack([lifted[i] * lifted[i:] for i in range(len(lifted))])

@@ -28,10 +28,6 @@ class Fit:
     log_evidence: float
 
 
-def with_ones(X: np.ndarray) -> np.ndarray:
-    return np.vstack([np.ones(len(X)), X.T])
-
-
 def activities(hidden: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     """(1 + unit, row)."""
     units = np.empty((1 + len(hidden), inputs.shape[1]))

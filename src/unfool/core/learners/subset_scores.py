@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
+from unfool.core.linear.moments import with_ones
+
 SHRINKAGE = 1e-4  # enough to keep copies of a feature apart
 
 _kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
@@ -17,14 +19,14 @@ def scorer(
 ) -> Scorer:
     """A function from (subset, size) features of the standardised `X` to each subset's held-out score.
 
-    The classifier is that of `core.gaussians`, and the score is the classes' recalls weighted by `priors`.
+    The classifier is that of `core.linear.gaussians`, and the score is the classes' recalls weighted by `priors`.
     With a single fold, it is scored on the rows that it was fitted to. The second column of the answer
     is a mean margin, to settle ties.
     """
     n_classes, n_folds = len(priors), fold.max() + 1
     cell = fold * n_classes + labels
     order, edges = np.argsort(cell, kind="stable"), np.r_[0, np.bincount(cell, minlength=n_folds * n_classes).cumsum()]
-    columns = np.vstack([np.ones(len(X)), X[order].T]).copy("C")
+    columns = with_ones(X[order]).copy("C")
     credit = weights * priors[labels] / np.bincount(labels, weights)[labels]
     rows = (columns, weights[order], credit[order], edges, np.log(np.maximum(priors, 1e-300)), float(pooling))
 

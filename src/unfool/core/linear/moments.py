@@ -61,3 +61,8 @@ def principal(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if rank == 0:
         return np.ones(1), np.zeros((len(products), 1))
     return values[::-1][:rank].copy(), vectors[:, ::-1][:, :rank].copy()
+
+
+def with_ones(X: np.ndarray) -> np.ndarray:
+    """(1 + feature, row): the intercept's ones, then the columns of X."""
+    return np.vstack([np.ones(len(X)), X.T])
