@@ -1,9 +1,9 @@
-"""How many new members each kind of SIMCA limit rejects at a nominal 5%, and how many strangers. All simulated.
+"""How many new members each kind of SIMCA limit rejects at a nominal 5%, and how many non-members. All simulated.
 
 Members have standard deviations 5, 3, 1, 1, ... Heavy tails are a multivariate t with 3 degrees of freedom. Batches of
 5 rows (of 25, at 500 rows) share an offset with standard deviation 1 in every variable, and new rows come from new
 batches. Two harder cases follow: only 3 batches, and batch offsets that lie along just 3 directions ("drift").
-Strangers are members shifted by 3 (near) or by 6 (far) in each variable.
+Non-members are members shifted by 3 (near) or by 6 (far) in each variable.
 """
 
 from harness import table
@@ -34,7 +34,7 @@ def members(rng, n, directions, kind, batch_size):
 
 
 def rejected(n, p, kind):
-    """For each model, the shares of members, near strangers and far strangers."""
+    """For each model, the shares of members, near non-members and far non-members."""
     rng, shares = np.random.default_rng([n, p, KINDS.index(kind)]), []
     batch_size = -(-n // 3) if kind == "3 batches" else 5 if n < 100 else 25
     for _ in range(N_SETS):
@@ -42,12 +42,14 @@ def rejected(n, p, kind):
         (X, subject), (new, _) = members(rng, n, directions, kind, batch_size), members(rng, N_NEW, directions, kind, 1)
         new = np.vstack([new + shift for shift in SHIFTS])
         models = [calibrate(X, subject, [count], recipe)[0].model for recipe, count in MODELS]
-        shares.append([(m.limit.reach(*m.distances(new), 0.05) > 1).reshape(3, -1).mean(axis=1) for m in models])
+        shares.append(
+            [(m.limit.reduced_distance(*m.distances(new), 0.05) > 1).reshape(3, -1).mean(axis=1) for m in models]
+        )
     return np.mean(shares, axis=0)
 
 
 if __name__ == "__main__":
-    print(f"Percent rejected of new members / near strangers / far strangers, over {N_SETS} training sets.")
+    print(f"Percent rejected of new members / near non-members / far non-members, over {N_SETS} training sets.")
     print(
         "The target for members is 2 to 8. SIMCA() autoscales and chooses its components; the rest centre and use 2.\n"
     )

@@ -153,7 +153,7 @@ def test_the_plot_links_the_matched_samples():
 
 
 @given(seeds, radii, st.sampled_from([None, 0.5]), st.sampled_from([1, 3, 10]))
-def test_pruning_finds_the_same_neighbours_as_the_matrix(seed, radius, gap, k):
+def test_lower_bounds_find_the_same_neighbours_as_the_matrix(seed, radius, gap, k):
     X, Y = map(as_series, simulated(seed, 10, 60, longest=40))
     metric, reach = DTW(radius) if gap is None else ERP(radius, gap), 99 if radius is None else radius
     exact = totals(pack(X), pack(Y), reach, gap, 1)
@@ -162,7 +162,7 @@ def test_pruning_finds_the_same_neighbours_as_the_matrix(seed, radius, gap, k):
 
 
 @pytest.mark.parametrize("metric", [DTW(12), DTW(None, normalise=True), ERP(12), ERP(None, gap=1.0)])
-def test_pruning_is_exact_on_long_series_with_copies(metric):
+def test_lower_bounds_are_exact_on_long_series_with_copies(metric):
     rng = np.random.default_rng(0)
     walks = rng.normal(size=(60, 1, 150)).cumsum(axis=-1)
     X, Y = walks[:20], walks[rng.integers(10, 60, 150)]

@@ -49,7 +49,11 @@ def test_a_row_is_judged_by_a_calibration_that_never_saw_its_subject():
     found = simca_study(data, features="msc").calibration
     fold = np.isin(data.subjects, ["lot 0-0", "lot 0-1"])  # The first subject of each class.
     refitted = simca_study(data.take(~fold), data.take(fold), features="msc").new[0]
-    assert_close(found.verdicts.reach[fold][found.members[fold]], refitted.verdicts.reach[refitted.members], 1e-9)
+    assert_close(
+        found.verdicts.reduced_distance[fold][found.members[fold]],
+        refitted.verdicts.reduced_distance[refitted.members],
+        1e-9,
+    )
 
 
 def test_errors_are_counted_from_membership():
@@ -74,7 +78,7 @@ def test_the_band_that_was_added_puts_a_fake_outside():
     assert found.contributions(found.new[0], 3).sum() == pytest.approx(table.distance_real[3])
 
 
-def test_gaps_are_allowed_until_they_would_hide_a_stranger():
+def test_gaps_are_allowed_until_they_would_hide_a_non_member():
     data = study(n_features=8, effect=4)
     data.X[0, 0] = np.nan
     model, row = simca_study(data).model, data.X[[5]].copy()
@@ -85,12 +89,12 @@ def test_gaps_are_allowed_until_they_would_hide_a_stranger():
         model.predict(row)
 
 
-def test_few_subjects_and_no_strangers_are_warned_of():
+def test_few_subjects_and_no_non_members_are_warned_of():
     data = study(1, 1, rows=12)
     text = " ".join(verdict(simca_study(data, Measurements(data.X))))
     assert "from one subject" in text
     assert "new shares 12 rows" in text
-    assert "No row is known to be a stranger" in text
+    assert "No row is known to be a non-member" in text
 
 
 @pytest.mark.filterwarnings("error")

@@ -34,9 +34,9 @@ def bumps(n_subjects=8, rows=2, n_channels=1, ragged=False, seed=0):
 
 def split(X, n_train, n_classes, subjects=None):
     """Training and test rows as the engine makes them, each row its own block."""
-    rows, pool = np.arange(len(X)), FeatureMatrix(X)
-    layout = RowGroups(np.arange(n_classes), np.ones(len(X)), rows, rows if subjects is None else subjects)
-    return FoldData(pool, layout, rows[:n_train]), Rows(pool, rows[n_train:])
+    rows, matrix = np.arange(len(X)), FeatureMatrix(X)
+    groups = RowGroups(np.arange(n_classes), np.ones(len(X)), rows, rows if subjects is None else subjects)
+    return FoldData(matrix, groups, rows[:n_train]), Rows(matrix, rows[n_train:])
 
 
 @parametrize_with_checks([KNN(), KNN(metric="manhattan", scale=True, feature_weights="learned")])

@@ -44,10 +44,10 @@ def test_rocket_is_ridge_on_convolutions_also_through_shared_products():
 
     model = RocketClassifier(0.3, groups=4, priors="proportional").fit(data.X[:24], labels[:24], weights[:24])
     assert model.decision_function(data.X[24:]) == pytest.approx(expected)
-    pool = FeatureMatrix(data.X)
-    train = FoldData(pool, RowGroups(np.arange(3), weights, np.arange(32), np.arange(32)), np.arange(24))
+    matrix = FeatureMatrix(data.X)
+    train = FoldData(matrix, RowGroups(np.arange(3), weights, np.arange(32), np.arange(32)), np.arange(24))
     path = model.fit_path(train, labels[None, :24], [{}])
-    assert path.scores(Rows(pool, np.arange(24, 32)))[0, 0] == pytest.approx(expected)
+    assert path.scores(Rows(matrix, np.arange(24, 32)))[0, 0] == pytest.approx(expected)
 
 
 def test_identical_series_fall_back_on_the_priors():

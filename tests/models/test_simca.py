@@ -66,7 +66,11 @@ def test_classical_limits_match_mdatools(name, limits):
         h, q = np.transpose([limit.corners(case["alpha"]), limit.corners(outlier_level(case["gamma"], len(train)))])
         assert_close(h, theirs["h_limits"][count - 1][:2], 1e-9)
         if limits == "chisq":
-            assert_close([limit.q_law.unit * limit.q_law.dof, limit.q_law.dof], theirs["q_limits"][count - 1][2:], 1e-9)
+            assert_close(
+                [limit.q_distribution.unit * limit.q_distribution.dof, limit.q_distribution.dof],
+                theirs["q_limits"][count - 1][2:],
+                1e-9,
+            )
         else:
             assert_close(q, theirs["q_limits"][count - 1][:2], 1e-9)
 
@@ -105,7 +109,7 @@ def test_held_out_distances_match_refitting(seed, shape, scale):
 
 @pytest.mark.parametrize(("n", "p"), [(30, 13), (30, 200), (500, 13)])
 @pytest.mark.parametrize("kind", ["normal", "heavy tails", "batches"])
-def test_the_default_rejects_about_alpha_of_new_members_and_most_strangers(n, p, kind):
+def test_the_default_rejects_about_alpha_of_new_members_and_most_non_members(n, p, kind):
     rng, rejected, accepted = np.random.default_rng(n + p), [], []
     for _ in range(60 if n < 100 else 10):
         batch, tails = (5 if kind == "batches" else 1), (3 if kind == "heavy tails" else np.inf)

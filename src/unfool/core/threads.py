@@ -43,7 +43,7 @@ def share_rows(work: Callable[[np.ndarray], object], n_rows: int, cells: float, 
     n_cores = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
     n_threads = n_cores if n_jobs is None else n_jobs if n_jobs > 0 else max(1, n_cores + 1 + n_jobs)
     n_pieces = min(n_rows, n_threads * (1 + int(cells / n_threads / _MOST_CELLS)))
-    # Rows are dealt in turn, so the pieces of a triangle are as large as each other.
+    # Rows are assigned in turn, so the pieces of a triangle are as large as each other.
     pieces = [np.arange(first, n_rows, n_pieces) for first in range(n_pieces)]
     if n_threads == 1:
         for rows in pieces:

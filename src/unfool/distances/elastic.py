@@ -22,8 +22,8 @@ from unfool.stored import stored
 
 NO_BAND = 1 << 40
 _NARROW = 32
-# With fewer cells than this for each query, a narrow band is faster to compute than to prune.
-_WORTH_PRUNING = 250_000
+# With fewer cells than this for each query, a narrow band is faster to compute than to bound.
+_WORTH_BOUNDING = 250_000
 
 
 def band(radius: Any) -> int:
@@ -59,7 +59,7 @@ class Elastic:
         return np.sqrt(distances, out=distances) if self.gap is None else distances
 
     def finder(self, references: np.ndarray) -> Finder:
-        return _PruningFinder(self, references)
+        return _LowerBoundFinder(self, references)
 
 
 @stored("dtw")
@@ -138,7 +138,7 @@ def _is_narrow(X: Packed, Y: Packed, radius: int) -> bool:
     return suits and X.lengths.min() == Y.lengths.min() == Y.values.shape[2] == length
 
 
-class _PruningFinder(Finder):
+class _LowerBoundFinder(Finder):
     def __init__(self, metric: Elastic, references: np.ndarray) -> None:
         super().__init__(metric, references)
         self.packed = pack(references, metric.normalise)
@@ -146,7 +146,7 @@ class _PruningFinder(Finder):
     def among(self, queries: np.ndarray, k: int, apart: Apart) -> np.ndarray:
         Y, radius, gap = self.packed, band(self.metric.radius), self.metric.gap
         X = pack(queries, self.metric.normalise, against=Y)
-        if _cells(X, Y, radius) < _WORTH_PRUNING * len(queries) and _is_narrow(X, Y, radius):
+        if _cells(X, Y, radius) < _WORTH_BOUNDING * len(queries) and _is_narrow(X, Y, radius):
             return smallest(barred(totals(X, Y, radius, gap, None), apart), k)[0]
         return nearest(X, Y, radius, gap, barred(lower_bounds(X, Y, radius, gap), apart), k)[0]
 

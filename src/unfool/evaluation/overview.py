@@ -30,13 +30,13 @@ class Overview:
     explained: np.ndarray  # (component,): shares of the variance
     scores: np.ndarray  # (sample row, component)
     n_components: int  # of the model that outliers are measured from
-    reach: np.ndarray  # (row,): the distance to that model, as a multiple of the outlier limit
+    reduced_distance: np.ndarray  # (row,): the distance to that model, as a multiple of the outlier limit
     tree: np.ndarray  # Ward's linkage of the scores, as scipy holds it
 
     @property
     def outliers(self) -> np.ndarray:
         """Rows, the farthest first."""
-        return np.argsort(-self.reach, kind="stable")[: np.sum(self.reach > 1)]
+        return np.argsort(-self.reduced_distance, kind="stable")[: np.sum(self.reduced_distance > 1)]
 
     def clusters(self, levels: np.ndarray) -> np.ndarray:
         """The sample's clusters, from 1, when the tree is cut into as many as there are labels or subjects."""
@@ -71,10 +71,10 @@ def overview(data: Dataset) -> Overview | None:
         return None
     fit = calibrator.calibrate(None)
     parts = chunks(np.arange(len(X)), X.shape[1])
-    reach = np.concatenate(
-        [fit.outlier_reach(*fit.model.distances(X[rows]), GAMMA * len(sample) / len(X)) for rows in parts]
+    reduced = np.concatenate(
+        [fit.outlier_distance(*fit.model.distances(X[rows]), GAMMA * len(sample) / len(X)) for rows in parts]
     )
-    reach[sample] = fit.outlier_reach(fit.h, fit.q, GAMMA * len(sample) / len(X))
+    reduced[sample] = fit.outlier_distance(fit.h, fit.q, GAMMA * len(sample) / len(X))
     scores = subspace.project(X[sample])[0]
     return Overview(
         data=data,
@@ -85,6 +85,6 @@ def overview(data: Dataset) -> Overview | None:
         explained=subspace.variances / calibrator.total_variance,
         scores=scores,
         n_components=len(fit.model.subspace),
-        reach=reach,
+        reduced_distance=reduced,
         tree=linkage(scores, "ward"),
     )

@@ -1,4 +1,4 @@
-"""Epsilon-complexity (Darkhovsky and Piryatinska, arXiv:1303.1777): how fast a series is lost when it is thinned."""
+"""Epsilon-complexity (Darkhovsky and Piryatinska, arXiv:1303.1777): how fast downsampling loses a series."""
 
 import warnings
 from dataclasses import dataclass
@@ -61,7 +61,7 @@ def epsilon_complexity(
     `"mae"`, `"mse"` or `"max"`. With `window`, each series is measured in windows of so many samples,
     which start `step` apart (by default, without overlap).
 
-    A series that is constant, has gaps, is too short or is rebuilt exactly has no coefficients.
+    A series that is constant, has gaps, is too short or is reconstructed exactly has no coefficients.
     Among others it gets NaN and a warning; alone, all but the last are errors.
     """
     chosen, X = Complexity(method, norm, max_level, max_degree), as_series(X)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from unfool.core.series.hydra import N_RIVALS, N_TAPS, random_kernels, win_shares
+from unfool.core.series.hydra import GROUP_SIZE, N_TAPS, random_kernels, win_shares
 from unfool.core.threads import share_rows
 from unfool.data.dataset import SERIES_KINDS, Measurements
 from unfool.errors import InputError
@@ -20,10 +20,10 @@ _VIEWS = ("values", "differences")
 
 @stored("contests")
 @dataclass(frozen=True)
-class Contests:
+class Hydra:
     """Series, as `Measurements` holds signals, to the roots of the shares of samples that each kernel wins.
 
-    There are `groups` contests for each scale and view. The widest kernels cover `span` samples, or
+    There are `groups` groups of kernels for each scale and view. The widest kernels cover `span` samples, or
     with 0 each series' own length. Gaps are bridged with a line.
     """
 
@@ -39,7 +39,7 @@ class Contests:
             )
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        found = np.empty((len(X), N_SCALES * len(_VIEWS) * self.groups * N_RIVALS))
+        found = np.empty((len(X), N_SCALES * len(_VIEWS) * self.groups * GROUP_SIZE))
 
         def fill(rows: np.ndarray) -> None:
             found[rows] = self._shares(X[rows])
@@ -57,8 +57,8 @@ class Contests:
                 # Taps far apart would otherwise see mostly noise.
                 smooth = uniform_filter1d(centred, max(1, dilation // 2), mode="nearest")
                 for view, values in enumerate((smooth, np.diff(smooth))):
-                    contest = kernels[scale, view], channels[scale, view], dilation
-                    shares[rows, scale, view] = win_shares(_unit_power(values), *contest)
+                    groups = kernels[scale, view], channels[scale, view], dilation
+                    shares[rows, scale, view] = win_shares(_unit_power(values), *groups)
         # The root evens out the variances of rare and common winners, so nothing needs scaling to other rows.
         return np.sqrt(shares, out=shares).reshape(len(X), -1)
 
@@ -68,7 +68,7 @@ class Contests:
 class Convolutions(FeatureSet):
     """How often each of many random kernels fits a series best, blind to each channel's level and size.
 
-    The options are those of `Contests`. Give a `span` if recordings differ in length but not in pace.
+    The options are those of `Hydra`. Give a `span` if recordings differ in length but not in pace.
     Of RR data it takes the normal beats.
     """
 
@@ -84,25 +84,25 @@ class Convolutions(FeatureSet):
         return False
 
     def measure(self, data: Measurements) -> np.ndarray:
-        return Contests(self.span, self.groups, self.seed)(Series().measure(data))
+        return Hydra(self.span, self.groups, self.seed)(Series().measure(data))
 
     def names(self, data: Measurements) -> list[str]:
-        places = np.ndindex(N_SCALES, len(_VIEWS), self.groups, N_RIVALS)
+        places = np.ndindex(N_SCALES, len(_VIEWS), self.groups, GROUP_SIZE)
         return [
-            f"{_VIEWS[view]} scale {scale + 1} kernel {group + 1}{'abcd'[rival]}"
-            for scale, view, group, rival in places
+            f"{_VIEWS[view]} scale {scale + 1} kernel {group + 1}{'abcd'[kernel]}"
+            for scale, view, group, kernel in places
         ]
 
 
 @lru_cache(maxsize=8)
 def _draw(groups: int, n_channels: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Kernels, (scale, view, group, rival, tap), and the channel of each (scale, view, group, tap).
+    """Kernels, (scale, view, group, kernel, tap), and the channel of each (scale, view, group, tap).
 
     A group's taps are shared between two channels, so it also sees how they move together.
     """
     rng = np.random.RandomState(seed)  # numpy never changes this generator, and saved models rely on that
     shape = (N_SCALES, len(_VIEWS), groups)
-    kernels = random_kernels(rng, int(np.prod(shape))).reshape(*shape, N_RIVALS, N_TAPS)
+    kernels = random_kernels(rng, int(np.prod(shape))).reshape(*shape, GROUP_SIZE, N_TAPS)
     first = np.resize(rng.permutation(n_channels), (*shape, 1))
     second = rng.randint(n_channels, size=first.shape, dtype=np.int64)
     return kernels, np.where(rng.random_sample((*shape, N_TAPS)) < 0.5, first, second)

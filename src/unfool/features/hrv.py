@@ -43,7 +43,7 @@ def hrv(rr_ms: np.ndarray) -> dict[str, float]:
     found = {}
     if beats.normal.sum() >= FEWEST_BEATS:
         with np.errstate(divide="ignore", invalid="ignore"):
-            found = _spread(beats) | _successive(beats.nn_ms) | _bands(beats) | _regularity(beats)
+            found = _spread(beats) | _successive(beats.nn_ms) | _bands(beats) | _non_linear(beats)
             found |= {name: np.log(found.get(measure, np.nan)) for name, measure in _LOGGED.items()}
     return {name: float(found[name]) if np.isfinite(found.get(name, np.nan)) else np.nan for name in MEASURES}
 
@@ -130,7 +130,7 @@ def _welch(x: np.ndarray) -> np.ndarray:
     return power_frames(x, RATE_HZ, _SEGMENT, window, hop)[1].mean(axis=0)
 
 
-def _regularity(beats: Beats) -> dict[str, float]:
+def _non_linear(beats: Beats) -> dict[str, float]:
     stretches = [intervals for _, intervals in beats.stretches()]
     return {
         "sample_entropy": sample_entropy(beats.nn_ms, 0.2 * beats.rr_ms[beats.normal].std(ddof=1)),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unfool.core.series.change_points import ShiftSearch
+from unfool.core.series.change_points import ChangePointSearch
 from unfool.errors import InputError, listing
 from unfool.features.channels import as_series, per_channel
 from unfool.features.complexity import Complexity, ComplexityFit, windows_of
@@ -16,9 +16,9 @@ CHANGES = ("both", "level", "complexity")
 _DEFAULT_WINDOWS = (50, 250)
 _SHORTEST_FOR_BOTH = 800
 # The charges come from simulation: they keep false alarms near 1%. Levels wander further than coefficients do.
-_IN_LEVEL = ShiftSearch(shortest=5, charge=3, caution=3)
+_IN_LEVEL = ChangePointSearch(shortest=5, charge=3, caution=3)
 # The coefficients of a noiseless periodic signal creep with its phase, and that is no change.
-_IN_COMPLEXITY = ShiftSearch(shortest=3, charge=0, clarity=16, least_sd=0.02)
+_IN_COMPLEXITY = ChangePointSearch(shortest=3, charge=0, clarity=16, least_sd=0.02)
 _FEWEST_WINDOWS = 2 * _IN_COMPLEXITY.shortest
 
 

@@ -19,7 +19,7 @@ from unfool.stored import stored
 @stored("forest")
 @dataclass(frozen=True, eq=False)
 class ForestRule(Path):
-    """Nodes as `core.trees` lays them out."""
+    """Nodes as `core.learners.trees` lays them out."""
 
     n_trees: int
     feature: np.ndarray

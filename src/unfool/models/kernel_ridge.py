@@ -84,7 +84,7 @@ class KernelRidge(PathClassifier):
         members = train.membership(labellings)
         sizes = members @ train.cell_weights
         priors = class_priors(sizes, self.priors)
-        # As in `core.discriminant.ridge`, the priors take the place of the class shares.
+        # As in `core.linear.discriminant.ridge`, the priors take the place of the class shares.
         shares = members * (priors / np.where(sizes > 0, sizes, 1))[..., None]
         centre = shares.sum(axis=1)
         targets = ((shares - priors[..., None] * centre[:, None]) * train.weights.sum()).reshape(-1, len(train.cells))

@@ -41,7 +41,7 @@ class KNN(PathClassifier):
     `"auto"` is uniform inside `evaluate`, whose score is balanced, and proportional in a plain `fit`.
     """
 
-    # Votes are weighted, but a large block is still more likely to hold the nearest row.
+    # Votes are weighted, but a large cell is still more likely to hold the nearest row.
     weighted = False
 
     def __init__(
@@ -151,7 +151,7 @@ def _neighbour_labels(train: FoldData, labellings: np.ndarray, priors: str) -> N
 
 
 def _indexes(train: FoldData, labelled: NeighbourLabels, options: Any) -> list[NeighbourIndex]:
-    """One space for all labellings, or one for each."""
+    """One index for all labellings, or one for each."""
     X, everyone = train.X, np.arange(len(train))
     if (options.metric in SERIES_METRICS) == (X.ndim == 2):
         raise InputError("One search cannot mix distances for series with those for tables. Give each its own KNN.")

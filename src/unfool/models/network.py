@@ -24,7 +24,7 @@ _MOST_WEIGHTS = 4000
 @stored("network")
 @dataclass(frozen=True, eq=False)
 class NetworkRule(Path):
-    """Weights as `core.networks` lays them out."""
+    """Weights as `core.learners.networks` lays them out."""
 
     present: np.ndarray  # (class,); `output` holds only these classes
     hidden: np.ndarray

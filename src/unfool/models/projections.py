@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from unfool.core.linear.cppls import PoweredComponents, powered_least_squares
+from unfool.core.linear.cppls import CPPLSComponents, cppls
 from unfool.core.linear.latent import Components, partial_least_squares, principal_components
 from unfool.errors import InputError
 from unfool.fitting.basis import Frame, principal_basis, standard_frame
@@ -88,7 +88,7 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         self.y_loadings_ = regressors @ _centred(responses, train).T[train.cell]
         total = np.einsum("i,ij,ij", train.weights, standard, standard)
         self.explained_variance_ratio_ = np.sum((self.x_loadings_ * norms) ** 2, axis=1) / (total or 1)
-        if isinstance(found, PoweredComponents):
+        if isinstance(found, CPPLSComponents):
             self.powers_, self.canonical_correlations_ = found.powers[0, :n], found.correlations[0, :n] ** 0.5
 
 
@@ -158,8 +158,8 @@ class CPPLS(PLS):
             frame = Frame(np.average(train.X, axis=0, weights=emphasis * train.weights), frame.inverse_scale)
         X = frame.standardise(train.X) * root
         options = (responses.shape[1], n_components, ranges, self.truncate, emphasis)
-        fits = [powered_least_squares(X, np.hstack([Y.T[train.cell], extra]) * root, *options) for Y in centred]
-        return frame, PoweredComponents(*map(np.concatenate, zip(*(vars(fit).values() for fit in fits), strict=True)))
+        fits = [cppls(X, np.hstack([Y.T[train.cell], extra]) * root, *options) for Y in centred]
+        return frame, CPPLSComponents(*map(np.concatenate, zip(*(vars(fit).values() for fit in fits), strict=True)))
 
     def _ranges(self) -> list[tuple[float, float]]:
         power = np.asarray(self.power, dtype=float)

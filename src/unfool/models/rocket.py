@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_consistent_length, validate_data
 
 from unfool.core.linear.discriminant import ridge
 from unfool.errors import InputError
-from unfool.features.convolutions import Contests
+from unfool.features.convolutions import Hydra
 from unfool.features.minirocket import FilterRecipe, validated_series
 from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.basis import Frame, gram_axes
@@ -64,11 +64,11 @@ class MiniRocketClassifier(_SeriesClassifier):
 class _Products:
     """Inner products of series' features. They depend on each pair alone, so all folds share them."""
 
-    contests: Contests
+    hydra: Hydra
 
     def __call__(self, A: np.ndarray, B: np.ndarray | None = None) -> np.ndarray:
-        features = self.contests(A)
-        return features @ (features if B is None else self.contests(B)).T
+        features = self.hydra(A)
+        return features @ (features if B is None else self.hydra(B)).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +84,10 @@ class RocketPath(Path):
         return self.dual.predict(self._compared(test))
 
     def rule(self) -> PipedPath:
-        contests, dual = self.products.contests, self.dual.rule()
-        features = contests(self.train.X)
+        hydra, dual = self.products.hydra, self.dual.rule()
+        features = hydra(self.train.X)
         mean = np.average(features, axis=0, weights=self.train.weights)
-        return PipedPath(contests, LinearRule(mean, dual.coef @ (features - mean), dual.intercept))
+        return PipedPath(hydra, LinearRule(mean, dual.coef @ (features - mean), dual.intercept))
 
     def _compared(self, test: Rows) -> Rows:
         return Rows(FeatureMatrix(test.pairwise(self.train, self.products)))
@@ -117,7 +117,7 @@ class RocketClassifier(_SeriesClassifier):
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> RocketPath:
         penalties = np.array([positive(setting, "penalty") for setting in completed(self, settings, ["penalty"])])
         span = _span(train.X) if self.span is None else whole(vars(self), "span")
-        products = _Products(Contests(span, whole(vars(self), "groups"), int(self.random_state or 0)))
+        products = _Products(Hydra(span, whole(vars(self), "groups"), int(self.random_state or 0)))
         gram, weight = train.pairwise(train, products), train.weights.sum()
         mean = train.weights @ gram / weight
         overall = train.weights @ mean / weight

@@ -32,21 +32,22 @@ class ClassModels(Path):
     alpha: float
 
     def judge(self, X: np.ndarray) -> np.ndarray:
-        """Three arrays: distances as multiples of the classes' limits, p-values, and closeness."""
+        """Three arrays: reduced distances, p-values, and closeness."""
         found = np.empty((3, len(X), len(self.models)))
         found[0], found[1], found[2] = np.inf, 0, ABSENT
         for k, model in enumerate(self.models):
             if model:
                 h, q = model.distances(X)
-                found[..., k] = model.limit.reach(h, q, self.alpha), model.limit.p_values(h, q), model.closeness(h, q)
+                reduced = model.limit.reduced_distance(h, q, self.alpha)
+                found[..., k] = reduced, model.limit.p_values(h, q), model.closeness(h, q)
         return found
 
-    def reach(self, X: np.ndarray) -> np.ndarray:
+    def reduced_distance(self, X: np.ndarray) -> np.ndarray:
         return self.judge(X)[0]
 
     def scores(self, test: Rows) -> np.ndarray:
-        reach, _, closeness = self.judge(test.X)
-        return forced_scores(closeness, reach <= 1)[None, None]
+        reduced, _, closeness = self.judge(test.X)
+        return forced_scores(closeness, reduced <= 1)[None, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,9 +137,9 @@ class SIMCA(PathClassifier):
         return self.reach(X) <= 1
 
     def reach(self, X: Any) -> np.ndarray:
-        """(row, class): the distance as a multiple of the class's limit."""
+        """(row, class): the reduced distance, which is the distance as a multiple of the class's limit."""
         X = self._new(X)
-        return self.rule_.reach(X)
+        return self.rule_.reduced_distance(X)
 
     def p_values(self, X: Any) -> np.ndarray:
         """(row, class): the share of the class's members that lie farther out than the row."""
@@ -154,7 +155,7 @@ class SIMCA(PathClassifier):
     def categories(self, X: Any) -> np.ndarray:
         """(row, class): `"regular"`, `"extreme"` if rejected, or `"outlier"` if beyond the outlier limit too."""
         h, q = self.distances(X)
-        far = [fit.outlier_reach(h[:, k], q[:, k], self.gamma) > 1 for k, fit in enumerate(self.calibrated_)]
+        far = [fit.outlier_distance(h[:, k], q[:, k], self.gamma) > 1 for k, fit in enumerate(self.calibrated_)]
         return CATEGORIES[~self.accepts(X) * (1 + np.transpose(far))]
 
     def calibrate(

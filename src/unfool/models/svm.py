@@ -23,7 +23,7 @@ from unfool.stored import stored
 @stored("svm")
 @dataclass(frozen=True, eq=False)
 class SVMRule(Path):
-    """One contest for each pair of classes. A class scores half its margin against its strongest rival."""
+    """One-versus-one machines. A class scores half its margin against its strongest rival."""
 
     support: Support
     gamma: float

@@ -70,16 +70,18 @@ def pca_loadings(look: Overview, ax: Axes | None = None) -> Axes:
 
 def outlier_distances(look: Overview, ax: Axes | None = None) -> Axes:
     """Each row's distance to the PCA model, in the order of the file. The farthest outliers are named."""
-    ax, shown = axes(ax), some(len(look.reach))
+    ax, shown = axes(ax), some(len(look.reduced_distance))
     shown[look.outliers[:100]] = True
-    numbers, reach, names = np.flatnonzero(shown), np.maximum(look.reach, 1e-4), row_names(look.data)
+    numbers, reduced, names = np.flatnonzero(shown), np.maximum(look.reduced_distance, 1e-4), row_names(look.data)
     classes = levels(look.data.labels, numbers)
     for name, colour, rows in classes:
         ax.plot(
-            numbers[rows] + 1, reach[numbers[rows]], "o", color=colour, markersize=3.5, markeredgewidth=0, label=name
+            numbers[rows] + 1, reduced[numbers[rows]], "o", color=colour, markersize=3.5, markeredgewidth=0, label=name
         )
     for row in look.outliers[:_MOST_NAMES]:
-        ax.annotate(plain(names[row], 20), (row + 1, reach[row]), (4, 0), textcoords="offset points", color=INK, size=8)
+        ax.annotate(
+            plain(names[row], 20), (row + 1, reduced[row]), (4, 0), textcoords="offset points", color=INK, size=8
+        )
     ax.axhline(1, color=WRONG, linewidth=1, linestyle="--", label="outlier limit")
     ax.set(xlabel="Row", ylabel="Distance / outlier limit", yscale="log")
     key(ax, len(classes))

@@ -25,7 +25,7 @@ def coomans(study: SimcaStudy, ax: Axes | None = None, classes: tuple[Any, Any] 
     if len(study.classes) < 2:
         raise InputError("A Coomans plot needs two classes. For one, use distance_leverage.")
     ax, (a, b) = axes(ax, (5, 4.6)), map(study.code, classes or study.classes[:2])
-    _scatter(study, ax, lambda batch: (batch.verdicts.reach[:, a], batch.verdicts.reach[:, b]))
+    _scatter(study, ax, lambda batch: (batch.verdicts.reduced_distance[:, a], batch.verdicts.reduced_distance[:, b]))
     for line in (ax.axvline, ax.axhline):
         line(1, color=INK, linewidth=0.9, linestyle="--")
     x, y = (f"Distance to {plain(study.classes[k], 16)} / limit" for k in (a, b))
@@ -68,12 +68,12 @@ def error_tradeoff(study: SimcaStudy, ax: Axes | None = None) -> Axes:
     """Both error rates against the significance level, over all classes, for the calibration rows."""
     ax, alpha = axes(ax), study.estimator.alpha
     levels = np.geomspace(min(0.002, alpha), max(0.5, alpha), 120)
-    members, strangers = study.calibration.error_rates(levels)
+    members, non_members = study.calibration.error_rates(levels)
     ax.plot(levels, levels, ":", color=MUTED, linewidth=1, label="type I as promised")
     ax.plot(levels, members, color=HONEST, label="type I: members rejected")
-    if np.isfinite(strangers).all():
-        ax.plot(levels, strangers, color=WRONG, label="type II: strangers accepted")
-    p_values = np.concatenate([[], *(batch.verdicts.p_values[batch.strangers] for batch in study.new)])
+    if np.isfinite(non_members).all():
+        ax.plot(levels, non_members, color=WRONG, label="type II: non-members accepted")
+    p_values = np.concatenate([[], *(batch.verdicts.p_values[batch.non_members] for batch in study.new)])
     if len(p_values):
         ax.plot(levels, np.mean(p_values >= levels[:, None], axis=1), "--", color=WRONG, label="type II, new rows")
     ax.axvline(alpha, color=INK, linewidth=0.8)

@@ -93,7 +93,7 @@ def _outliers(look: Overview) -> Section:
         table = {"Row": rows + 1, "Name": row_names(data)[rows], "Label": data.labels[rows].astype(str)}
         table |= {"Subject": data.subjects[rows].astype(str)} if _has_subjects(data) else {}
         caption = f"The farthest {len(rows)} of {len(look.outliers):,}." if len(rows) < len(look.outliers) else ""
-        blocks.append(Table(pd.DataFrame(table | {"Distance / limit": look.reach[rows]}), caption))
+        blocks.append(Table(pd.DataFrame(table | {"Distance / limit": look.reduced_distance[rows]}), caption))
     return Section("Outliers", blocks)
 
 

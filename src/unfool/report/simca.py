@@ -23,7 +23,7 @@ _LIMITS = {
     "ddmoments": "training distances, by DD-SIMCA with moment estimates",
     "ddrobust": "training distances, by DD-SIMCA with robust estimates",
     "jm": "training distances, by Jackson and Mudholkar's formula and Hotelling's T2",
-    "chisq": "training distances, by a chi-square law and Hotelling's T2",
+    "chisq": "training distances, by a chi-square distribution and Hotelling's T2",
     "wold": "training residuals, by Wold's F-test",
 }
 
@@ -34,14 +34,14 @@ def verdict(study: SimcaStudy) -> list[str]:
     total = _totals(study, study.calibration)
     unseen = "members" if study.data.independent else "rows from unseen subjects"
     headline = f"In validation, a class rejects {total.rejected / total.members:.0%} of its own {unseen}"
-    headline += f" and accepts {total.accepted / total.strangers:.0%} of strangers." if total.strangers else "."
+    headline += f" and accepts {total.accepted / total.strangers:.0%} of non-members." if total.strangers else "."
     sizes = ", ".join(f"{name}: {len(fit.model.subspace)}" for name, fit in zip(study.classes, study.fits, strict=True))
     lines = [headline, f"Limits: {options.limits}, at a significance level of {options.alpha:g}. Components: {sizes}."]
     if len(study.classes) > 1:
         errors = study.errors[: len(study.classes)].set_index("class")
         lines.append(
             f"At worst, {errors.type_1.idxmax()!r} rejects {errors.type_1.max():.0%} of its members, and "
-            f"{errors.type_2.idxmax()!r} accepts {errors.type_2.max():.0%} of strangers."
+            f"{errors.type_2.idxmax()!r} accepts {errors.type_2.max():.0%} of non-members."
         )
     lines += [_outcome(study, batch) for batch in study.new]
     if len(study.excluded):
@@ -54,9 +54,9 @@ def verdict(study: SimcaStudy) -> list[str]:
         remedy = "" if options.limits == "held-out" else " The held-out limits are made to keep that promise."
         warnings.append(f"Far more members are rejected than the {100 * options.alpha:g}% promised.{remedy}")
     if len(open_classes := study.errors.query("type_2 > 0.5")["class"].unique()):
-        warnings.append(f"Most strangers are accepted by {listing(open_classes)}, so membership there proves little.")
+        warnings.append(f"Most non-members are accepted by {listing(open_classes)}, so membership there proves little.")
     if not study.errors.strangers.any():
-        warnings.append("No row is known to be a stranger, so nothing shows that a fake would be rejected.")
+        warnings.append("No row is known to be a non-member, so nothing shows that a fake would be rejected.")
     return [*lines, *(f"Warning: {line}" for line in warnings)]
 
 
@@ -64,7 +64,7 @@ def render(study: SimcaStudy) -> str:
     total = _totals(study, study.calibration)
     tiles = [(f"{total.rejected / total.members:.1%}", "type I error: members rejected")]
     if total.strangers:
-        tiles.append((f"{total.accepted / total.strangers:.1%}", "type II error: strangers accepted"))
+        tiles.append((f"{total.accepted / total.strangers:.1%}", "type II error: non-members accepted"))
     tiles.append((f"{study.estimator.alpha:g}", "significance level"))
     if study.new:
         accepted = np.concatenate([batch.verdicts.accepted.any(axis=1) for batch in study.new])
@@ -113,11 +113,12 @@ def _errors(study: SimcaStudy) -> Section:
         "Set": errors["set"],
         "Class": errors["class"],
         "Type I: members rejected": list(map(_share, errors.rejected, errors.members)),
-        "Type II: strangers accepted": list(map(_share, errors.accepted, errors.strangers)),
+        "Type II: non-members accepted": list(map(_share, errors.accepted, errors.strangers)),
     }
     about = (
-        "A lower significance level loses fewer members and lets more strangers in. A stranger is any row with another "
-        "label. The type II error holds only for strangers like these: a closer imitation would pass more often."
+        "A lower significance level loses fewer members and lets more non-members in. A non-member is any row with "
+        "another label. The type II error holds only for non-members like these: a closer imitation would pass more "
+        "often."
     )
     chart = Chart(partial(plots.error_tradeoff, study), "The vertical line is the level in use.")
     return Section("Errors", [about, Table(pd.DataFrame(table)), chart])
@@ -134,7 +135,7 @@ def _rejected(study: SimcaStudy) -> Section | None:
             "Name": batch.names[rows],
             "Label": batch.labels[rows],
             "Class": study.classes[judge].astype(str),
-            "Distance / limit": batch.verdicts.reach[rows, judge],
+            "Distance / limit": batch.verdicts.reduced_distance[rows, judge],
             "Outside by": study.membership(batch).outside_by.to_numpy()[rows],
         }
         caption = f"{batch.source}: {count(len(batch.rejected), 'rejected row')}{_cut(len(batch.rejected))}"

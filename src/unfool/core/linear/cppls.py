@@ -18,12 +18,12 @@ Ranges = Sequence[tuple[float, float]]
 
 
 @dataclass(frozen=True, eq=False)
-class PoweredComponents(Components):
+class CPPLSComponents(Components):
     powers: np.ndarray  # (labelling, component)
     correlations: np.ndarray  # (labelling, component), canonical and squared
 
 
-def powered_least_squares(
+def cppls(
     X: np.ndarray,
     Y: np.ndarray,
     n_primary: int,
@@ -31,7 +31,7 @@ def powered_least_squares(
     ranges: Ranges,
     truncate: bool,
     emphasis: np.ndarray | None = None,
-) -> PoweredComponents:
+) -> CPPLSComponents:
     """For centred X and Y, whose columns after the first `n_primary` are the extra responses.
 
     Each component's power is the best one found in `ranges`. `emphasis` weights rows in the
@@ -79,7 +79,7 @@ def powered_least_squares(
         loadings[a] = t @ X
         X -= np.outer(t, loadings[a])
         X[:, np.sum(X**2, axis=0) < 1e-12 * start] = 0
-    return PoweredComponents(weights[None], directions[None], norms[None], powers[None], correlations[None])
+    return CPPLSComponents(weights[None], directions[None], norms[None], powers[None], correlations[None])
 
 
 def _powered_candidates(X: np.ndarray, Y: np.ndarray, truncate: bool) -> Callable[[float], np.ndarray]:

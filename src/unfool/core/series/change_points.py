@@ -20,7 +20,7 @@ _SMALLEST_SETS, _LEAPING_SETS = 8, 16
 
 
 @dataclass(frozen=True)
-class ShiftSearch:
+class ChangePointSearch:
     """Among n values in m tracks a shift costs 2 ln(n m) + `charge`, on the scale of twice the log likelihood.
 
     Shifts are reported only if they beat having none by `caution` more, and each one's own squared t

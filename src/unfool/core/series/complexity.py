@@ -1,4 +1,4 @@
-"""How well a series can be rebuilt from every k-th sample.
+"""How well a series can be reconstructed from every k-th sample.
 
 Each method takes (series, sample) and a level k, and returns (series, phase): the error when the
 samples `phase`, `phase + k`, ... are the ones kept. `norm` is a position in `NORMS`.
@@ -59,7 +59,7 @@ def _size(errors: np.ndarray, norm: int) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _deal(x: np.ndarray, phases: np.ndarray) -> None:
+def _deinterleave(x: np.ndarray, phases: np.ndarray) -> None:
     """Copy each phase into a row of its own, so that loops over it are contiguous."""
     k = len(phases)
     for phase in range(k):
@@ -75,7 +75,7 @@ def _cubic(X: np.ndarray, k: int, norm: int, start: int, stop: int) -> np.ndarra
     phases, errors = np.empty((k, n // k + 1)), np.empty(n)
     curves, spare = np.empty(n // k + 64), np.empty(n // k + 64)
     for row in range(len(X)):
-        _deal(X[row], phases)
+        _deinterleave(X[row], phases)
         for phase in range(k):
             last = (n - 1 - phase) // k
             y = phases[phase, : last + 1]
@@ -156,7 +156,7 @@ def _subdivided(X: np.ndarray, filters: np.ndarray, margin: int, norm: int, star
     found = np.empty((len(X), k, 3))
     padded, errors = np.zeros((k, n // k + 7)), np.empty((3, n))
     for row in range(len(X)):
-        _deal(X[row], padded[:, 3:])
+        _deinterleave(X[row], padded[:, 3:])
         for phase in range(k):
             # Using the nearest samples at an end is the same as continuing the polynomial through them.
             # Only that of degree 5 reaches inside the margins.

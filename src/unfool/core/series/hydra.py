@@ -6,22 +6,22 @@ At each sample the kernel with the largest output wins. No bias is needed, so no
 import numpy as np
 from numba import njit, uint64
 
-N_RIVALS, N_TAPS = 4, 9
+GROUP_SIZE, N_TAPS = 4, 9
 _LANES = 16
 # Where a series is flat, only rounding error would tell the kernels apart.
 _DRAW = 1e-5
 
 
 def random_kernels(rng: np.random.RandomState, n_groups: int) -> np.ndarray:
-    """(group, rival, tap) weights of length 1 that sum to 0."""
+    """(group, kernel, tap) weights of length 1 that sum to 0."""
     # Differenced noise makes up for the low frequencies that dominate most series.
-    weights = np.diff(rng.standard_normal((n_groups, N_RIVALS, N_TAPS + 1)))
+    weights = np.diff(rng.standard_normal((n_groups, GROUP_SIZE, N_TAPS + 1)))
     weights -= weights.mean(axis=-1, keepdims=True)
     return (weights / np.linalg.norm(weights, axis=-1, keepdims=True)).astype(np.float32)
 
 
 def win_shares(X: np.ndarray, kernels: np.ndarray, channels: np.ndarray, dilation: int) -> np.ndarray:
-    """The share of samples that each kernel wins: (row, group, rival).
+    """The share of samples that each kernel wins: (row, group, kernel).
 
     `X` is (row, channel, sample), of about unit size, and zero beyond its ends. Each of a group's taps
     reads the channel that `channels`, (group, tap), names.

@@ -47,13 +47,14 @@ class Calibrated:
     losses: np.ndarray | None  # (count,): the mean held-out loss, if that chose the number of components
     excluded: tuple[int, ...] = ()  # outliers that were left out, in the order in which they were found
 
-    def outlier_reach(self, h: np.ndarray, q: np.ndarray, gamma: float) -> np.ndarray:
-        return self.fence.reach(h, q, limits.outlier_level(gamma, len(self.rows)))
+    def outlier_distance(self, h: np.ndarray, q: np.ndarray, gamma: float) -> np.ndarray:
+        """The distance as a multiple of the outlier limit."""
+        return self.fence.reduced_distance(h, q, limits.outlier_level(gamma, len(self.rows)))
 
     def outliers(self, gamma: float) -> np.ndarray:
         """Rows beyond the outlier limit, the farthest first."""
-        reach = self.outlier_reach(self.h, self.q, gamma)
-        return self.rows[np.argsort(-reach, kind="stable")[: np.sum(reach > 1)]]
+        reduced = self.outlier_distance(self.h, self.q, gamma)
+        return self.rows[np.argsort(-reduced, kind="stable")[: np.sum(reduced > 1)]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +128,7 @@ class Calibrator:
         # Classical limits shrink with every component, so stop before they reject many more held-out members.
         h, q = self.held_out.h, self.held_out.q
         rejected = np.array(
-            [np.mean(self.calibrate(a).model.limit.reach(h[a], q[a], 0.05) > 1) for a in range(1, best + 1)]
+            [np.mean(self.calibrate(a).model.limit.reduced_distance(h[a], q[a], 0.05) > 1) for a in range(1, best + 1)]
         )
         return 1 + int(np.flatnonzero(rejected <= rejected.min() + 0.05)[-1])
 

@@ -15,7 +15,7 @@ from unfool.stored import stored
 _HALF_TRUSTED = 20  # subjects, at which the ranks and the smooth curve have an equal say
 
 
-class Law(Protocol):
+class Distribution(Protocol):
     def sf(self, distance: np.ndarray) -> np.ndarray: ...
 
     def isf(self, share: float) -> float: ...
@@ -111,7 +111,7 @@ class Cutoff:
 class Observed:
     """The distances that held-out members had, with no assumption about their shape where they are many.
 
-    A smooth curve, Student's prediction law for the log distance, gives a tail share. A broken line
+    A smooth curve, Student's prediction distribution for the log distance, gives a tail share. A broken line
     through (`smooth`, `actual`) then bends those shares towards the members' ranks. So the ranks
     correct for heavy tails, and the curve reaches levels beyond the farthest member.
     """
@@ -153,7 +153,7 @@ class Observed:
 
 
 def effective_dof(distances: np.ndarray) -> float:
-    """Of the scaled chi-square law with the same mean and variance; 1 if nothing varies."""
+    """Of the scaled chi-square distribution with the same mean and variance; 1 if nothing varies."""
     variance = np.var(distances / max(distances.mean(), TINY), ddof=1) if len(distances) > 1 else 0
     return 2 / variance if variance > 1e-20 else 1.0
 

@@ -1,6 +1,6 @@
 """The region of score distance h and orthogonal distance q in which a class accepts a row.
 
-Wold 1976, Pattern Recognit. 8:127; Pomerantsev & Rodionova 2014, J. Chemom. 28:429. A row's `reach`
+Wold 1976, Pattern Recognit. 8:127; Pomerantsev & Rodionova 2014, J. Chemom. 28:429. A row's reduced distance
 is its distance as a multiple of the limit, so it is accepted up to 1.
 """
 
@@ -11,9 +11,9 @@ import numpy as np
 from unfool.core.simca.distributions import (
     ChiSquare,
     Cutoff,
+    Distribution,
     Fisher,
     JacksonMudholkar,
-    Law,
     Observed,
     effective_dof,
     quartiles,
@@ -24,42 +24,42 @@ from unfool.stored import stored
 LIMITS = ("held-out", "ddmoments", "ddrobust", "jm", "chisq", "wold")
 
 
-@stored("triangle")
+@stored("triangle", distribution="law")
 @dataclass(frozen=True, eq=False)
 class Triangle:
-    """One law for h / `h_unit` + q / `q_unit`."""
+    """One distribution for h / `h_unit` + q / `q_unit`."""
 
     h_unit: float
     q_unit: float
-    law: Law
+    distribution: Distribution
 
     def p_values(self, h: np.ndarray, q: np.ndarray) -> np.ndarray:
-        return self.law.sf(h / self.h_unit + q / self.q_unit)
+        return self.distribution.sf(h / self.h_unit + q / self.q_unit)
 
     def corners(self, level: float) -> tuple[float, float]:
         """The largest h and q that are accepted."""
-        return self.h_unit * self.law.isf(level), self.q_unit * self.law.isf(level)
+        return self.h_unit * self.distribution.isf(level), self.q_unit * self.distribution.isf(level)
 
-    def reach(self, h: np.ndarray, q: np.ndarray, level: float) -> np.ndarray:
-        return (h / self.h_unit + q / self.q_unit) / self.law.isf(level)
+    def reduced_distance(self, h: np.ndarray, q: np.ndarray, level: float) -> np.ndarray:
+        return (h / self.h_unit + q / self.q_unit) / self.distribution.isf(level)
 
 
-@stored("rectangle")
+@stored("rectangle", h_distribution="h_law", q_distribution="q_law")
 @dataclass(frozen=True, eq=False)
 class Rectangle:
-    """A law for each distance. Each side rejects its own share, so together they reject up to twice that."""
+    """A distribution for each distance. Each side rejects its own share, so together they reject up to twice that."""
 
-    h_law: Law
-    q_law: Law
+    h_distribution: Distribution
+    q_distribution: Distribution
 
     def p_values(self, h: np.ndarray, q: np.ndarray) -> np.ndarray:
-        return np.minimum(self.h_law.sf(h), self.q_law.sf(q))
+        return np.minimum(self.h_distribution.sf(h), self.q_distribution.sf(q))
 
     def corners(self, level: float) -> tuple[float, float]:
-        return self.h_law.isf(level), self.q_law.isf(level)
+        return self.h_distribution.isf(level), self.q_distribution.isf(level)
 
-    def reach(self, h: np.ndarray, q: np.ndarray, level: float) -> np.ndarray:
-        return np.maximum(h / self.h_law.isf(level), q / self.q_law.isf(level))
+    def reduced_distance(self, h: np.ndarray, q: np.ndarray, level: float) -> np.ndarray:
+        return np.maximum(h / self.h_distribution.isf(level), q / self.q_distribution.isf(level))
 
 
 Limit = Triangle | Rectangle
@@ -74,14 +74,14 @@ def held_out_limits(h: np.ndarray, q: np.ndarray, subject: np.ndarray) -> tuple[
     distances = h / h_unit + q / q_unit
     fence = Observed.curve(distances, subject, len(h) // 4)
     n_blunders = int(np.sum(distances > fence.isf(0.01 / len(h))))
-    law = Observed.of(distances, subject, max(len(h) // 20, n_blunders))
-    return Triangle(h_unit, q_unit, law), Triangle(h_unit, q_unit, fence)
+    distribution = Observed.of(distances, subject, max(len(h) // 20, n_blunders))
+    return Triangle(h_unit, q_unit, distribution), Triangle(h_unit, q_unit, fence)
 
 
 def data_driven_limit(h: np.ndarray, q: np.ndarray, robust: bool) -> Triangle:
     """DD-SIMCA, from the training distances."""
-    h_law, q_law = map(ChiSquare.by_quartiles if robust else ChiSquare.by_moments, (h, q))
-    return Triangle(h_law.unit, q_law.unit, ChiSquare(1.0, h_law.dof * h.any() + q_law.dof))
+    of_h, of_q = map(ChiSquare.by_quartiles if robust else ChiSquare.by_moments, (h, q))
+    return Triangle(of_h.unit, of_q.unit, ChiSquare(1.0, of_h.dof * h.any() + of_q.dof))
 
 
 def jackson_mudholkar_limit(n: int, variances: np.ndarray, count: int) -> Rectangle:
@@ -96,8 +96,8 @@ def chi_square_limit(q: np.ndarray, count: int) -> Rectangle:
 def wold_limit(q: np.ndarray, count: int, p: int, leverage: float | None, dof: tuple[float, float] | None) -> Rectangle:
     """The F-test on residual variance. With `leverage`, a row's may be at most so many times the training mean."""
     n, spare = len(q), max(len(q) - count - 1, 1)
-    h_law = Cutoff() if leverage is None else Cutoff(max((leverage * (count + 1) - 1) * (n - 1) / n, TINY))
-    return Rectangle(h_law, Fisher(q.sum() / spare, dof or (p - count, spare * (p - count))))
+    h_distribution = Cutoff() if leverage is None else Cutoff(max((leverage * (count + 1) - 1) * (n - 1) / n, TINY))
+    return Rectangle(h_distribution, Fisher(q.sum() / spare, dof or (p - count, spare * (p - count))))
 
 
 def outlier_level(gamma: float, n: int) -> float:
@@ -112,5 +112,5 @@ def _unit(distances: np.ndarray) -> float:
     return max(tamed.mean(), TINY) / max(effective_dof(tamed), 1)
 
 
-def _hotelling(n: int, count: int) -> Law:
+def _hotelling(n: int, count: int) -> Distribution:
     return Fisher(count * (n - 1) / (n - count), (count, n - count)) if count else Cutoff()

@@ -31,7 +31,7 @@ class Membership(Model):
 
     def accepts(self, X: Any) -> np.ndarray:
         """Boolean (row, class), in the order of `classes_`."""
-        return self.rule.reach(self.prepared(X)) <= 1
+        return self.rule.reduced_distance(self.prepared(X)) <= 1
 
     def predict(self, X: Any) -> np.ndarray:
         """Text: `"none"`, a class, or several joined by `" + "`."""
@@ -58,7 +58,7 @@ class Membership(Model):
 class Verdicts:
     """What every class says of some rows. Arrays are (row, class)."""
 
-    reach: np.ndarray  # the distance as a multiple of the limit
+    reduced_distance: np.ndarray  # the distance as a multiple of the limit
     p_values: np.ndarray
     closeness: np.ndarray
 
@@ -68,7 +68,7 @@ class Verdicts:
 
     @property
     def accepted(self) -> np.ndarray:
-        return self.reach <= 1
+        return self.reduced_distance <= 1
 
     @property
     def nearest(self) -> np.ndarray:
@@ -77,7 +77,7 @@ class Verdicts:
 
     def table(self, classes: np.ndarray) -> pd.DataFrame:
         columns = {"prediction": joined(classes, self.accepted), "nearest": classes[self.nearest]}
-        for prefix, values in (("in", self.accepted), ("p", self.p_values), ("distance", self.reach)):
+        for prefix, values in (("in", self.accepted), ("p", self.p_values), ("distance", self.reduced_distance)):
             columns |= {f"{prefix}_{name}": values[:, k] for k, name in enumerate(classes)}
         return pd.DataFrame(columns)
 

@@ -36,10 +36,10 @@ class Batch:
     @property
     def members(self) -> np.ndarray:
         """Boolean (row, class)."""
-        return self.own[:, None] == np.arange(self.verdicts.reach.shape[1])
+        return self.own[:, None] == np.arange(self.verdicts.reduced_distance.shape[1])
 
     @property
-    def strangers(self) -> np.ndarray:
+    def non_members(self) -> np.ndarray:
         return (self.labels != "")[:, None] & ~self.members
 
     @property
@@ -50,14 +50,14 @@ class Batch:
     @property
     def rejected(self) -> np.ndarray:
         """The rows that their `judge` rejects, the farthest first."""
-        reach = self.verdicts.reach[np.arange(len(self.X)), self.judge]
-        return np.argsort(-reach, kind="stable")[: np.sum(reach > 1)]
+        reduced = self.verdicts.reduced_distance[np.arange(len(self.X)), self.judge]
+        return np.argsort(-reduced, kind="stable")[: np.sum(reduced > 1)]
 
     def error_rates(self, levels: Sequence[float] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """At each significance level, the shares of members rejected and of strangers accepted; NaN if none."""
-        below = [np.sort(self.verdicts.p_values[pairs]) for pairs in (self.members, self.strangers)]
-        members, strangers = (np.searchsorted(p_values, levels) / (len(p_values) or np.nan) for p_values in below)
-        return members, 1 - strangers
+        """At each significance level, the shares of members rejected and of non-members accepted; NaN if none."""
+        below = [np.sort(self.verdicts.p_values[pairs]) for pairs in (self.members, self.non_members)]
+        members, non_members = (np.searchsorted(p_values, levels) / (len(p_values) or np.nan) for p_values in below)
+        return members, 1 - non_members
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,15 +105,18 @@ class SimcaStudy:
 
     @cached_property
     def errors(self) -> pd.DataFrame:
-        """Per set and class: type I is the share of members rejected, and type II that of strangers accepted."""
+        """Per set and class: type I is the share of members rejected, and type II that of non-members accepted.
+
+        The column `strangers` counts the non-members.
+        """
         tables = []
         for batch in self.batches:
-            members, strangers, accepted = batch.members, batch.strangers, batch.verdicts.accepted
+            members, non_members, accepted = batch.members, batch.non_members, batch.verdicts.accepted
             counts = {
                 "members": members,
                 "rejected": members & ~accepted,
-                "strangers": strangers,
-                "accepted": strangers & accepted,
+                "strangers": non_members,
+                "accepted": non_members & accepted,
             }
             sums = {name: pairs.sum(axis=0) for name, pairs in counts.items()}
             tables.append(pd.DataFrame({"set": batch.source, "class": self.classes.astype(str), **sums}))

@@ -100,7 +100,7 @@ class _Rows:
         fold = np.zeros(len(self.X), dtype=int)
         for k in range(len(self.classes)):
             fold[self.labels == k] = assign_folds(units(self.subjects[self.labels == k]), self.estimator.n_folds)
-        arrays = np.array([verdicts.reach, verdicts.p_values, verdicts.closeness])
+        arrays = np.array([verdicts.reduced_distance, verdicts.p_values, verdicts.closeness])
         for k in range(fold.max() + 1):
             transform, _, fits = self.calibrate(np.flatnonzero(fold != k))
             X, own = self.X[fold == k], self.labels[fold == k]
