@@ -60,20 +60,30 @@ def named_metric(name: str, length: int, given: Mapping[str, Any]) -> Any:
 def pairwise(
     X: Any, Y: Any = None, metric: str = "euclidean", *, n_jobs: int | None = None, **options: Any
 ) -> np.ndarray:
-    """The (X, Y) matrix of distances, or that of X against itself.
+    """A matrix of distances.
 
-    Each input is (series, samples), (series, channels, samples), or a list of series of any lengths.
+    Parameters
+    ----------
+    X, Y : array-like
+        (series, samples), (series, channels, samples), or lists of series of any lengths. `Y` is `X` by default.
+    metric : {"euclidean", "manhattan", "chebyshev", "minkowski", "mahalanobis", "dtw", "erp", "tquest"}
+        Only the last three take series of different lengths.
+    n_jobs : int, optional
+        The threads for large matrices of those three; by default one per core.
+    **options
+        - The first four: `weights`, which multiply |x - y|^p. `minkowski` also takes `p`.
+        - `mahalanobis`: `covariance`, by default that of Y, and `shrinkage`, which moves the correlations towards 0.
+        - `dtw` and `erp`: a band of `radius` samples or `percent` of the longest series; by default none.
+          ERP compares a skipped sample with `gap`.
+        - `tquest`: `threshold`. With `interpolate`, intervals end where the line between samples crosses it.
+        - The last three: `normalise` first gives each channel of each series mean 0 and sd 1.
 
-    - `euclidean`, `manhattan`, `chebyshev`, and `minkowski` with `p`. `weights` multiply |x - y|^p.
-    - `mahalanobis`, with `covariance`, by default that of Y, or of X if there is no Y. `shrinkage` moves the
-      correlations towards 0.
-    - `dtw` and `erp`, in a band of `radius` samples or `percent` of the longest series; by default in none.
-      ERP compares a skipped sample with `gap`.
-    - `tquest`, with `threshold`. With `interpolate`, intervals end where the line between samples crosses it.
+    Returns
+    -------
+    ndarray of shape (len(X), len(Y))
 
-    For the last three, `normalise` first gives each channel of each series mean 0 and sd 1, and large matrices
-    use `n_jobs` threads, by default one per core.
-
+    Examples
+    --------
     >>> pairwise([[0, 0, 3]], [[0, 3, 3], [0, 3, 7]], metric="dtw", radius=1)
     array([[0., 4.]])
     """

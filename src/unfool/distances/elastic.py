@@ -168,8 +168,22 @@ def lower_bounds(X: Packed, Y: Packed, radius: int, gap: float | None) -> np.nda
 
 
 def dtw(x: Any, y: Any, radius: int | None = None) -> float:
-    """The DTW distance between two series, each (samples,) or (channels, samples).
+    """The dynamic time warping distance (Sakoe & Chiba 1978). For many pairs, `pairwise` is much faster.
 
+    Parameters
+    ----------
+    x, y : array-like
+        Each (samples,) or (channels, samples). Their lengths may differ.
+    radius : int, optional
+        The band, in samples; by default none. It widens to the difference in length where that is more.
+
+    Returns
+    -------
+    float
+        The root of the least sum of squared differences along a warping path.
+
+    Examples
+    --------
     >>> dtw([0, 1, 1, 3], [0, 1, 1, 1, 3, 5])
     2.0
     """
@@ -177,8 +191,24 @@ def dtw(x: Any, y: Any, radius: int | None = None) -> float:
 
 
 def erp(x: Any, y: Any, radius: int | None = None, gap: float = 0.0) -> float:
-    """The ERP distance between two series, each (samples,) or (channels, samples).
+    """The edit distance with real penalty (Chen & Ng 2004). For many pairs, `pairwise` is much faster.
 
+    Parameters
+    ----------
+    x, y : array-like
+        Each (samples,) or (channels, samples). Their lengths may differ.
+    radius : int, optional
+        The band, in samples; by default none. It widens to the difference in length where that is more.
+    gap : float
+        What a skipped sample is compared with.
+
+    Returns
+    -------
+    float
+        The least sum of absolute differences.
+
+    Examples
+    --------
     >>> erp([1, 5], [5])
     1.0
     """

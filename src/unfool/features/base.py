@@ -15,10 +15,18 @@ from unfool.stored import stored
 
 
 class FeatureSet:
-    """A frozen, `@stored` dataclass that turns each row, by itself, into numbers.
+    """The base of the feature sets: frozen, `@stored` dataclasses that turn each row, by itself, into numbers.
 
-    What it measures is computed once and shared between folds. NaN marks a
-    value that a row is too short or too broken to give; the engine fills those in inside the fold.
+    Call one on a `Dataset` for a (row, feature) array, and ask `names` for the columns. What it measures is
+    computed once and shared between folds. NaN marks a value that a row is too short or too broken to give;
+    the engine fills those in inside the fold.
+
+    Attributes
+    ----------
+    name : str
+        What `features=` and `--features` call it.
+    kinds : tuple of str
+        The kinds of data that it takes.
     """
 
     name: ClassVar[str]

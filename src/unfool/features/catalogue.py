@@ -71,7 +71,28 @@ def listed(option: Any, what: str) -> list[Any]:
 
 
 def extract(data: M, features: str | FeatureSet | Sequence[str | FeatureSet]) -> M:
-    """The same rows as a table of features, with several sets side by side."""
+    """The same rows as a table of features, with several sets side by side.
+
+    A set with a fitted step, such as MSC, is fitted to all the rows given, and the table's `notes` say so.
+
+    Parameters
+    ----------
+    data : Dataset or Measurements
+        The rows.
+    features : str, FeatureSet or list of those
+        Names may carry options, as in `"spectrogram:bins=64"`, and be joined by commas.
+
+    Returns
+    -------
+    Dataset or Measurements
+        Of kind "table", with the same labels and subjects.
+
+    Examples
+    --------
+    >>> data = unfool.simulate.heart_study(n_subjects=4, repeats=1)
+    >>> unfool.features.extract(data, "hrv").columns[:2]
+    ('mean_nn_ms', 'median_nn_ms')
+    """
     sets = named_sets(features, data.kind)
     notes = [
         f"{describe(chosen)} was fitted to all {len(data):,} rows. Name it in an evaluation to fit it inside the folds."

@@ -54,15 +54,37 @@ def epsilon_complexity(
     window: int | None = None,
     step: int | None = None,
 ) -> ComplexityFit:
-    """The complexity of one series, of an array with samples on its last axis, or of a list of unequal series.
-
-    `method` is `"cspline"` (cubic splines), `"bspline"` (least-squares splines), `"lift"`
-    (interpolating subdivision) or `"all"`, the least of their errors at each level. `norm` is
-    `"mae"`, `"mse"` or `"max"`. With `window`, each series is measured in windows of so many samples,
-    which start `step` apart (by default, without overlap).
+    """The line ln(error) = intercept + slope ln(share of samples kept), for each series (Darkhovsky and Piryatinska).
 
     A series that is constant, has gaps, is too short or is reconstructed exactly has no coefficients.
     Among others it gets NaN and a warning; alone, all but the last are errors.
+
+    Parameters
+    ----------
+    X : array-like
+        One series, an array with samples on its last axis, or a list of unequal series.
+    method : {"cspline", "bspline", "lift", "all"}
+        Cubic splines, least-squares splines, interpolating subdivision, or the least of their errors at each level.
+    norm : {"mae", "mse", "max"}
+        How the error is measured.
+    max_level : int
+        Every k-th sample is kept, for k from 2 to this.
+    max_degree : int
+        The highest degree, up to 5, that "bspline" and "lift" try.
+    window, step : int, optional
+        Measure each series in windows of so many samples, which start `step` apart; by default without overlap.
+
+    Returns
+    -------
+    ComplexityFit
+        With `intercept`, `slope` and `r_squared`, each shaped as `X` without its samples. Windows add a last axis.
+
+    Examples
+    --------
+    >>> rough, smooth = (unfool.simulate.fbm(1000, hurst) for hurst in (0.2, 0.8))
+    >>> slopes = unfool.features.epsilon_complexity([rough, smooth]).slope
+    >>> bool(slopes[0] > slopes[1])
+    True
     """
     chosen, X = Complexity(method, norm, max_level, max_degree), as_series(X)
     if window is None and X.ndim == 1 and X.dtype != object and (len(X) < chosen.shortest or not np.ptp(X) > 0):
@@ -89,6 +111,11 @@ class Complexity(FeatureSet):
     """Per channel, the intercept and slope of `epsilon_complexity`.
 
     Gaps are closed first. A flat or too short channel gives NaN, which is filled inside the fold.
+
+    Parameters
+    ----------
+    method, norm, max_level, max_degree
+        As for `epsilon_complexity`.
     """
 
     name = "complexity"

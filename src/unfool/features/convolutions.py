@@ -68,8 +68,17 @@ class Hydra:
 class Convolutions(FeatureSet):
     """How often each of many random kernels fits a series best, blind to each channel's level and size.
 
-    The options are those of `Hydra`. Give a `span` if recordings differ in length but not in pace.
-    Of RR data it takes the normal beats.
+    The kernels compete in groups, as in Hydra (Dempster, Schmidt and Webb 2023). Of RR data it takes the normal beats.
+
+    Parameters
+    ----------
+    span : int
+        The samples that the widest kernels cover, or with 0 each series' own length. Give one if recordings differ in
+        length but not in pace.
+    groups : int
+        Groups of kernels for each dilation and view. Each adds 96 features.
+    seed : int
+        It decides the kernels.
     """
 
     name = "convolutions"

@@ -20,8 +20,13 @@ class Counts(FeatureSet):
     """Per channel, the number of value changes, the number of peaks, and the mean.
 
     A change is a step between neighbouring samples that exceeds the tolerance. A peak is a rise and
-    then a fall, each exceeding it. The tolerance is the larger of `tolerance`, in the channel's own
-    units, and `relative` times the channel's standard deviation in that row.
+    then a fall, each exceeding it.
+
+    Parameters
+    ----------
+    tolerance, relative : float
+        The tolerance is the larger of `tolerance`, in the channel's own units, and `relative` times the channel's
+        standard deviation in that row.
     """
 
     name = "counts"

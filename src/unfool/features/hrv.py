@@ -35,9 +35,22 @@ _HISTOGRAM_BIN_MS = 1000 / 128
 
 
 def hrv(rr_ms: np.ndarray) -> dict[str, float]:
-    """The `MEASURES` of one RR series, each named with its unit. Those it is too short for are NaN.
+    """Heart-rate variability of one RR series (Task Force of the ESC and NASPE 1996, Circulation 93:1043).
 
-    Impossible and ectopic intervals are left out first, and no difference is taken across one.
+    Parameters
+    ----------
+    rr_ms : array-like of shape (intervals,)
+        In ms. Impossible and ectopic intervals are left out first, and no difference is taken across one.
+
+    Returns
+    -------
+    dict of str to float
+        The measures, each named with its unit. Those that the series is too short for are NaN.
+
+    Examples
+    --------
+    >>> unfool.features.hrv([800, 810] * 30)["rmssd_ms"]
+    10.0
     """
     beats = judge(np.asarray(rr_ms, dtype=float))
     found = {}
@@ -51,7 +64,7 @@ def hrv(rr_ms: np.ndarray) -> dict[str, float]:
 @stored("hrv")
 @dataclass(frozen=True)
 class HRV(FeatureSet):
-    """The standard time, frequency and non-linear measures of `hrv`."""
+    """The standard time, frequency and non-linear measures of `hrv`, for each RR series."""
 
     name = "hrv"
     kinds = ("rr",)

@@ -82,9 +82,22 @@ class FilterRecipe:
 class MiniRocket(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """The transform of Dempster, Schmidt and Webb (2021), to be followed by a linear model.
 
-    `X` is (rows, samples), (rows, channels, samples), or a list of series of any lengths. `n_features` is
-    rounded down to a multiple of the 84 kernels. Unlike in the paper, each channel is first standardised
-    by its mean and spread over all training series, so that its unit does not matter.
+    `X` is (rows, samples), (rows, channels, samples), or a list of series of any lengths. Unlike in the paper, each
+    channel is first standardised by its mean and spread over all training series, so that its unit does not matter.
+
+    Parameters
+    ----------
+    n_features : int
+        It is rounded down to a multiple of the 84 kernels.
+    max_dilations : int
+        The most dilations of a kernel.
+    random_state : int, RandomState or None
+        It decides the channels, and the series from which the biases are drawn.
+
+    Attributes
+    ----------
+    filters_ : Filters
+        The dilations, channels and biases.
     """
 
     def __init__(self, n_features: int = 10_000, max_dilations: int = 32, random_state: Any = None) -> None:

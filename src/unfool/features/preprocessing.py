@@ -76,7 +76,13 @@ class Preprocessing(FeatureSet, OneToOneFeatureMixin, TransformerMixin, BaseEsti
 @stored("centred")
 @dataclass(unsafe_hash=True)
 class Centred(Preprocessing):
-    """The values as they are, so that models centre them without scaling."""
+    """The values as they are, so that models centre them without scaling.
+
+    Parameters
+    ----------
+    scale : {0, 1}
+        Whether models autoscale the result as well as centre it. A scikit-learn pipeline leaves both to its next step.
+    """
 
     name = "centred"
 
@@ -87,7 +93,18 @@ class Centred(Preprocessing):
 @stored("snv")
 @dataclass(unsafe_hash=True)
 class SNV(Preprocessing):
-    """Standard normal variate: each row gets mean 0 and standard deviation 1."""
+    """Standard normal variate: each row gets mean 0 and standard deviation 1.
+
+    Parameters
+    ----------
+    scale : {0, 1}
+        Whether models autoscale the result as well as centre it. A scikit-learn pipeline leaves both to its next step.
+
+    Examples
+    --------
+    >>> unfool.features.SNV().fit_transform([[10, 20, 30]])
+    array([[-1.,  0.,  1.]])
+    """
 
     name = "snv"
 
@@ -113,7 +130,13 @@ class _MeanReference:
 @stored("msc")
 @dataclass(unsafe_hash=True)
 class MSC(Preprocessing):
-    """Multiplicative scatter correction: each row gets the offset and slope of the mean training row."""
+    """Multiplicative scatter correction: each row gets the offset and slope of the mean training row.
+
+    Parameters
+    ----------
+    scale : {0, 1}
+        Whether models autoscale the result as well as centre it. A scikit-learn pipeline leaves both to its next step.
+    """
 
     name = "msc"
 
@@ -125,7 +148,17 @@ class MSC(Preprocessing):
 @stored("detrend")
 @dataclass(unsafe_hash=True)
 class Detrend(Preprocessing):
-    """Each row less a polynomial baseline of `degree`. With `snv` 1, SNV comes first."""
+    """Each row less a polynomial baseline.
+
+    Parameters
+    ----------
+    degree : int
+        Of the baseline.
+    snv : {0, 1}
+        Whether SNV comes first.
+    scale : {0, 1}
+        Whether models autoscale the result as well as centre it. A scikit-learn pipeline leaves both to its next step.
+    """
 
     name = "detrend"
 
@@ -144,9 +177,20 @@ class Detrend(Preprocessing):
 @stored("savgol")
 @dataclass(unsafe_hash=True)
 class SavitzkyGolay(Preprocessing):
-    """A derivative, or with `derivative` 0 a smoothed copy, from local polynomials of `degree`.
+    """A derivative or a smoothed copy of each row, from local polynomials.
 
-    `window` counts points, and shrinks to fit a short row. With `snv` 1, SNV comes first.
+    Parameters
+    ----------
+    derivative : int
+        Its order; 0 only smooths.
+    window : int
+        An odd number of points. It shrinks to fit a short row.
+    degree : int
+        Of the polynomials.
+    snv : {0, 1}
+        Whether SNV comes first.
+    scale : {0, 1}
+        Whether models autoscale the result as well as centre it. A scikit-learn pipeline leaves both to its next step.
     """
 
     name = "savgol"

@@ -24,9 +24,14 @@ Interval = tuple[float, float, np.ndarray]  # its start and end, as shares of th
 class Quantiles(FeatureSet):
     """Per channel, quantiles of the values, their first and second differences and their amplitude spectrum.
 
-    Each is taken whole, then in overlapping halves, quarters and so on, `depth` sizes in all. With 0
-    that is six for one channel, and one fewer for each doubling of the channels. Every other quantile
-    is measured from its interval's mean.
+    Each is taken whole, then in overlapping halves, quarters and so on (after QUANT: Dempster, Schmidt and
+    Webb 2024). Every other quantile is measured from its interval's mean.
+
+    Parameters
+    ----------
+    depth : int
+        How many sizes of interval, up to 10. With 0 that is six for one channel, and one fewer for each doubling of the
+        channels.
     """
 
     name = "quantiles"

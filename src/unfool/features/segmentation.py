@@ -44,11 +44,24 @@ class Segmentation:
 
 
 def segment(x: Any, window: int | None = None, step: int | None = None, method: str = "cspline") -> Segmentation:
-    """Split a recording, (samples,) or (channels, samples), where the complexity of any channel changes.
+    """Split a recording where the complexity of any channel changes.
 
-    `window` is in samples: by default a fortieth of the recording, from 50 to 250. A segment holds
-    three windows or more. Windows start `step` apart, by default a quarter of their length. Only
-    those that do not overlap are evidence of a change; the others help to place it.
+    Parameters
+    ----------
+    x : array-like
+        One recording, (samples,) or (channels, samples). NaN marks a gap.
+    window : int, optional
+        In samples: by default a fortieth of the recording, from 50 to 250. A segment holds three windows or more.
+    step : int, optional
+        How far apart windows start; by default a quarter of their length. Only those that do not overlap are evidence
+        of a change; the others help to place it.
+    method : str
+        As for `epsilon_complexity`.
+
+    Returns
+    -------
+    Segmentation
+        With `change_points`, each segment's `bounds`, and the windows' complexity as `fit`.
     """
     signal, chosen = _channels(x), Complexity(method)
     window = int(np.clip(signal.shape[1] // 40, *_DEFAULT_WINDOWS)) if window is None else window
@@ -73,11 +86,27 @@ def segment(x: Any, window: int | None = None, step: int | None = None, method: 
 
 
 def change_points(x: Any, of: str = "both", window: int | None = None) -> np.ndarray:
-    """The indices at which a new regime starts in `x`, which is (samples,) or (channels, samples).
+    """Where a recording changes in its level (mean) or its complexity. Noise may be autocorrelated.
 
-    A regime has its own `"level"` (mean), its own `"complexity"` (see `segment`, which takes
-    `window`), or by default either; but under 800 samples say little about complexity, and then only
-    the level is searched. Noise may be autocorrelated, and NaN marks a gap.
+    Parameters
+    ----------
+    x : array-like
+        One recording, (samples,) or (channels, samples). NaN marks a gap.
+    of : {"both", "level", "complexity"}
+        Under 800 samples say little about complexity, and then "both" searches only the level, unless given `window`.
+    window : int, optional
+        As for `segment`.
+
+    Returns
+    -------
+    ndarray
+        The indices at which a new regime starts.
+
+    Examples
+    --------
+    >>> x = np.repeat([0, 10], 100) + np.random.default_rng(0).normal(size=200)
+    >>> unfool.features.change_points(x)
+    array([100])
     """
     if of not in CHANGES:
         raise InputError(f"Changes of {of!r} are unknown. Choose from {listing(CHANGES)}.")

@@ -17,11 +17,17 @@ from unfool.stored import stored
 @stored("spectrogram")
 @dataclass(frozen=True)
 class Spectrogram(FeatureSet):
-    """Per channel, `bins` columns from Hann frames of 2 x `bins` samples that overlap by `overlap`.
+    """Per channel, the mean and the power density in dB, from Hann frames.
 
-    The first column is the frame's mean, and the others its power density in dB. A row's features
-    are the mean over its frames; `frames` keeps them apart. RR series are sampled at 4 Hz. No frame
-    crosses a gap, and a stretch shorter than a frame makes one shorter frame.
+    A row's features are the mean over its frames; `frames` keeps them apart. RR series are sampled at 4 Hz.
+    No frame crosses a gap, and a stretch shorter than a frame makes one shorter frame.
+
+    Parameters
+    ----------
+    bins : int
+        The columns per channel, of which the first is the frame's mean. A frame has twice as many samples.
+    overlap : int
+        The samples that neighbouring frames share.
     """
 
     name = "spectrogram"

@@ -30,8 +30,13 @@ class Summary(FeatureSet):
 
     Nothing is a count or an extreme, so recordings of different lengths stay comparable. Times and
     frequencies are in seconds and Hz, or per sample if the rate is unknown; lags are in samples.
-    Each octave is split into `per_octave` bands. Each channel is correlated with the `neighbours`
-    that follow it, which by default is every pair of up to 21 channels.
+
+    Parameters
+    ----------
+    per_octave : int
+        The bands in each octave, from 1 to 12.
+    neighbours : int
+        Each channel is correlated with so many that follow it: by default every pair of up to 21 channels.
     """
 
     name = "summary"

@@ -85,9 +85,19 @@ def class_priors(sizes: np.ndarray, priors: str) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """An estimator, and the settings to choose among inside the folds. The first wins a tie.
+    """An estimator, and the settings to choose among inside the folds.
 
-    `grid` maps parameters to their values, or lists whole settings.
+    Parameters
+    ----------
+    estimator : estimator
+        An unfool or scikit-learn classifier.
+    grid : dict or list of dict
+        Parameters and their values, to try in every combination; or whole settings. The first wins a tie.
+
+    Examples
+    --------
+    >>> unfool.models.Search(unfool.models.LDA(), {"shrinkage": [0.1, 0.5]}).settings
+    [{'shrinkage': 0.1}, {'shrinkage': 0.5}]
     """
 
     estimator: Any

@@ -42,10 +42,32 @@ class ForestRule(Path):
 class Forest(LoopedClassifier):
     """Extremely randomised trees. `Forest(cuts="best", bootstrap=True)` is Breiman's random forest.
 
-    Each split tries `n_tried` features, by default the root of their number. A node with fewer than
-    `min_split` rows is a leaf. A tree sees at most about `max_rows` rows. With `bootstrap`, `fit` sets
-    `oob_error_`: the share of rows that the trees grown without them get wrong. That takes rows to be
-    independent, and is too low if several come from one subject.
+    Parameters
+    ----------
+    n_trees : int
+        The size of the forest.
+    cuts : {"random", "best"}
+        Where a feature is cut.
+    bootstrap : bool
+        Whether each tree gets its own resample of the rows.
+    n_tried : int, optional
+        The features that each split tries; by default the root of their number.
+    min_split : int
+        A node with fewer rows is a leaf.
+    max_rows : int, optional
+        A tree sees at most about this many rows.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+    random_state : int or None
+        The seed.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    oob_error_ : float
+        With `bootstrap`, the share of rows that the trees grown without them get wrong. That takes rows to be
+        independent, and is too low if several come from one subject.
     """
 
     def __init__(

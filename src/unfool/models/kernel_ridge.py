@@ -59,9 +59,25 @@ class _System:
 class KernelRidge(PathClassifier):
     """Ridge regression on class indicators, with the kernel exp(-gamma distance² / total variance).
 
-    `penalty` has no unit: it is a multiple of a row's mean square in the kernel's space. Beyond
-    `max_points` rows, all are fitted but only that many carry a kernel (Nyström's method).
     `predict_proba` ranks classes but is not calibrated.
+
+    Parameters
+    ----------
+    penalty : float
+        It has no unit: it is a multiple of a row's mean square in the kernel's space.
+    gamma : float
+        The higher, the narrower the kernel. It has no unit.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    max_points : int
+        Beyond this many rows, all are fitted but only so many carry a kernel (Nyström's method).
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
     """
 
     def __init__(

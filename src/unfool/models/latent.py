@@ -97,15 +97,74 @@ class LatentLDA(PathClassifier, Projection):
 
 
 class PCRLDA(LatentLDA, PCR):
-    """LDA on the first `n_components` principal components."""
+    """LDA on the first principal components. `transform` gives the scores.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of scores.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+
+    Attributes
+    ----------
+    classes_, vip_ : ndarray
+        The labels, sorted; and each variable's importance in the projection.
+    components_, weights_, x_loadings_, y_loadings_, explained_variance_ratio_, n_components_
+        As for `PLS`.
+    """
 
 
 class PLSLDA(LatentLDA, PLS):
-    """LDA on the first `n_components` PLS scores."""
+    """LDA on the first PLS scores. `transform` gives the scores.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of scores.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+
+    Attributes
+    ----------
+    classes_, vip_ : ndarray
+        The labels, sorted; and each variable's importance in the projection.
+    components_, weights_, x_loadings_, y_loadings_, explained_variance_ratio_, n_components_
+        As for `PLS`.
+
+    Examples
+    --------
+    >>> model = unfool.models.PLSLDA(1).fit([[0, 1], [1, 1], [4, 5], [5, 3]], [0, 0, 1, 1])
+    >>> model.predict([[1, 0], [4, 4]])
+    array([0, 1])
+    """
 
 
 class CPPLSLDA(LatentLDA, CPPLS):
-    """LDA on the first `n_components` CPPLS scores. See `CPPLS` for `power`, `truncate` and `extra`."""
+    """LDA on the first CPPLS scores. `transform` gives the scores, and `fit` takes `extra` as `CPPLS.fit` does.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of scores.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+    power, truncate
+        As for `CPPLS`.
+
+    Attributes
+    ----------
+    classes_, vip_ : ndarray
+        The labels, sorted; and each variable's importance in the projection.
+    components_, weights_, x_loadings_, y_loadings_, explained_variance_ratio_, n_components_, powers_
+        As for `CPPLS`.
+    """
 
     def __init__(
         self,

@@ -17,7 +17,27 @@ from unfool.stored import stored
 
 
 class LDA(PathClassifier):
-    """Linear discriminant analysis with covariance (1 - shrinkage) W + shrinkage mean(diag W) I."""
+    """Linear discriminant analysis with shrinkage.
+
+    Parameters
+    ----------
+    shrinkage : float
+        From 0 to 1. The covariance is (1 - shrinkage) W + shrinkage mean(diag W) I, where W is that within classes.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+
+    Examples
+    --------
+    >>> unfool.models.LDA().fit([[0], [1], [4], [5]], [0, 0, 1, 1]).predict([[2], [3]])
+    array([0, 1])
+    """
 
     def __init__(self, shrinkage: float = 0.1, scale: bool = True, priors: str = "uniform") -> None:
         self.shrinkage = shrinkage
@@ -37,8 +57,21 @@ class LDA(PathClassifier):
 class Ridge(PathClassifier):
     """Ridge regression on class indicators.
 
-    `penalty` has no unit: it is a multiple of a feature's mean sum of squares. `predict_proba` ranks
-    classes but is not calibrated; the model that `evaluate` hands over is.
+    `predict_proba` ranks classes but is not calibrated; the model that `evaluate` hands over is.
+
+    Parameters
+    ----------
+    penalty : float
+        It has no unit: it is a multiple of a feature's mean sum of squares.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
     """
 
     def __init__(self, penalty: float = 0.1, scale: bool = True, priors: str = "uniform") -> None:
@@ -66,7 +99,18 @@ class ConstantPath(Path):
 
 
 class Constant(PathClassifier):
-    """Ignores the features, and always gives the first class, or the largest with proportional priors."""
+    """Ignores the features, and always gives the same class.
+
+    Parameters
+    ----------
+    priors : {"uniform", "proportional"}
+        Whether it gives the first class, or the largest.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    """
 
     def __init__(self, priors: str = "uniform") -> None:
         self.priors = priors

@@ -34,15 +34,37 @@ class MixtureRule(Path):
 
 
 class MixtureClassifier(LoopedClassifier):
-    """Each class is a mixture of up to `n_components` Gaussians; those not needed return to the prior.
+    """A variational Gaussian mixture for each class.
 
-    `mixing` is "finite" (Dirichlet weights) or "stick-breaking" (a truncated Dirichlet process), with
-    `concentration` 1 / n_components unless given. A component's covariance is expected to be the pooled
-    within-class one, moved by `shrinkage` towards a sphere, and that belief counts as `prior_rows` rows.
-    It is what keeps a class with about as many rows as features from collapsing.
+    Parameters
+    ----------
+    n_components : int
+        The most Gaussians in a class; those not needed return to the prior.
+    mixing : {"finite", "stick-breaking"}
+        Dirichlet weights, or a truncated Dirichlet process.
+    concentration : float, optional
+        Of the weights' prior; by default 1 / n_components.
+    prior_rows, shrinkage : float
+        A component's covariance is expected to be the pooled within-class one, moved by `shrinkage` towards a sphere,
+        and that belief counts as `prior_rows` rows. It keeps a class with about as many rows as features from
+        collapsing.
+    n_starts : int
+        Of so many runs from k-means, the one with the highest lower bound is kept.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    max_axes : int
+        More features than this are reduced to so many axes.
+    max_rows : int
+        A class with more rows than this is sampled.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+    random_state : int or None
+        The seed.
 
-    More than `max_axes` features are reduced to that many, and a class with more than `max_rows` rows is
-    sampled. Of `n_starts` runs from k-means, the one with the highest lower bound is kept.
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
     """
 
     def __init__(

@@ -29,16 +29,37 @@ _MANY_SERIES = 2000
 
 
 class KNN(PathClassifier):
-    """The `n_neighbors` nearest training rows vote. Of classes that tie, the one with the nearest row wins.
+    """The nearest training rows vote. Of classes that tie, the one with the nearest row wins.
 
-    `metric` and its options, from `p` to `shrinkage`, are those of `unfool.distances.pairwise`. With `within`,
-    Mahalanobis distance uses the covariance within classes. `scale` divides each feature or channel by its
-    spread in the training rows. `feature_weights` has a weight for each, or is `"learned"`: the share of a
-    feature's variance that lies between the classes. `edit` drops the training rows that their three nearest
-    from other subjects outvote (Wilson 1972).
+    Parameters
+    ----------
+    n_neighbors : int
+        How many vote.
+    metric, p, radius, percent, gap, threshold, interpolate, normalise, shrinkage
+        The distance and its options, as for `unfool.distances.pairwise`.
+    within : bool
+        Whether Mahalanobis distance uses the covariance within classes.
+    scale : bool
+        Whether to divide each feature or channel by its spread in the training rows.
+    feature_weights : array-like or "learned", optional
+        A weight for each feature or channel. A learned one is the share of a feature's variance that lies between the
+        classes.
+    edit : bool
+        Drop the training rows that their three nearest from other subjects outvote (Wilson 1972).
+    priors : {"auto", "uniform", "proportional"}
+        With "uniform" every class has the same total vote, and with "proportional" every row has one. "auto" is uniform
+        inside `evaluate`, whose score is balanced, and proportional in a plain `fit`.
 
-    With `priors="uniform"` every class has the same total vote, and with `"proportional"` every row has one.
-    `"auto"` is uniform inside `evaluate`, whose score is balanced, and proportional in a plain `fit`.
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+
+    Examples
+    --------
+    >>> model = unfool.models.KNN(metric="dtw").fit([[0, 3, 0, 0], [1, 1, 1, 1]], ["peak", "flat"])
+    >>> model.predict([[0, 0, 0, 3, 0]]).tolist()
+    ['peak']
     """
 
     # Votes are weighted, but a large cell is still more likely to hold the nearest row.

@@ -40,14 +40,35 @@ class NetworkRule(Path):
 
 
 class EvidenceMLP(LoopedClassifier):
-    """One layer of `n_hidden` tanh units, in MacKay's evidence framework.
+    """One layer of tanh units, in MacKay's evidence framework.
 
-    The weight decay is re-estimated from the data, and outputs are moderated by the uncertainty of the
-    weights. Of `n_starts` runs, that with the highest evidence is kept. `fit` sets `alpha_` (the decay),
-    `gamma_` (the number of well-determined weights) and `log_evidence_`. If `alpha_at_limit_`, the evidence is
-    unreliable; at the upper limit the network found nothing to learn.
+    The weight decay is re-estimated from the data, and outputs are moderated by the uncertainty of the weights.
 
-    More than `max_axes` features are reduced to that many, and more than `max_rows` rows are sampled.
+    Parameters
+    ----------
+    n_hidden : int
+        The number of units.
+    n_starts : int
+        Of so many runs, that with the highest evidence is kept.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    max_axes : int
+        More features than this are reduced to so many axes.
+    max_rows : int
+        More rows than this are sampled.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+    random_state : int or None
+        The seed.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    alpha_, gamma_, log_evidence_ : float
+        The decay, the number of well-determined weights, and the log evidence.
+    alpha_at_limit_ : bool
+        If so, the evidence is unreliable; at the upper limit the network found nothing to learn.
     """
 
     def __init__(

@@ -12,10 +12,26 @@ from unfool.models.projections import PLS
 
 
 class PLSDA(LatentLDA, PLS):
-    """The class whose indicator, predicted from `n_components` PLS scores, is largest.
+    """The class whose indicator, predicted by PLS regression, is largest.
 
-    With `priors="proportional"` this is the textbook fit. The default weighs classes equally, so that
-    a large class does not win by its size. `predict_proba` ranks classes but is not calibrated.
+    `predict_proba` ranks classes but is not calibrated.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of scores.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    priors : {"uniform", "proportional"}
+        The default weighs classes equally, so that a large class does not win by its size. The other is the textbook
+        fit.
+
+    Attributes
+    ----------
+    classes_, vip_ : ndarray
+        The labels, sorted; and each variable's importance in the projection.
+    components_, weights_, x_loadings_, y_loadings_, explained_variance_ratio_, n_components_
+        As for `PLS`.
     """
 
     def _discriminate(

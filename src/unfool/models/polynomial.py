@@ -39,14 +39,33 @@ class PolynomialRule(Path):
 class Polynomial(SelfValidating):
     """Logistic regression on all products of the features up to a degree.
 
-    `degree` is a number, or says how to choose one up to `max_degree`; the lowest wins a tie:
+    Parameters
+    ----------
+    degree : int or {"validation", "charge", "mdl"}
+        A number, or how to choose one: by the best score on held-out subjects; by the best on the training rows, less
+        `charge` for each degree; or by the shortest two-part description, -log likelihood + coefficients log(rows) / 2.
+        The last two take rows to be independent. The lowest degree wins a tie.
+    max_degree : int
+        The highest that may be chosen.
+    charge : float
+        What a degree costs, in units of the score.
+    penalty : float
+        The precision of a prior on the standardised terms.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    max_terms : int
+        Features are reduced so that there are at most this many terms.
+    max_rows : int
+        More rows than this are sampled.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
 
-    - "validation": the best score on held-out subjects.
-    - "charge": the best score on the training rows, less `charge` for each degree.
-    - "mdl": the shortest two-part description, -log likelihood + coefficients log(rows) / 2.
-
-    The last two take rows to be independent. `penalty` is the precision of a prior on the standardised
-    terms. Features are reduced so that there are at most `max_terms`, and more than `max_rows` rows are sampled.
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    degree_ : int
+        The degree that was fitted.
     """
 
     def __init__(

@@ -17,14 +17,7 @@ from unfool.fitting.fold_data import FoldData
 
 
 class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Scores on `n_components` latent variables, of features that are autoscaled if `scale`.
-
-    `y` holds class labels, or numeric responses if it is continuous or has several columns. After
-    `fit`, with one row per component and in the standardised features: `components_` (R, which
-    gives the scores), `weights_` (W), `x_loadings_` (P), `y_loadings_` (Q) and
-    `explained_variance_ratio_`. A component's largest entry in R is positive. `n_components_` is
-    below `n_components` if the data's rank ran out.
-    """
+    """Scores on latent variables. `PLS` describes the parameters and the fitted attributes."""
 
     def __init__(self, n_components: int = 2, scale: bool = True) -> None:
         self.n_components = n_components
@@ -93,7 +86,20 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
 
 class PCR(Projection):
-    """Principal components. The responses play no part in the scores."""
+    """Principal components. The responses are optional, and play no part in the scores.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of scores.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+
+    Attributes
+    ----------
+    components_, weights_, x_loadings_, y_loadings_, explained_variance_ratio_, n_components_
+        As for `PLS`.
+    """
 
     def extract(self, train: FoldData, responses: np.ndarray, n_components: int) -> tuple[Frame, Components]:
         basis = principal_basis(train, self.scale)
@@ -101,7 +107,34 @@ class PCR(Projection):
 
 
 class PLS(Projection):
-    """Partial least squares (PLS2): the scores that covary most with the responses. Equals NIPALS."""
+    """Partial least squares (PLS2): the scores that covary most with the responses. Equals NIPALS.
+
+    In `fit`, `y` holds class labels, or numeric responses if it is continuous or has several columns.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of scores.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+
+    Attributes
+    ----------
+    components_, weights_, x_loadings_ : ndarray of shape (components, features)
+        R, which gives the scores, W and P, in the standardised features. A component's largest entry in R is positive.
+    y_loadings_ : ndarray of shape (components, responses)
+        Q.
+    explained_variance_ratio_ : ndarray of shape (components,)
+        Shares of the standardised features' variance.
+    n_components_ : int
+        Below `n_components` if the data's rank ran out.
+
+    Examples
+    --------
+    >>> X = [[0, 1, 2], [1, 0, 2], [4, 5, 1], [5, 3, 0]]
+    >>> unfool.models.PLS(2).fit_transform(X, ["a", "a", "b", "b"]).shape
+    (4, 2)
+    """
 
     def extract(self, train: FoldData, responses: np.ndarray, n_components: int) -> tuple[Frame, Components]:
         basis = principal_basis(train, self.scale)
@@ -116,10 +149,24 @@ class PLS(Projection):
 class CPPLS(PLS):
     """Canonical powered PLS: each score is the mix of PLS candidates most correlated with the responses.
 
-    `power` is a number from 0 (favour variables of large variance) to 1 (of large correlation), a
-    range `(low, high)` to search for each component, or a list of ranges. `truncate` drops weak
-    variables instead of raising them to a power. A fit with any of these, or with `extra` or
-    `emphasis`, also sets `powers_` and `canonical_correlations_`.
+    Parameters
+    ----------
+    n_components : int
+        The number of scores.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    power : float, (float, float) or list of ranges
+        From 0 (favour variables of large variance) to 1 (of large correlation), a range `(low, high)` to search for
+        each component, or a list of ranges.
+    truncate : bool
+        Drop weak variables instead of raising them to a power.
+
+    Attributes
+    ----------
+    components_, weights_, x_loadings_, y_loadings_, explained_variance_ratio_, n_components_
+        As for `PLS`.
+    powers_, canonical_correlations_ : ndarray of shape (components,)
+        Set if `power` is not 0.5, or `fit` is given `extra` or `emphasis`.
     """
 
     def __init__(self, n_components: int = 2, scale: bool = True, power: Any = 0.5, truncate: bool = False) -> None:

@@ -33,8 +33,23 @@ class QuadraticRule(Path):
 class QDA(LoopedClassifier):
     """One Gaussian per class, regularised after Friedman 1989.
 
-    A class's covariance moves by `pooling` towards the pooled one W, so that 1 gives LDA, and then by
-    `shrinkage` towards mean(diag W) I. More than `max_axes` features are reduced to that many.
+    Parameters
+    ----------
+    pooling : float
+        From 0 to 1: how far a class's covariance moves towards the pooled one W, so that 1 gives LDA.
+    shrinkage : float
+        From 0 to 1: how far it then moves towards mean(diag W) I.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    max_axes : int
+        More features than this are reduced to so many axes.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
     """
 
     def __init__(

@@ -36,7 +36,22 @@ class _SeriesClassifier(PathClassifier):
 
 
 class MiniRocketClassifier(_SeriesClassifier):
-    """`unfool.features.MiniRocket`, then `Ridge`. The biases come from the training rows alone."""
+    """`unfool.features.MiniRocket`, then `Ridge`. The biases come from the training rows alone.
+
+    Parameters
+    ----------
+    penalty : float
+        As for `Ridge`.
+    n_features, max_dilations, random_state
+        As for `unfool.features.MiniRocket`.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    """
 
     def __init__(
         self,
@@ -96,8 +111,23 @@ class RocketPath(Path):
 class RocketClassifier(_SeriesClassifier):
     """Ridge regression on `unfool.features.Convolutions`, through one matrix of products that folds share.
 
-    `penalty` has no unit: it is a multiple of a row's mean square. The widest kernels cover `span`
-    samples, by default about those of the longest training series.
+    Parameters
+    ----------
+    penalty : float
+        It has no unit: it is a multiple of a row's mean square.
+    span : int, optional
+        The samples that the widest kernels cover; by default about those of the longest training series.
+    groups : int
+        Groups of kernels for each dilation and view.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+    random_state : int or None
+        The kernels' seed. None counts as 0.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
     """
 
     def __init__(

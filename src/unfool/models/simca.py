@@ -64,19 +64,45 @@ class SIMCAPath(Path):
 class SIMCA(PathClassifier):
     """Soft independent modelling of class analogy (Wold 1976). It works from one class alone.
 
-    `n_components` is a number, one per class (a list in the order of `classes_`, or a dict), or None
-    to choose each by validation. `scale` autoscales within each class. `alpha` is the share of members
-    that a class should reject. `limits` says how the limit is found: `"held-out"` from members that the
-    model had not seen, over `n_folds` folds, and `"ddmoments"`, `"ddrobust"`, `"jm"`, `"chisq"` or
-    `"wold"` from training residuals, which rejects more members than `alpha` when rows are few.
-    `gamma` is the chance that a clean class has any outlier; `exclude_outliers` refits without them.
-    Wold's test takes `wold_leverage`, a limit in multiples of the mean leverage, and `wold_dof`.
-
     `accepts` gives membership. `predict` forces one class: the closest that accepts the row, or else the closest.
     `predict_proba` ranks classes but is not calibrated.
 
-    After `fit`: `n_components_` per class, the row numbers `outliers_` and `excluded_`, and
-    `calibrated_`, each class's loadings, limit and distances.
+    Parameters
+    ----------
+    n_components : int, list or dict, optional
+        One number, or one per class (a list is in the order of `classes_`). By default validation chooses each.
+    scale : bool
+        Whether to autoscale within each class.
+    limits : {"held-out", "ddmoments", "ddrobust", "jm", "chisq", "wold"}
+        The first finds the limit from members that the model had not seen. The others use training residuals, which
+        rejects more members than `alpha` when rows are few.
+    alpha : float
+        The share of members that a class should reject.
+    gamma : float
+        The chance that a clean class has any outlier.
+    exclude_outliers : bool
+        Whether to refit without the outliers.
+    n_folds : int
+        The folds over which members are held out.
+    wold_leverage : float, optional
+        For Wold's test, a limit in multiples of the mean leverage.
+    wold_dof : (float, float), optional
+        For Wold's test, the degrees of freedom of F.
+
+    Attributes
+    ----------
+    classes_, n_components_ : ndarray
+        The labels, sorted, and each one's number of components.
+    outliers_, excluded_ : ndarray
+        The row numbers of the outliers that are still in the models, and of those left out.
+    calibrated_ : list
+        Each class's loadings, limit and distances.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 5))
+    >>> unfool.models.SIMCA(2).fit(X).accepts([[0, 0, 0, 0, 0], [9, 9, 9, 9, 9]]).tolist()
+    [[True], [False]]
     """
 
     batched = False

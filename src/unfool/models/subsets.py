@@ -34,12 +34,30 @@ class Columns:
 
 
 class SubsetSearch(SelfValidating):
-    """Keeps the features on which a `boundary`, "linear" or "quadratic", scores best on held-out subjects.
+    """Keeps the features on which a discriminant scores best on held-out subjects.
 
-    `strategy` is "forward", "backward", "exhaustive", or "auto": exhaustive up to the largest size that
-    is quick, and forward from there, so that it finds features that work only together. Sizes from
-    `min_features` to `max_features` compete, at `charge` of the score for each feature. The search uses
-    a sample of `max_rows` rows if there are more.
+    Parameters
+    ----------
+    strategy : {"auto", "forward", "backward", "exhaustive"}
+        "auto" is exhaustive up to the largest size that is quick, and forward from there, so that it finds features
+        that work only together.
+    boundary : {"linear", "quadratic"}
+        The discriminant.
+    min_features, max_features : int
+        The sizes that compete.
+    charge : float
+        What a feature costs, in units of the score.
+    max_rows : int
+        The search uses a sample of this many rows if there are more.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    subset_ : ndarray
+        The positions of the features kept.
     """
 
     def __init__(

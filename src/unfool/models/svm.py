@@ -54,8 +54,25 @@ class SVMRule(Path):
 class SVM(LoopedClassifier):
     """A support vector machine with the kernel exp(-gamma distance² / total variance).
 
-    So `gamma` has no unit, and 1 is scikit-learn's "scale" on standardised features. Beyond `max_rows`
-    it learns from a sample of that many. `predict_proba` ranks classes but is not calibrated.
+    `predict_proba` ranks classes but is not calibrated.
+
+    Parameters
+    ----------
+    C : float
+        The cost of a row inside the margin.
+    gamma : float
+        It has no unit, and 1 is scikit-learn's "scale" on standardised features.
+    scale : bool
+        Whether to autoscale the features. They are centred either way.
+    max_rows : int
+        More rows than this are sampled.
+    priors : {"uniform", "proportional"}
+        Whether classes count equally, or by their size.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
     """
 
     def __init__(

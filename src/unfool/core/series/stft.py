@@ -7,11 +7,22 @@ from unfool.errors import InputError
 
 
 def specgram(x: np.ndarray, n: int = 256, window: int | None = None, overlap: int | None = None) -> np.ndarray:
-    """The complex spectrogram, (frames, bins), by the conventions of R's signal::specgram.
+    """The complex spectrogram, by the conventions of R's signal::specgram.
 
-    Frames of `window` samples (default `n`) overlap by `overlap` samples (default half), take a
-    symmetric Hann window and are padded to `n`. The Nyquist bin is dropped, and so is a frame that
-    would end on the last sample, unless it is the only one.
+    Parameters
+    ----------
+    x : ndarray of shape (samples,)
+        The series.
+    n : int
+        The length to which frames are padded.
+    window, overlap : int, optional
+        The samples in a frame, by default `n`, and those that neighbours share, by default half. Frames take a
+        symmetric Hann window.
+
+    Returns
+    -------
+    ndarray of shape (frames, bins)
+        The Nyquist bin is dropped, and so is a frame that would end on the last sample, unless it is the only one.
     """
     window = n if window is None else window
     overlap = -(-window // 2) if overlap is None else overlap
