@@ -4,7 +4,16 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Bad input or usage. The message says what was found, where, and what to do."""
+    """Bad input or usage. The message says what was found, where, and what to do.
+
+    Examples
+    --------
+    >>> try:
+    ...     unfool.read("absent.csv")
+    ... except unfool.InputError as error:
+    ...     print(error)
+    absent.csv does not exist. Check the path.
+    """
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -70,6 +70,13 @@ def test_studies_that_cannot_be_evaluated(tmp_path, content, options, message):
     assert "\x1b" not in output
 
 
+@pytest.mark.parametrize("command", ["inspect", "evaluate", "simca", "segment", "audit", "compare"])
+def test_a_wrong_encoding(tmp_path, command):
+    (path := tmp_path / "t.csv").write_text(TABLE.replace("S1", "Zoë"), encoding="cp1252")
+    output = refused(command, path, "--encoding", "utf-8", "--out", tmp_path / "out")
+    assert f"{path} is not text in the encoding 'utf-8'" in output
+
+
 def test_archives_that_unpack_to_something_huge(tmp_path, monkeypatch):
     monkeypatch.setattr(size_limits, "ALWAYS_UNPACKED", 2**20)
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"0,0\n" * 2**21))

@@ -14,7 +14,8 @@ import unfool
 from unfool import InputError
 from unfool.io import read_measurements
 from unfool.io.open_table import read_table
-from unfool.io.text import large
+from unfool.io.options import Options
+from unfool.io.text import delimited
 
 CLEAN = "subject,weight,ratio,label\nZoë,1204.5,-0.25,rest\nZoë,987,1.125,día\n007,65.75,3,rest\nNA,1e-3,0.5,día\n"
 X = [[1204.5, -0.25], [987, 1.125], [65.75, 3], [0.001, 0.5]]
@@ -79,6 +80,45 @@ def test_gzip_parquet_and_workbook(write, tmp_path):
 def test_utf8_that_looks_odd_is_still_utf8(write):
     data = unfool.read(write("t.csv", "subject;µm;label\nP0;0.673;Лели\nP1;1.484;a\n"))
     assert (data.columns, data.labels[0]) == (("µm",), "Лели")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["µV", "°C", "é", "Größe", "€"])
+def test_usual_encodings_need_no_option(write, encoding, name):
+    data = unfool.read(write("t.csv", f"subject,{name},label\nA,1.5,a\nB,2.5,b\n".encode(encoding)))
+    assert data.columns == (name,)
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-16-le", "utf-8"])
+def test_a_given_encoding_reaches_the_files_of_a_manifest(write, encoding):
+    for name in "čř":
+        write(f"{name}.csv", "čas,síla\n1.5,2.5\n0.5,3.5\n".encode(encoding))
+    path = write("m.csv", "file,subject,label\nč.csv,Jiří,běh\nř.csv,Aleš,klid\n".encode(encoding))
+    data = unfool.read(path, kind="signal", encoding=encoding)
+    assert (data.columns, list(data.subjects), list(data.labels)) == (
+        ("čas", "síla"),
+        ["Jiří", "Aleš"],
+        ["běh", "klid"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("saved", "given"),
+    [
+        ("cp1252", "utf-8"),
+        ("utf-16", "cp1252"),
+        ("utf-8-sig", "cp1252"),
+        ("utf-8", "utf-16"),
+        ("utf-8", "klingon"),
+        ("utf-8", "hex"),
+        ("utf-16-le", None),
+        ("cp850", None),
+    ],
+)
+def test_a_wrong_encoding_is_refused(write, saved, given):
+    path = write("t.csv", "subject,x,label\nA,1.5,müde\nB,2.5,wacher\n".encode(saved))
+    with pytest.raises(InputError, match=r"t\.csv .*encoding.*--encoding"):
+        unfool.read(path, encoding=given)
 
 
 def test_guesses_are_noted(write):
@@ -167,7 +207,7 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, separator
 
 
 @pytest.mark.parametrize("fault", [None, "NA", "", "?", "1.5x", "inf", "1,5", '"1', "empty row", "subject"])
-def test_the_fast_way_agrees_with_the_full_reader(write, monkeypatch, fault):
+def test_a_large_table_reads_like_a_small_one(write, monkeypatch, fault):
     values = np.random.default_rng(0).standard_normal((400, 3))
     lines = [f"{i},{i % 7:03d},{a},{b},{c},{i % 2}.0" for i, (a, b, c) in enumerate(values)]
     if fault is not None:
@@ -181,10 +221,9 @@ def test_the_fast_way_agrees_with_the_full_reader(write, monkeypatch, fault):
             return str(error)
         return data.X.tobytes(), data.columns, list(data.subjects), list(data.labels), data.meta.to_csv(), data.notes
 
-    full, blocks, parse = outcome(), [], large._parse
-    monkeypatch.setattr(large, "SMALLEST_BYTES", 4000)
-    monkeypatch.setattr(large, "_PIECE_BYTES", 1000)
-    monkeypatch.setattr(large, "_PIECE_BYTES_A_COLUMN", 1)
-    monkeypatch.setattr(large, "_parse", lambda *given: blocks.append(parse(*given)) or blocks[0])
-    assert outcome() == full
-    assert bool(blocks) == (fault in (None, "NA", "", "subject"))
+    small = outcome()
+    monkeypatch.setattr(delimited, "LARGE_BYTES", 4000)
+    assert outcome() == small
+    if fault not in ("1,5", '"1'):  # These lines cannot even be split.
+        converted = delimited.read(path, Options(subject="who", label=-1)).block is not None
+        assert converted == (fault in (None, "NA", "", "subject"))

@@ -64,15 +64,37 @@ def score_predictions(
     label: str = "label",
     prediction: str = "prediction",
     fold: str | None = None,
+    encoding: str | None = None,
 ) -> ScoredPredictions:
-    """Score a table of held-out predictions, or the file that holds one. The keywords name its columns.
+    """Score held-out predictions that were made anywhere, and check their split.
 
-    `subject=None` states that every row has its own subject. The optional column `fold` holds the
-    fold in which each row was tested. It, or a column `split`, may instead say "train", "validation"
-    or "test"; then only the test rows are scored. Columns `p_LABEL` may hold probabilities.
+    Parameters
+    ----------
+    predictions : data frame or path
+        A line per prediction. Columns `p_LABEL` may hold probabilities.
+    subject : str or None
+        The column that says whose row it is. None states that every row has its own subject.
+    label, prediction : str
+        The columns of the true and the predicted class.
+    fold : str, optional
+        The column of the fold in which each row was tested; by default `fold`. It, or a column `split`, may instead
+        say "train", "validation" or "test"; then only the test rows are scored.
+    encoding : str, optional
+        Of text files, such as "cp1250". By default UTF-8, UTF-16 and Windows-1252 are recognised.
+
+    Returns
+    -------
+    ScoredPredictions
+        The `score` with its `interval`, the `findings`, and whether the split was `leaky`.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"subject": list("AABB"), "label": list("xyxy"), "prediction": list("xyxx")})
+    >>> unfool.audit.score_predictions(table).score
+    0.75
     """
     is_frame = isinstance(predictions, pd.DataFrame)
-    table = predictions if isinstance(predictions, pd.DataFrame) else read_table(Path(predictions))
+    table = predictions if isinstance(predictions, pd.DataFrame) else read_table(Path(predictions), encoding)
     try:
         return _scored(table.reset_index(drop=True).rename(columns=str), subject, label, prediction, fold)
     except InputError as error:

@@ -22,6 +22,7 @@ _READING = {
     "channels": {"metavar": "NAME,...", "default": "", "help": "Read only these channels or columns."},
     "layout": {"type": click.Choice(LAYOUTS), "help": "Whether a line is a whole series or one sample."},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook, or the array of a NumPy or MATLAB file."},
+    "encoding": {"metavar": "NAME", "help": "Of text files, such as cp1250.  [default: UTF-8, UTF-16 or cp1252]"},
 }
 
 

@@ -168,14 +168,36 @@ def compare(
     methods: Sequence[str] | None = None,
     dataset: str | None = None,
     lower_is_better: bool = False,
+    encoding: str | None = None,
 ) -> Comparison:
     """Compare methods on the data sets where all of them have a score.
 
-    `scores` is a file or a data frame with a line per data set and a column per method, or with the
-    columns `method` and `score`. `dataset` is the column of names: by default the one so called, or the
-    first. `train_scores`, laid out alike, are estimates made from the training data alone.
+    Parameters
+    ----------
+    scores : data frame or path
+        A line per data set and a column per method, or the columns `method` and `score`.
+    train_scores : data frame or path, optional
+        Estimates made from the training data alone, laid out alike.
+    methods : list of str, optional
+        The methods to compare. By default all.
+    dataset : str, optional
+        The column that names the data sets. By default the one so called, or the first.
+    lower_is_better : bool
+        Whether the scores are errors or times.
+    encoding : str, optional
+        Of text files, such as "cp1250". By default UTF-8, UTF-16 and Windows-1252 are recognised.
+
+    Returns
+    -------
+    Comparison
+        Mean `ranks`, and the tests of all `pairs`. Print it for the verdict.
+
+    Examples
+    --------
+    >>> unfool.compare({"lda": [0.7, 0.8, 0.6], "svm": [0.8, 0.9, 0.7]}).ranks.to_dict()
+    {'svm': 1.0, 'lda': 2.0}
     """
-    table, source = _read(scores, "the table of scores", dataset, methods)
+    table, source = _read(scores, "the table of scores", dataset, methods, encoding)
     if len(table.columns) < 2:
         raise InputError(f"A comparison needs two methods, and {source} gives {listing(table.columns) or 'none'}.")
     complete = table.notna().all(axis=1)
@@ -183,7 +205,9 @@ def compare(
         raise InputError(f"In {source}, no data set has a score for every method. Name fewer with --methods.")
     expected = None
     if train_scores is not None:
-        expected, train_source = _read(train_scores, "the table of training scores", dataset, list(table.columns))
+        expected, train_source = _read(
+            train_scores, "the table of training scores", dataset, list(table.columns), encoding
+        )
         expected = expected.reindex(table.index[complete])
         if expected.isna().all(axis=None):
             raise InputError(f"{train_source} has none of the data sets of {source}. Give them the same names.")
@@ -213,7 +237,9 @@ def holm(p: np.ndarray) -> np.ndarray:
     return np.minimum(adjusted, 1)[np.argsort(order)]
 
 
-def _read(table: Any, name: str, dataset: str | None, methods: Sequence[str] | None) -> tuple[pd.DataFrame, str]:
+def _read(
+    table: Any, name: str, dataset: str | None, methods: Sequence[str] | None, encoding: str | None
+) -> tuple[pd.DataFrame, str]:
     if isinstance(table, str | os.PathLike):
-        table, name = read_table(table).reset_index(drop=True), str(table)
+        table, name = read_table(table, encoding).reset_index(drop=True), str(table)
     return score_table(pd.DataFrame(table), name, dataset, methods), name

@@ -63,18 +63,40 @@ class Measurements:
         return len(self.X)
 
     def take(self, rows: np.ndarray) -> Self:
-        """The chosen rows, by index or mask."""
+        """Some of the rows.
+
+        Parameters
+        ----------
+        rows : array of int or bool
+            Indices, or a mask.
+
+        Returns
+        -------
+        Self
+            Those rows, with all that describes them.
+        """
         return self.changed(X=self.X[rows], meta=self.meta.iloc[rows].reset_index(drop=True))
 
     def select(self, columns: Sequence[str]) -> Self:
-        """The named columns or channels, in that order."""
+        """Some of the columns or channels.
+
+        Parameters
+        ----------
+        columns : list of str
+            Their names, in the order wanted.
+
+        Returns
+        -------
+        Self
+            The same rows with only these.
+        """
         position = {name: j for j, name in enumerate(self.columns)}
         chosen = [position[name] for name in columns]
         X = stack([series[chosen] for series in self.X]) if self.X.dtype == object else self.X[:, chosen]
         return self.changed(X=X, columns=tuple(columns))
 
     def require_squarable(self) -> None:
-        """Some instruments write the largest number there is for a missing value. No variance survives that."""
+        """Raise `InputError` for a value too large for a variance, as some instruments write for a missing one."""
         rows = self.X if self.X.dtype == object else [self.X]
         if any(max(np.fmax.reduce(one, None), -np.fmin.reduce(one, None)) > _LARGEST for one in rows):
             row = next(i for i, values in enumerate(self.X) if (np.abs(values) > _LARGEST).any())
@@ -84,7 +106,18 @@ class Measurements:
             )
 
     def changed(self, **fields: Any) -> Self:
-        """A copy with some fields replaced by values that need no further checking."""
+        """A copy with some fields replaced.
+
+        Parameters
+        ----------
+        **fields
+            The new values, which are not checked.
+
+        Returns
+        -------
+        Self
+            It shares the other fields with the original.
+        """
         other = copy.copy(self)
         vars(other).update(fields)
         return other
@@ -92,10 +125,38 @@ class Measurements:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Measurements):
-    """Labelled rows from subjects.
+    """Labelled rows from subjects. Each parameter is also an attribute.
 
-    `subjects` says whose each row is; `subjects=None` states that every row has its own subject.
-    `recordings` says which rows were cut from one recording; by default each row is its own.
+    Parameters
+    ----------
+    X : array, data frame or list of arrays
+        (rows, columns) for a table or spectra. Otherwise a series per row, of any length: (samples,) or (channels,
+        samples) for a signal, and (intervals,) in ms or s for `rr`, which are held in ms.
+    labels : array of shape (rows,)
+        The class of each row.
+    subjects : array of shape (rows,), or None
+        Whose each row is. None states that no two recordings share a subject.
+    recordings : array of shape (rows,), optional
+        Which rows were cut from one recording. By default each row is its own.
+    independent : bool
+        Whether the subjects only stand in for independent rows. `subjects=None` sets it.
+    kind : {"table", "spectra", "signal", "rr"}, optional
+        By default a table if `X` has two dimensions, and else a signal.
+    rate, window : float, optional
+        The sampling rate in Hz, and the seconds that recordings have been cut to.
+    columns : list of str
+        Names of the columns or channels. By default those of a data frame.
+    meta : data frame, optional
+        A line per row, for what describes it without being a feature.
+    notes : tuple of str
+        The guesses made while reading.
+    source : Path, optional
+        The file or folder that was read.
+
+    Examples
+    --------
+    >>> unfool.Dataset([[61.5], [88], [70]], ["rest", "run", "rest"], subjects=["A", "A", "B"])
+    Dataset(table: 3 rows, 2 subjects, 2 classes)
     """
 
     labels: Any
@@ -129,13 +190,40 @@ class Dataset(Measurements):
         return super().take(rows).changed(**levels)
 
     def windows(self, seconds: float) -> Self:
-        """Cut each recording into rows of `seconds`, which keep its subject and label."""
+        """Cut each recording into rows that do not overlap, and keep its subject and label.
+
+        Parameters
+        ----------
+        seconds : float
+            The length of a window. What is left over is dropped, but a shorter recording is kept whole.
+
+        Returns
+        -------
+        Dataset
+            A row per window.
+
+        Examples
+        --------
+        >>> unfool.simulate.heart_study(n_subjects=2, repeats=1, seconds=70).windows(30)
+        Dataset(rr: 12 rows, 2 subjects, 3 classes)
+        """
         from unfool.data.windows import cut
 
         return cut(self, seconds)[0]
 
     def average(self, per: str = "recording") -> Self:
-        """One mean row per `"recording"`, or per `"block"`: a subject's rows with one label."""
+        """Average the rows of a table or of spectra.
+
+        Parameters
+        ----------
+        per : {"recording", "block"}
+            What gets one row. A block is a subject's rows with one label.
+
+        Returns
+        -------
+        Dataset
+            The means, which skip missing values.
+        """
         if per not in ("recording", "block"):
             raise InputError(f"Rows are averaged per 'recording' or per 'block', not per {per!r}.")
         if self.kind not in VECTOR_KINDS:

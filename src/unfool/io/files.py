@@ -1,5 +1,6 @@
 """From a path to bytes or text, with every failure explained."""
 
+import codecs
 import gzip
 import os
 import stat
@@ -9,13 +10,11 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from charset_normalizer import from_bytes
-
 from unfool.errors import InputError
 from unfool.io import size_limits
 
-_COPIES_OF_TEXT = 4
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+COPIES_OF_TEXT = 4
+_REMEDY = "Name the right one with --encoding, such as cp1250 or utf-16-le, or save the file as UTF-8."
 
 
 def suffix(path: Path) -> str:
@@ -55,7 +54,7 @@ def parsing(path: Path, what: str) -> Iterator[None]:
 
 def read_bytes(path: Path) -> bytes:
     size = require_file(path)
-    size_limits.require_room(path, size, _COPIES_OF_TEXT)
+    size_limits.require_room(path, size, copies=2)
     if path.suffix.lower() != ".gz":
         with parsing(path, "readable"):
             return path.read_bytes()
@@ -64,22 +63,55 @@ def read_bytes(path: Path) -> bytes:
         while piece := file.read(2**24):
             pieces.append(piece)
             size_limits.require_unpackable(path, n_bytes := n_bytes + len(piece))
-        size_limits.require_room(path, n_bytes, _COPIES_OF_TEXT)
+        size_limits.require_room(path, n_bytes, COPIES_OF_TEXT)
         return b"".join(pieces)
 
 
-def read_text(path: Path, notes: list[str]) -> str:
-    # Tables do not look like prose, so of the encodings that fit, our order decides and not the library's score.
-    fitting = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if found is None or "\0" in (text := str(found)):
-        raise InputError(
-            f"{path} is a binary file, or text in an unknown encoding. Save it as CSV in UTF-8, or give it the "
-            "ending of its format, such as .xlsx or .edf."
-        )
-    if found.encoding != "utf_8":
-        notes.append(f"The text was decoded as {found.encoding}.")
-    return text.removeprefix("\ufeff").rstrip("\x1a")  # DOS ends a text with Ctrl-Z.
+def read_utf8(path: Path, encoding: str | None, notes: list[str]) -> bytes:
+    content = read_bytes(path)
+    if encoding or not content.isascii():  # ASCII is UTF-8 already, and a large table is spared two copies.
+        size_limits.require_room(path, len(content), COPIES_OF_TEXT)
+        content = _decoded(path, content, encoding, notes).encode().removeprefix(codecs.BOM_UTF8)
+    if b"\0" in content:
+        raise _undecodable(path, encoding)
+    return content.rstrip(b"\x1a")  # DOS ends a text with Ctrl-Z.
+
+
+def read_lines(path: Path, encoding: str | None, notes: list[str]) -> list[str]:
+    size_limits.require_room(path, require_file(path), COPIES_OF_TEXT)
+    return [line.strip() for line in read_utf8(path, encoding, notes).decode().splitlines()]
+
+
+def _decoded(path: Path, content: bytes, encoding: str | None, notes: list[str]) -> str:
+    if encoding:
+        try:
+            text = content.decode(encoding)
+        except LookupError:
+            raise InputError(f"{path} cannot be read as {encoding!r}, which is no known encoding. {_REMEDY}") from None
+        except ValueError:
+            raise _undecodable(path, encoding) from None
+        # Some encodings accept any bytes, but garble a byte-order mark or swallow the line ends.
+        if text.startswith("ï»") or (b"\n" in content and "\n" not in text):
+            raise _undecodable(path, encoding)
+        return text
+    from bs4 import UnicodeDammit
+
+    # Latin-1 fits anything, which keeps the library from guessing by statistics: tables are too unlike prose.
+    found = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"])
+    if found.original_encoding == "latin-1":
+        raise _undecodable(path, None)
+    if found.original_encoding != "utf-8":
+        notes.append(f"The text was decoded as {found.original_encoding}. --encoding names another encoding.")
+    return found.unicode_markup or ""
+
+
+def _undecodable(path: Path, encoding: str | None) -> InputError:
+    if encoding:
+        return InputError(f"{path} is not text in the encoding {encoding!r}. {_REMEDY}")
+    return InputError(
+        f"{path} is a binary file, or text in an unknown encoding. {_REMEDY} If it is not text, give it the ending of "
+        "its format, such as .xlsx or .edf."
+    )
 
 
 def extra(module: str, path: Path) -> ModuleType:

@@ -24,9 +24,9 @@ def open_table(path: Path, options: Options) -> Table:
     return resolve_name(f"unfool.io.{_FORMATS.get(suffix(path), 'text.delimited')}:read")(path, options)
 
 
-def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
+def read_table(path: str | os.PathLike[str], encoding: str | None = None) -> pd.DataFrame:
     """Every cell as trimmed text, '' where empty. Decimal commas become points, so that `float` reads them."""
-    table = open_table(Path(path), Options())
+    table = open_table(Path(path), Options(encoding=encoding))
     frame = table.frame(table.names).fillna("")
     if table.decimal == ",":
         return frame.replace(r"^([-+]?[0-9]*),([0-9]+(?:[eE][-+]?[0-9]+)?)$", r"\1.\2", regex=True)

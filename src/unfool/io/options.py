@@ -30,6 +30,7 @@ class Options:
     channels: Columns = ()
     layout: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
     columns: Sequence[str] = ()
     labelled: bool = True  # False for prediction, where annotations give no labels
 

@@ -48,18 +48,53 @@ def read(
     channels: Columns = (),
     layout: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     columns: Sequence[str] = (),
 ) -> Dataset:
     """Read a table, a manifest (`file,subject,label`) of recordings, or a folder of them.
 
-    Columns go by name, or by position from 1 (-1 is the last). `label`, `subject` and `recording` default to
-    the columns so named, and `independent` states that every row has its own subject. `ignore` and `confound`
-    keep columns out of the features; like all such columns, they end up in `data.meta`. `kind` is `table`,
-    `spectra`, `signal`, `rr` or `peaks`, `rate` is in Hz, and `window` cuts recordings to so many seconds.
-    `pattern`, such as `{subject}/{label}_*.csv`, is matched to a folder's files or to the `subject` column.
-    `channels` chooses channels, `layout` says whether a line is a whole series (`wide`) or one sample (`long`),
-    and `sheet` names a workbook's sheet or a file's array. `columns` gives the features of data read earlier, so
-    that a test set gets the same ones. Every guess is in `data.notes`.
+    Columns go by name, or by position from 1 (-1 is the last).
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file or folder.
+    label, subject, recording : str or int, optional
+        The columns that say what to predict, whose row it is, and what it was cut from. By default those so named.
+    independent : bool
+        States that every row has its own subject.
+    ignore, confound : column or list of columns
+        Kept out of the features. Like all such columns, they end up in `data.meta`.
+    kind : {"table", "spectra", "signal", "rr", "peaks"}, optional
+        What a row is.
+    rate : float, optional
+        The sampling rate of signals or peak positions, in Hz.
+    window : float, optional
+        Cut recordings into rows of so many seconds.
+    pattern : str, optional
+        Such as `{subject}/{label}_*.csv`, matched to a folder's files or to the `subject` column.
+    channels : column or list of columns
+        Read only these channels or columns.
+    layout : {"wide", "long"}, optional
+        Whether a line is a whole series or one sample.
+    sheet : str, optional
+        The sheet of a workbook, or the array of a NumPy or MATLAB file.
+    encoding : str, optional
+        Of all text files, a manifest's too, such as "cp1250". Else UTF-8, UTF-16 and Windows-1252 are recognised.
+    columns : list of str
+        The `columns` of data read earlier, so that a test set gets the same features.
+
+    Returns
+    -------
+    Dataset
+        Its `notes` list every guess that was made.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("study.csv").write_text("patient;pulse;state\\n01;61,5;rest\\n01;88;run\\n02;70;rest\\n")
+    >>> unfool.read("study.csv", label="state", subject="patient")
+    Dataset(table: 3 rows, 2 subjects, 2 classes)
     """
     given = locals()
     options = Options(**{field.name: given[field.name] for field in fields(Options) if field.name in given})

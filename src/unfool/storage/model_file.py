@@ -17,7 +17,18 @@ def dumps(model: Any) -> bytes:
 
 
 def load(path: str | os.PathLike[str]) -> "Model":
-    """Open a model that `unfool evaluate`, `unfool simca` or `Result.save` wrote, or the folder that holds it."""
+    """Open a model that `unfool evaluate`, `unfool simca` or `Result.save` wrote.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The model file, or the folder that holds it.
+
+    Returns
+    -------
+    Model
+        Ready for new rows: see its `predict` and `table`.
+    """
     path = Path(path)
     model = archive.load("model", path / MODEL if path.is_dir() else path)
     if not hasattr(model, "table"):

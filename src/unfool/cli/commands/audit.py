@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from unfool.cli.console import say
+from unfool.cli.options import some_reading_options
 
 
 @click.command()
@@ -12,6 +13,7 @@ from unfool.cli.console import say
 @click.option("--label", metavar="COL", default="label", show_default=True, help="The true class.")
 @click.option("--prediction", metavar="COL", default="prediction", show_default=True, help="The predicted class.")
 @click.option("--fold", metavar="COL", help="The fold a row was tested in, or train/test.  [default: fold or split]")
+@some_reading_options("encoding")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Write audit.html and audit.json here.")
 def audit(
@@ -21,6 +23,7 @@ def audit(
     label: str,
     prediction: str,
     fold: str | None,
+    encoding: str | None,
     as_json: bool,
     out: Path | None,
 ) -> None:
@@ -37,7 +40,9 @@ def audit(
     from unfool.storage.files import publish
 
     subject = None if independent else subject or "subject"
-    result = score_predictions(predictions, subject=subject, label=label, prediction=prediction, fold=fold)
+    result = score_predictions(
+        predictions, subject=subject, label=label, prediction=prediction, fold=fold, encoding=encoding
+    )
     record = to_json(result.to_dict())
     if out:
         publish(out, {"audit.html": render(result).encode(), "audit.json": record})

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from unfool.cli.console import say
+from unfool.cli.options import some_reading_options
 
 
 @click.command()
@@ -11,9 +12,16 @@ from unfool.cli.console import say
 @click.option("--methods", metavar="A,B", help="The methods to compare.  [default: all]")
 @click.option("--dataset", metavar="COL", help="The column that names the data sets.  [default: dataset, or the first]")
 @click.option("--lower-is-better", is_flag=True, help="The scores are errors or times.")
+@some_reading_options("encoding")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="unfool-comparison", show_default=True)
 def compare(
-    scores: Path, train: Path | None, methods: str | None, dataset: str | None, lower_is_better: bool, out: Path
+    scores: Path,
+    train: Path | None,
+    methods: str | None,
+    dataset: str | None,
+    lower_is_better: bool,
+    encoding: str | None,
+    out: Path,
 ) -> None:
     """Compare methods by their scores on many data sets.
 
@@ -25,7 +33,9 @@ def compare(
     from unfool.storage.files import publish
 
     names = None if methods is None else [name for name in methods.split(",") if name.strip()]
-    result = ranking.compare(scores, train, methods=names, dataset=dataset, lower_is_better=lower_is_better)
+    result = ranking.compare(
+        scores, train, methods=names, dataset=dataset, lower_is_better=lower_is_better, encoding=encoding
+    )
     files = {
         "pairs.csv": to_csv(result.pairs),
         "comparison.html": render(result).encode(),

@@ -12,7 +12,7 @@ from unfool.errors import count
 @click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
 @click.argument("data", type=click.Path(path_type=Path))
 @some_reading_options(
-    "kind", "rate", "label", "subject", "recording", "ignore", "pattern", "channels", "layout", "sheet"
+    "kind", "rate", "label", "subject", "recording", "ignore", "pattern", "channels", "layout", "sheet", "encoding"
 )
 @click.option("--per-window", is_flag=True, help="One line per window, not per recording.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="CSV", help="[default: print]")

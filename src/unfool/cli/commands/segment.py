@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from unfool.cli.console import say
+from unfool.cli.options import some_reading_options
 from unfool.errors import InputError
 
 _MOST_LISTED = 12
@@ -20,6 +21,7 @@ _MOST_LISTED = 12
     "--method", type=click.Choice(["cspline", "bspline", "lift", "all"]), default="cspline", show_default=True
 )
 @click.option("--subject", metavar="NAME", help="Whose recording it is.  [default: the file's name]")
+@some_reading_options("encoding")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="unfool-segments", show_default=True)
 def segment(
     file: Path,
@@ -29,6 +31,7 @@ def segment(
     window: float | None,
     method: str,
     subject: str | None,
+    encoding: str | None,
     out: Path,
 ) -> None:
     """Split a recording where its complexity changes.
@@ -48,7 +51,7 @@ def segment(
         raise InputError(f"The window must be a positive number of seconds, not {window}.")
     if file.resolve() == (out / "segments.csv").resolve():
         raise InputError(f"{file} is the input of this command, and would be replaced. Choose another --out.")
-    data, times = read_timed(file, kind=kind, rate=rate, channels=channels)
+    data, times = read_timed(file, kind=kind, rate=rate, channels=channels, encoding=encoding)
     signal = as_signals(data)
     try:
         length = None if window is None else round(window / np.median(np.diff(times)))

@@ -26,7 +26,7 @@ def _components(ctx: click.Context, option: click.Parameter, text: str) -> Any:
 @click.argument("train", type=click.Path(path_type=Path))
 @click.argument("new", nargs=-1, type=click.Path(path_type=Path))
 @some_reading_options(
-    "label", "subject", "independent", "ignore", "kind", "rate", "pattern", "channels", "layout", "sheet"
+    "label", "subject", "independent", "ignore", "kind", "rate", "pattern", "channels", "layout", "sheet", "encoding"
 )
 @click.option(
     "--features",
@@ -112,7 +112,7 @@ def _new_rows(path: Path, data: Any, reading: dict[str, Any]) -> Any:
     from unfool.data.dataset import Dataset
     from unfool.io import names, read_measurements
 
-    options = {name: reading[name] for name in ("rate", "channels", "layout", "sheet")}
+    options = {name: reading[name] for name in ("rate", "channels", "layout", "sheet", "encoding")}
     kind, columns = reading["kind"] or data.kind, () if data.kind == "rr" else data.columns
     rows = read_measurements(path, kind=kind, columns=columns, **options)
 

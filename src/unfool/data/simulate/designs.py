@@ -15,7 +15,7 @@ Block = tuple[int, int, int, int]  # subject, label, recordings, rows in each
 
 
 @dataclass(frozen=True, eq=False)
-class Roster:
+class RowCodes:
     """Integer codes per row. The rows of a recording follow one another."""
 
     subject: np.ndarray
@@ -24,7 +24,7 @@ class Roster:
     recording: np.ndarray
 
     @classmethod
-    def of(cls, blocks: list[Block]) -> "Roster":
+    def of(cls, blocks: list[Block]) -> "RowCodes":
         subject, label, n_recordings, n_rows = np.array(blocks).T
         block_of_recording = np.repeat(np.arange(len(blocks)), n_recordings)
         recording = np.repeat(np.arange(len(block_of_recording)), n_rows[block_of_recording])
@@ -44,23 +44,49 @@ class Roster:
 
 
 def simulated_study(generator: str, design: str, n_subjects: int, effect: float, seed: int = 0) -> Dataset:
-    """One study. With `effect` 0 the labels have nothing to do with the values."""
+    """Simulate a table of features from a study whose truth is known.
+
+    Parameters
+    ----------
+    generator : {"G1", "G2", "G3", "G4", "G5"}
+        How values vary: normal subject effects, some subjects without signal, heavy tails and drift, some subjects
+        who look like another class, or two kinds of subject.
+    design : {"B", "B3", "Bu", "W", "W8", "Wu", "M", "I"}
+        Labels differ between subjects (B), within them (W) or both (M), or rows are independent (I). A digit gives
+        the number of classes, and u makes them unbalanced.
+    n_subjects : int
+        How many subjects.
+    effect : float
+        How far apart the classes lie: 1.5 is weak and 3.5 strong. With 0 the labels say nothing about the values.
+    seed : int
+        The same seed gives the same study.
+
+    Returns
+    -------
+    Dataset
+        A table with integer labels.
+
+    Examples
+    --------
+    >>> simulated_study("G1", "B", n_subjects=10, effect=3.5)
+    Dataset(table: 160 rows, 10 subjects, 2 classes)
+    """
     for name, known in ((generator, GENERATORS), (design, DESIGNS)):
         if name not in known:
             raise InputError(f"There is no simulation called {name!r}. Choose from {listing(known)}.")
     rng = np.random.default_rng(seed)
-    roster = Roster.of(DESIGNS[design](n_subjects, rng))
-    X = GENERATORS[generator](roster, effect, rng)
+    codes = RowCodes.of(DESIGNS[design](n_subjects, rng))
+    X = GENERATORS[generator](codes, effect, rng)
     if design == "I":
-        return Dataset(X, roster.label, subjects=None)
-    return Dataset(X, roster.label, subjects=roster.subject, recordings=roster.recording)
+        return Dataset(X, codes.label, subjects=None)
+    return Dataset(X, codes.label, subjects=codes.subject, recordings=codes.recording)
 
 
 def fresh_subjects(generator: str, n_classes: int, per_class: int, effect: float, seed: int = 0) -> Dataset:
     """New subjects of one row each, with equal classes: a model's accuracy on them is its true score."""
     rows = np.arange(n_classes * per_class)
-    roster = Roster(rows, rows % n_classes, rows, rows)
-    return Dataset(GENERATORS[generator](roster, effect, np.random.default_rng(seed)), roster.label, subjects=None)
+    codes = RowCodes(rows, rows % n_classes, rows, rows)
+    return Dataset(GENERATORS[generator](codes, effect, np.random.default_rng(seed)), codes.label, subjects=None)
 
 
 def _between(n: int, rng: Generator, n_classes: int = 2) -> list[Block]:
@@ -100,9 +126,9 @@ def _noise(level: np.ndarray, width: int, rng: Generator) -> np.ndarray:
     return rng.standard_normal((level.max() + 1, width))[level]
 
 
-def _gaussian(roster: Roster, spreads: tuple[float, float, float, float], rng: Generator) -> np.ndarray:
+def _gaussian(codes: RowCodes, spreads: tuple[float, float, float, float], rng: Generator) -> np.ndarray:
     """Twelve features, with these spreads between subjects, blocks, recordings and rows."""
-    levels = (roster.subject, roster.block, roster.recording, np.arange(len(roster.label)))
+    levels = (codes.subject, codes.block, codes.recording, np.arange(len(codes.label)))
     scales = np.vstack([np.tile(np.linspace(0.5, 1.5, 6), 2), np.ones((3, 12))])
     parts = [
         spread * scale * _noise(level, 12, rng) for spread, scale, level in zip(spreads, scales, levels, strict=True)
@@ -110,41 +136,41 @@ def _gaussian(roster: Roster, spreads: tuple[float, float, float, float], rng: G
     return np.sum(parts, axis=0)
 
 
-def _subject_effects(roster: Roster, effect: float, rng: Generator) -> np.ndarray:
-    return effect * roster.class_means(12) + _gaussian(roster, (1, 0.4, 0.4, 1), rng)
+def _subject_effects(codes: RowCodes, effect: float, rng: Generator) -> np.ndarray:
+    return effect * codes.class_means(12) + _gaussian(codes, (1, 0.4, 0.4, 1), rng)
 
 
-def _non_responders(roster: Roster, effect: float, rng: Generator) -> np.ndarray:
-    responds = ~roster.chosen(0.08, rng)
-    return effect * responds[:, None] * roster.class_means(12) + _gaussian(roster, (0.6, 0.8, 0.2, 0.4), rng)
+def _non_responders(codes: RowCodes, effect: float, rng: Generator) -> np.ndarray:
+    responds = ~codes.chosen(0.08, rng)
+    return effect * responds[:, None] * codes.class_means(12) + _gaussian(codes, (0.6, 0.8, 0.2, 0.4), rng)
 
 
-def _heavy_tails(roster: Roster, effect: float, rng: Generator) -> np.ndarray:
-    subject, recording = roster.subject, roster.recording
+def _heavy_tails(codes: RowCodes, effect: float, rng: Generator) -> np.ndarray:
+    subject, recording = codes.subject, codes.recording
     tails = _noise(subject, 24, rng) / np.sqrt(rng.chisquare(4, (subject.max() + 1, 1)) / 4)[subject]
     drift = rng.standard_normal((len(subject), 24))
     position = np.arange(len(subject)) - np.searchsorted(recording, recording)
     for step in range(1, position.max() + 1):
         rows = np.flatnonzero(position == step)
         drift[rows] = 0.8 * drift[rows - 1] + 0.6 * drift[rows]
-    z = 0.6 * tails + 0.3 * _noise(roster.block, 24, rng) + 0.5 * _noise(recording, 24, rng)
+    z = 0.6 * tails + 0.3 * _noise(codes.block, 24, rng) + 0.5 * _noise(recording, 24, rng)
     z += 0.8 * np.exp(0.3 * _noise(subject, 1, rng)) * drift
     correlation = np.kron(np.eye(2), 0.5 ** np.abs(np.subtract.outer(np.arange(12), np.arange(12))))
-    signal = 1.3 * effect * np.exp(0.4 * _noise(subject, 1, rng)) * roster.class_means(24, roster.chosen(0.03, rng))
+    signal = 1.3 * effect * np.exp(0.4 * _noise(subject, 1, rng)) * codes.class_means(24, codes.chosen(0.03, rng))
     return 3 * np.arcsinh((z @ np.linalg.cholesky(correlation).T + signal) / 3)
 
 
-def _all_or_nothing(roster: Roster, effect: float, rng: Generator) -> np.ndarray:
+def _all_or_nothing(codes: RowCodes, effect: float, rng: Generator) -> np.ndarray:
     """Classes lie far apart, but each of a tenth of the subjects looks like the next class throughout."""
-    return effect * roster.class_means(12, roster.chosen(0.1, rng)) + _gaussian(roster, (0.2, 0.1, 0.1, 0.2), rng)
+    return effect * codes.class_means(12, codes.chosen(0.1, rng)) + _gaussian(codes, (0.2, 0.1, 0.1, 0.2), rng)
 
 
-def _two_kinds(roster: Roster, effect: float, rng: Generator) -> np.ndarray:
+def _two_kinds(codes: RowCodes, effect: float, rng: Generator) -> np.ndarray:
     """Skewed, mostly useless features. In 30% of subjects half of the signal is reversed, so no line is best."""
-    reversed_half = roster.chosen(0.3, rng)[:, None] & (np.arange(12) < 6)
-    signal = 0.9 * effect * np.where(reversed_half, -1, 1) * roster.class_means(12)
-    useless = 0.8 * _noise(roster.subject, 28, rng) + 0.6 * rng.standard_normal((len(signal), 28))
-    return np.exp(0.4 * np.hstack([signal + _gaussian(roster, (0.7, 0.4, 0.3, 0.6), rng), useless]))
+    reversed_half = codes.chosen(0.3, rng)[:, None] & (np.arange(12) < 6)
+    signal = 0.9 * effect * np.where(reversed_half, -1, 1) * codes.class_means(12)
+    useless = 0.8 * _noise(codes.subject, 28, rng) + 0.6 * rng.standard_normal((len(signal), 28))
+    return np.exp(0.4 * np.hstack([signal + _gaussian(codes, (0.7, 0.4, 0.3, 0.6), rng), useless]))
 
 
 DESIGNS: dict[str, Callable[[int, Generator], list[Block]]] = {
@@ -157,7 +183,7 @@ DESIGNS: dict[str, Callable[[int, Generator], list[Block]]] = {
     "M": _mixed,
     "I": lambda n, rng: [(subject, subject % 2, 1, 1) for subject in range(n)],
 }
-GENERATORS: dict[str, Callable[[Roster, float, Generator], np.ndarray]] = {
+GENERATORS: dict[str, Callable[[RowCodes, float, Generator], np.ndarray]] = {
     "G1": _subject_effects,
     "G2": _non_responders,
     "G3": _heavy_tails,

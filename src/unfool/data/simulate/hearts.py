@@ -16,7 +16,29 @@ _BETWEEN_RECORDINGS = np.array([0.02, 0.1, 0.1, 0.03])
 
 
 def heart_study(n_subjects: int = 20, repeats: int = 3, seconds: float = 180, seed: int = 0) -> Dataset:
-    """RR series in whole ms: `repeats` recordings of each of three activities per subject."""
+    """Simulate heart beats of people at rest, doing arithmetic and walking.
+
+    Parameters
+    ----------
+    n_subjects : int
+        How many people.
+    repeats : int
+        Recordings of each activity per subject.
+    seconds : float
+        About how long a recording lasts.
+    seed : int
+        The same seed gives the same study.
+
+    Returns
+    -------
+    Dataset
+        RR series in whole ms.
+
+    Examples
+    --------
+    >>> unfool.simulate.heart_study(n_subjects=4)
+    Dataset(rr: 36 rows, 4 subjects, 3 classes)
+    """
     rng = np.random.default_rng(seed)
     rows = []
     for subject in range(n_subjects):

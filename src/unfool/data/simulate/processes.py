@@ -1,4 +1,4 @@
-"""Series whose roughness and memory are known. Each function returns `n` samples; `seed` may be a numpy generator."""
+"""Series whose roughness and memory are known."""
 
 from collections.abc import Callable, Sequence
 from numbers import Integral
@@ -15,14 +15,51 @@ _LARGEST_MATRIX = 3000
 
 
 def arma(n: int, phi: Sequence[float] = (-0.1, 0.3), theta: Sequence[float] = (0.2, 0.1), seed: Seed = 0) -> np.ndarray:
-    """x[t] = sum(phi[i] x[t - i]) + e[t] - sum(theta[i] e[t - i]), with standard normal e. Note the minus."""
+    """x[t] = sum(phi[i] x[t - i]) + e[t] - sum(theta[i] e[t - i]), with standard normal e. Note the minus.
+
+    Parameters
+    ----------
+    n : int
+        The number of samples.
+    phi, theta : list of float
+        The autoregressive and moving-average coefficients, from lag 1. `phi` must be stationary.
+    seed : int or numpy.random.Generator
+        The source of randomness.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The series.
+
+    Examples
+    --------
+    >>> unfool.simulate.arma(100, phi=[0.9], theta=[]).shape
+    (100,)
+    """
     return _filtered(n, phi, theta, np.random.default_rng(seed).standard_normal)
 
 
 def farima(
     n: int, d: float = 0.3, phi: Sequence[float] = (0.1, -0.5), theta: Sequence[float] = (0.6, 0.01), seed: Seed = 0
 ) -> np.ndarray:
-    """`arma` driven by fractionally integrated noise, (1 - B)^-d e, whose Hurst exponent is d + 1/2."""
+    """`arma` driven by fractionally integrated noise, (1 - B)^-d e, whose Hurst exponent is d + 1/2.
+
+    Parameters
+    ----------
+    n : int
+        The number of samples.
+    d : float
+        The order of integration, between -0.5 and 0.5.
+    phi, theta : list of float
+        The autoregressive and moving-average coefficients, from lag 1. `phi` must be stationary.
+    seed : int or numpy.random.Generator
+        The source of randomness.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The series.
+    """
     _require(n, -0.5 < d < 0.5, "d between -0.5 and 0.5")
 
     def covariance(lags: np.ndarray) -> np.ndarray:
@@ -33,7 +70,22 @@ def farima(
 
 
 def fbm(n: int, hurst: float = 0.3, seed: Seed = 0) -> np.ndarray:
-    """Fractional Brownian motion, whose steps have variance 1."""
+    """Fractional Brownian motion, whose steps have variance 1.
+
+    Parameters
+    ----------
+    n : int
+        The number of samples.
+    hurst : float
+        The Hurst exponent, between 0 and 1. Lower is rougher.
+    seed : int or numpy.random.Generator
+        The source of randomness.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The series.
+    """
     _require(n, 0 < hurst < 1, "hurst between 0 and 1")
 
     def covariance(lags: np.ndarray) -> np.ndarray:
@@ -43,13 +95,47 @@ def fbm(n: int, hurst: float = 0.3, seed: Seed = 0) -> np.ndarray:
 
 
 def cauchy(n: int, alpha: float = 0.1, beta: float = 0.5, extent: float = 1.0, seed: Seed = 0) -> np.ndarray:
-    """A Gaussian process on [0, extent] with the correlation (1 + lag^alpha)^(-beta / alpha)."""
+    """A Gaussian process on [0, extent] with the correlation (1 + lag^alpha)^(-beta / alpha).
+
+    Parameters
+    ----------
+    n : int
+        The number of samples.
+    alpha : float
+        Above 0 and at most 2. Lower is rougher.
+    beta : float
+        Positive. Lower gives a longer memory.
+    extent : float
+        The time that the samples span.
+    seed : int or numpy.random.Generator
+        The source of randomness.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The series.
+    """
     _require(n, 0 < alpha <= 2 and beta > 0 and extent > 0, "0 < alpha <= 2, beta > 0 and extent > 0")
     return _gaussian(n, lambda lags: (1 + (lags * extent / max(n - 1, 1)) ** alpha) ** (-beta / alpha), seed)
 
 
 def weierstrass(n: int, alpha: float = 0.4, seed: Seed = 0) -> np.ndarray:
-    """The sum over j of 2^(-alpha j) cos(2^j pi t + a random phase) on [0, 1]. Its Hölder exponent is alpha."""
+    """The sum over j of 2^(-alpha j) cos(2^j pi t + a random phase) on [0, 1]. Its Hölder exponent is alpha.
+
+    Parameters
+    ----------
+    n : int
+        The number of samples.
+    alpha : float
+        From 0.01 to 1. Lower is rougher.
+    seed : int or numpy.random.Generator
+        The source of randomness.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The series.
+    """
     _require(n, 0.01 <= alpha <= 1, "alpha from 0.01 to 1")
     phases = np.random.default_rng(seed).uniform(0, 2 * np.pi, int(20 / alpha))
     period, x = 2 * max(n - 1, 1), np.zeros(n)
@@ -61,7 +147,29 @@ def weierstrass(n: int, alpha: float = 0.4, seed: Seed = 0) -> np.ndarray:
 
 
 def logistic(n: int, r: float = 3.87, start: float | None = 0.1, seed: Seed = 0) -> np.ndarray:
-    """The logistic map x[t + 1] = r x[t] (1 - x[t]). With `start=None` the seed draws the first value."""
+    """The logistic map x[t + 1] = r x[t] (1 - x[t]). With `start=None` the seed draws the first value.
+
+    Parameters
+    ----------
+    n : int
+        The number of samples.
+    r : float
+        The growth rate, above 0 and at most 4.
+    start : float or None
+        The first value, from 0 to 1.
+    seed : int or numpy.random.Generator
+        The source of randomness.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The series.
+
+    Examples
+    --------
+    >>> unfool.simulate.logistic(3, r=4, start=0.5).tolist()
+    [0.5, 1.0, 0.0]
+    """
     _require(n, 0 < r <= 4 and (start is None or 0 <= start <= 1), "0 < r <= 4 and a start from 0 to 1")
     x = [np.random.default_rng(seed).random() if start is None else start]
     for _ in range(n - 1):
@@ -80,7 +188,23 @@ def mackey_glass(
 ) -> np.ndarray:
     """x[t] = (1 - gamma) x[t - 1] + beta x[t - tau] / (1 + x[t - tau]^power), after 500 steps from 0.5.
 
-    White noise of `noise` times the series' standard deviation is added; nothing else is random.
+    Parameters
+    ----------
+    n : int
+        The number of samples.
+    tau : int
+        The delay, in samples.
+    beta, gamma, power : float
+        The constants of the equation. All are positive, and `gamma` is at most 1.
+    noise : float
+        Adds white noise of so many times the series' standard deviation. Nothing else is random.
+    seed : int or numpy.random.Generator
+        The source of randomness.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The series.
     """
     valid = isinstance(tau, Integral) and tau >= 1 and beta > 0 and 0 < gamma <= 1 and power > 0 and noise >= 0
     _require(n, valid, "a whole tau >= 1, beta > 0, 0 < gamma <= 1, power > 0 and noise >= 0")
@@ -108,7 +232,27 @@ _PERTURBATIONS = {"d": (0.0, 0.1), "r": (0.0, 0.01), "hurst": (0.0, 0.0)}
 
 
 def two_groups(process: str, per_group: int = 30, n: int = 500, seed: Seed = 0) -> Dataset:
-    """Two groups of independent series from one of `PROCESSES`, each with its parameters moved by up to 10%."""
+    """Two groups of independent series from one of `PROCESSES`, each with its parameters moved by up to 10%.
+
+    Parameters
+    ----------
+    process : {"ARMA", "logistic", "Weierstrass", "Cauchy", "FARIMA", "fBm"}
+        A key of `PROCESSES`, which has each group's parameters.
+    per_group, n : int
+        The series in each group, and the samples in each series.
+    seed : int or numpy.random.Generator
+        The source of randomness.
+
+    Returns
+    -------
+    Dataset
+        Signals labelled "group 1" and "group 2".
+
+    Examples
+    --------
+    >>> unfool.simulate.two_groups("fBm", per_group=5, n=100)
+    Dataset(signal: 10 rows, 10 subjects, 2 classes)
+    """
     if process not in PROCESSES:
         raise InputError(f"There is no process called {process!r}. Choose from {listing(PROCESSES)}.")
     rng = np.random.default_rng(seed)

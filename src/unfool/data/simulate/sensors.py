@@ -23,7 +23,27 @@ _ACTIONS = {
 
 
 def sensor_study(n_subjects: int = 5, repeats: int = 10, seed: int = 0) -> Dataset:
-    """Recordings of 4 to 6 s from five sensors, in whole units: `repeats` of each of 11 actions per subject."""
+    """Simulate 11 actions on a chair with five pressure sensors.
+
+    Parameters
+    ----------
+    n_subjects : int
+        How many people.
+    repeats : int
+        Recordings of each action per subject.
+    seed : int
+        The same seed gives the same study.
+
+    Returns
+    -------
+    Dataset
+        Signals of 4 to 6 s at 20 Hz, in whole units.
+
+    Examples
+    --------
+    >>> unfool.simulate.sensor_study(n_subjects=2, repeats=1)
+    Dataset(signal: 22 rows, 2 subjects, 11 classes)
+    """
     rng = np.random.default_rng(seed)
     rows = []
     for subject in range(n_subjects):

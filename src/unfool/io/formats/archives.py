@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from unfool.errors import InputError, count
-from unfool.io.files import read_text
+from unfool.io.files import read_lines
 from unfool.io.options import Options
 from unfool.io.source import Source
 from unfool.io.table import Table
@@ -28,7 +28,7 @@ def read_ucr(table: Table) -> Source:
 def read_ts(path: Path, options: Options) -> Source:
     """Channels are separated by colons, and the label comes last."""
     notes: list[str] = []
-    header, body = _sections(path, notes)
+    header, body = _sections(path, options, notes)
     says = {words[0]: words[1:] for words in (line.lower().split() for _, line in header)}
     flag, *classes = says.get("@classlabel") or ["false"]
     labelled = flag == "true"
@@ -52,7 +52,7 @@ def read_ts(path: Path, options: Options) -> Source:
 def read_arff(path: Path, options: Options) -> Source:
     """The label is the last attribute, as in Weka. A relational attribute holds one channel a line."""
     notes: list[str] = []
-    header, body = _sections(path, notes)
+    header, body = _sections(path, options, notes)
     attributes = list(_attributes(path, header))
     rows = [_cells(path, number, line, len(attributes)) for number, line in body]
     columns, series = {}, None
@@ -72,8 +72,8 @@ def read_arff(path: Path, options: Options) -> Source:
     return Source(table, series, label=label, independent=series is not None)
 
 
-def _sections(path: Path, notes: list[str]) -> tuple[Lines, Lines]:
-    numbered = enumerate(map(str.strip, read_text(path, notes).splitlines()), 1)
+def _sections(path: Path, options: Options, notes: list[str]) -> tuple[Lines, Lines]:
+    numbered = enumerate(read_lines(path, options.encoding, notes), 1)
     lines = [(number, line) for number, line in numbered if line and line[0] not in "#%"]
     data = next((i for i, (_, line) in enumerate(lines) if line.lower() == "@data"), len(lines))
     if not lines[data + 1 :]:

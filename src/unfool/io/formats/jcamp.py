@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from unfool.errors import InputError
-from unfool.io.files import extra, parsing, read_text
+from unfool.io.files import extra, parsing, read_lines
 from unfool.io.options import Options
 from unfool.io.recording import Recording
 from unfool.io.signals import spectrum
@@ -24,7 +24,7 @@ _REPEATS = dict(zip("STUVWXYZs", range(1, 10), strict=True))
 def read(path: Path, options: Options) -> Recording:
     jcamp = extra("jcamp", path)
     notes: list[str] = []
-    lines = [line.partition("$$")[0].strip() for line in read_text(path, notes).splitlines()]
+    lines = [line.partition("$$")[0].strip() for line in read_lines(path, options.encoding, notes)]
     # The library prints what it finds wrong, and carries on.
     with parsing(path, "a JCAMP-DX spectrum"), redirect_stdout(io.StringIO()):
         if any(float(line.partition("=")[2]) > _MOST_POINTS for line in lines if line.upper().startswith("##NPOINTS")):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from unfool.errors import InputError
-from unfool.io.files import extra, parsing, read_text
+from unfool.io.files import extra, parsing, read_lines
 from unfool.io.options import Options
 from unfool.io.recording import Recording
 
@@ -15,7 +15,7 @@ _RR_MODE = "238"
 
 def read_hrm(path: Path, options: Options) -> Recording:
     notes: list[str] = []
-    lines = [line.strip() for line in read_text(path, notes).splitlines()]
+    lines = read_lines(path, options.encoding, notes)
     mode = next((line.partition("=")[2].strip() for line in lines if line.startswith("Interval=")), None)
     if mode is None or "[HRData]" not in lines:
         raise InputError(f"{path} lacks the Interval or [HRData] of a Polar HRM file. Export or copy it again.")

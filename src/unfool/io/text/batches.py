@@ -1,15 +1,16 @@
-"""The fast way through many small text files: those that are plain numbers under one header are parsed as one."""
+"""Many small files of plain numbers under one header, parsed as one: finding each one's dialect costs far more."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from unfool.io.grid import Grid
+from unfool.io.text.delimited import split
 
-_LARGEST_FILE, _BATCH_BYTES = 2**22, 2**22
+_LARGEST_FILE, _BATCH_BYTES = 2**22, 2**20
 
 
 def grids_like(model: Grid, paths: Sequence[Path]) -> Iterator[Grid | None]:
@@ -50,26 +51,12 @@ def _content(path: Path) -> bytes:
 def _parse(bodies: list[bytes], separator: str, width: int) -> list[np.ndarray | None]:
     """(column, sample) for each body. A batch that fails is halved until the files at fault stand alone."""
     lengths = [body.count(b"\n") for body in bodies]
-    values = _numbers(b"".join(bodies), separator, width) if any(lengths) else None
-    if values is not None and values.shape[1] == sum(lengths):
-        ends = np.cumsum(lengths).tolist()
-        return [values[:, end - n : end] if n else None for end, n in zip(ends, lengths, strict=True)]
+    with suppress(pa.ArrowInvalid):
+        values = split(b"".join(bodies), separator, width, range(width))[0].T.copy()
+        if values.shape[1] == sum(lengths):
+            ends = np.cumsum(lengths).tolist()
+            return [values[:, end - n : end] if n else None for end, n in zip(ends, lengths, strict=True)]
     if len(bodies) == 1 or not any(lengths):
         return [None] * len(bodies)
     half = len(bodies) // 2
     return _parse(bodies[:half], separator, width) + _parse(bodies[half:], separator, width)
-
-
-def _numbers(content: bytes, separator: str, width: int) -> np.ndarray | None:
-    names = [str(j) for j in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(content),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float64()), null_values=[]),
-        )
-    except pa.ArrowInvalid:
-        return None
-    values = np.array([column.to_numpy() for column in table.itercolumns()])
-    return None if np.isinf(values).any() else values

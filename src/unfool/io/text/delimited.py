@@ -1,6 +1,8 @@
 """CSV, TSV and other text in columns."""
 
 import re
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,29 +11,32 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from unfool.errors import InputError, count
-from unfool.io.files import parsing, read_text
+from unfool.io import names, size_limits
+from unfool.io.files import COPIES_OF_TEXT, parsing, read_utf8
 from unfool.io.options import Options
 from unfool.io.table import Table
 from unfool.io.text.dialect import SEPARATORS, Dialect, find_dialect, find_separator, records
-from unfool.io.text.large import read_if_clean
+
+LARGE_BYTES = 2**22
+_PLAIN = re.compile(r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?|NA|N/A|nan|NaN|")
 
 
 def read(path: Path, options: Options) -> Table:
     with parsing(path, "a table"):
-        if (table := read_if_clean(path, options)) is not None:
-            return table
         notes: list[str] = []
-        content = read_text(path, notes).encode()
+        content = read_utf8(path, options.encoding, notes)
         return parse(path, content, find_separator(path, content, options), options, notes)
 
 
 def parse(path: Path, content: bytes, separator: str, options: Options, notes: list[str]) -> Table:
-    """Every cell of `content`, which is UTF-8, as text."""
+    """The table in `content`, which is UTF-8."""
     if separator == " ":
         content = re.sub(rb"(?m)^ | (?=\r|$)", b"", re.sub(rb"  +", b" ", content))
     dialect = find_dialect(path, content, separator, options)
-    columns = _columns(path, content, dialect)
-    kept = _inside_margins(dialect, columns)
+    columns, block = _columns(path, content, dialect, _numeric(path, content, dialect, options))
+    kept = _inside_margins(dialect, columns) if block is None else range(dialect.width)
+    # A large file is read again if a message needs one of its lines, rather than held in memory.
+    written = partial(bytes, content) if block is None else path.read_bytes
     return Table.of(
         path,
         dialect.names(kept),
@@ -39,13 +44,79 @@ def parse(path: Path, content: bytes, separator: str, options: Options, notes: l
         named=dialect.header is not None,
         decimal=dialect.decimal,
         notes=notes + dialect.notes,
-        line=lambda row: dialect.line(content, row),
+        line=lambda row: dialect.line(written(), row),
+        block=block,
     )
 
 
-def _columns(path: Path, content: bytes, dialect: Dialect) -> list[pa.ChunkedArray]:
-    separator, width, offset = dialect.separator, dialect.width, dialect.offset
-    names = [str(j) for j in range(width)]
+def split(
+    body: bytes | memoryview,
+    separator: str,
+    width: int,
+    numeric: Sequence[int],
+    missing: Sequence[str] = (),
+    quoted: bool = False,
+    judge: Callable[[pyarrow.csv.InvalidRow], str] | None = None,
+) -> tuple[np.ndarray, pa.Table]:
+    """The `numeric` columns as (row, column), and the others as text. Raises `ArrowInvalid` for what does not fit."""
+    types = dict.fromkeys(map(str, range(width)), pa.string()) | dict.fromkeys(map(str, numeric), pa.float64())
+    # Each block holds a piece of every column, so wide tables need large blocks. Those of text are kept as they are.
+    block_size = max(2**20, width << (11 if numeric else 13))
+    reader = pyarrow.csv.open_csv(
+        pa.py_buffer(body),
+        pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=block_size),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, invalid_row_handler=judge),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=types, null_values=missing, strings_can_be_null=not numeric
+        ),
+    )
+    others, block, texts, n_rows = sorted(set(range(width)) - set(numeric)), np.empty((0, len(numeric))), [], 0
+    for batch in filter(len, reader):
+        texts.append(batch.select(others))
+        if numeric:
+            values = batch.select(numeric).to_tensor(null_to_nan=True, row_major=False).to_numpy()
+            if np.isinf(values).any() or np.isnan(values[np.isnan(values[:, 0])]).all(axis=1).any():
+                raise pa.ArrowInvalid("only the text can explain an infinite value, or a row without any number")
+            if (end := n_rows + len(values)) > len(block):
+                # Room for the whole file at this rate, and to spare: memory that is never touched is free.
+                room = np.empty((end + int(1.25 * len(values) * len(body) / block_size), len(numeric)))
+                room[:n_rows], block = block[:n_rows], room
+            block[n_rows:end], n_rows = values, end
+    return block[:n_rows], pa.Table.from_batches(texts, pa.schema([reader.schema[j] for j in others]))
+
+
+def _numeric(path: Path, content: bytes, dialect: Dialect, options: Options) -> list[int]:
+    """The columns to convert while parsing. That loses how a number was spelled, so it is for large, plain files."""
+    if not LARGE_BYTES <= len(content) == path.stat().st_size or not content[:LARGE_BYTES].isascii():
+        return []
+    columns, rows = (
+        dialect.names(range(dialect.width)),
+        [row for row in dialect.sample[:3] if len(row) == dialect.width],
+    )
+    if (
+        len(rows) < 3
+        or dialect.separator == " "
+        or dialect.decimal == ","
+        or not rows[0][-1]
+        or not any(row[0] for row in rows)
+    ):
+        return []
+    given = (options.label, options.subject, options.recording, *names.as_list(options.confound, columns))
+    roles = {names.look_up(columns, name) for name in (*given, *names.as_list(options.ignore, columns)) if name}
+    return [
+        j
+        for j, (name, *cells) in enumerate(zip(columns, *rows, strict=True))
+        if all(map(_PLAIN.fullmatch, cells))
+        and (j > 0 or (dialect.header and "." in cells[0]))
+        and name not in roles
+        and not names.says(names.IDENTIFIER, name)
+        and not names.says(names.MARKER, name)
+    ]
+
+
+def _columns(path: Path, content: bytes, dialect: Dialect, numeric: list[int]) -> tuple[list, np.ndarray | None]:
+    """Each column, and the array of which the `numeric` ones are views. If they are not clean, all are text."""
+    separator, width, offset, quoted = dialect.separator, dialect.width, dialect.offset, b'"' in content
     broken: list[pyarrow.csv.InvalidRow] = []
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
@@ -54,36 +125,31 @@ def _columns(path: Path, content: bytes, dialect: Dialect) -> list[pa.ChunkedArr
         broken.append(row)
         return "error"
 
-    quoted = b'"' in content
+    size_limits.require_room(path, len(content), 2 if numeric else COPIES_OF_TEXT)
+    missing = ["", "NA", "N/A"] if numeric else [""]
     try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(content)[offset:],
-            # Each block holds a piece of every column, so wide tables need large blocks.
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=min(max(2**20, width << 13), 2**30)
-            ),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, invalid_row_handler=judge),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False,
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        )
+        block, text = split(memoryview(content)[offset:], separator, width, numeric, missing, quoted, judge)
     except pa.ArrowInvalid:
-        if not broken:
+        if broken:
+            after = ((n, record) for n, end, record in records(content, separator) if end > offset)
+            number = next((n for n, record in after if len(record) != width and not record[0].startswith("#")), 1)
+            raise InputError(
+                f"{path}, line {number} has {count(broken[0].actual_columns, 'cell')} where the table has {width}, "
+                f"separated by {SEPARATORS.get(separator, 'nothing')}. The file may be cut short, or a cell may hold a "
+                "stray separator or quote. Correct that line."
+            ) from None
+        if not numeric:
             raise
-        after = ((n, record) for n, end, record in records(content, separator) if end > offset)
-        number = next((n for n, record in after if len(record) != width and not record[0].startswith("#")), 1)
-        raise InputError(
-            f"{path}, line {number} has {count(broken[0].actual_columns, 'cell')} where the table has {width}, "
-            f"separated by {SEPARATORS.get(separator, 'nothing')}. The file may be cut short, or a cell may hold a "
-            "stray separator or quote. Correct that line."
-        ) from None
-    if quoted and content.count(b'"') % 2 and len(table) and "\n" in (table.columns[-1][-1].as_py() or ""):
-        number = content.count(b"\n", 0, content.rfind(b'"')) + 1
-        raise InputError(f"{path}, line {number} opens a quote that is never closed. Close it, or remove it.")
-    return _without_empty_rows(table).columns
+    else:
+        may_be_open = quoted and width - 1 not in numeric and len(text)
+        if may_be_open and "\n" in (text.columns[-1][-1].as_py() or "") and content.count(b'"') % 2:
+            number = content.count(b"\n", 0, content.rfind(b'"')) + 1
+            raise InputError(f"{path}, line {number} opens a quote that is never closed. Close it, or remove it.")
+        if not numeric:
+            return _without_empty_rows(text).columns, None
+        views = dict(zip(numeric, block.T, strict=True))
+        return [views[j] if j in views else text[str(j)] for j in range(width)], block
+    return _columns(path, content, dialect, [])
 
 
 def _is_blank(column: pa.ChunkedArray) -> np.ndarray:
