@@ -217,6 +217,18 @@ def erp(x: Any, y: Any, radius: int | None = None, gap: float = 0.0) -> float:
 
 @dataclass(frozen=True, eq=False)
 class WarpingPath:
+    """What `warping_path` found.
+
+    Attributes
+    ----------
+    x, y : ndarray of shape (channels, samples)
+        The series.
+    steps : ndarray of shape (steps, 2)
+        The sample of x and the sample of y that are matched, counted from 0.
+    distance : float
+        As `dtw` gives it.
+    """
+
     x: np.ndarray  # (channel, sample)
     y: np.ndarray
     steps: np.ndarray  # (step, 2): the sample of x and the sample of y that are matched, counted from 0
@@ -224,7 +236,24 @@ class WarpingPath:
 
 
 def warping_path(x: Any, y: Any, radius: int | None = None) -> WarpingPath:
-    """Which samples DTW matches. Of equally good paths it gives the one that moves diagonally last."""
+    """Which samples DTW matches. Of equally good paths it gives the one that moves diagonally last.
+
+    Parameters
+    ----------
+    x, y : array-like
+        Each (samples,) or (channels, samples). Their lengths may differ.
+    radius : int, optional
+        The band, in samples; by default none. It widens to the difference in length where that is more.
+
+    Returns
+    -------
+    WarpingPath
+
+    Examples
+    --------
+    >>> warping_path([0, 2], [0, 0, 2]).steps.tolist()
+    [[0, 0], [0, 1], [1, 2]]
+    """
     X = pack([x], name="x")
     x, y = X.values[0], pack([y], name="y", against=X).values[0]
     reach = max(band(radius), abs(x.shape[1] - y.shape[1]))

@@ -17,7 +17,19 @@ _BLOCK_VALUES = 1 << 22
 
 @dataclass(frozen=True, eq=False)
 class WindowSearch:
-    """Leave-one-out results for bands of 0, 1, ... percent of the longest series."""
+    """Leave-one-out results for bands of 0, 1, ... percent of the longest series.
+
+    Attributes
+    ----------
+    percent, radius : int
+        The narrowest band with the least error, in percent and in samples.
+    error : float
+        Its error. That is too hopeful to report, since it chose the band.
+    radii, errors : ndarray of shape (101,)
+        Each band in samples, and the share of series that it misclassifies.
+    neighbours : ndarray of shape (101, series)
+        The nearest series from another subject.
+    """
 
     radii: np.ndarray  # (percent,) in samples
     errors: np.ndarray  # (percent,): the share of series misclassified
@@ -44,9 +56,27 @@ class WindowSearch:
 def search_window(
     X: Any, labels: Any, subjects: Any = None, *, normalise: bool = False, n_jobs: int | None = None
 ) -> WindowSearch:
-    """Try every band from 0 to 100 percent, leaving out one series at a time, or one subject if there are any.
+    """The error of one nearest neighbour under DTW, in every band from 0 to 100 percent.
 
     The answer is that of 101 full matrices. Of equally near series the earlier is the neighbour.
+
+    Parameters
+    ----------
+    X : array-like
+        Series, as for `pairwise`.
+    labels, subjects : array-like
+        One per series. One subject is left out at a time or, without `subjects`, one series.
+    normalise, n_jobs
+        As for `pairwise`.
+
+    Returns
+    -------
+    WindowSearch
+
+    Examples
+    --------
+    >>> search_window([[0, 3, 0, 0], [0, 0, 3, 0], [1, 1, 1, 1], [1, 1, 1, 2]], ["peak", "peak", "flat", "flat"])
+    WindowSearch(percent=1, radius=1, error=0.0000)
     """
     series = pack(X, normalise)
     n, _, length = series.values.shape

@@ -10,7 +10,17 @@ from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, plain
 def method_scatter(
     comparison: Comparison, first: str | None = None, second: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """A point per data set, either side of the diagonal. By default, of the two best-ranked methods."""
+    """Two methods' scores: a point per data set, either side of the diagonal.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `compare`.
+    first, second : str, optional
+        The methods; by default the best ranked.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     first, second = comparison.pair(first, second)
     x, y, gain = comparison.scores[second], comparison.scores[first], comparison.gain(first, second)
     low, high = min(x.min(), y.min()), max(x.max(), y.max())
@@ -32,7 +42,17 @@ def method_scatter(
 def gain_plot(
     comparison: Comparison, first: str | None = None, second: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The gain of `first` over `second` that training scores promised, against the gain that came."""
+    """The gain of `first` over `second` that training scores promised, against the gain that came.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `compare`, with `train_scores`.
+    first, second : str, optional
+        The methods; by default the best ranked.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     first, second = comparison.pair(first, second)
     expected, actual = comparison.expected_gain(first, second), comparison.gain(first, second)
     reach = 1.3 * (np.nanmax(np.abs([expected, actual])) or 1)
@@ -50,7 +70,15 @@ def gain_plot(
 
 
 def critical_difference(comparison: Comparison, ax: Axes | None = None) -> Axes:
-    """Mean ranks, with a bar across each run of methods that the corrected tests cannot tell apart."""
+    """Mean ranks, with a bar across each run of methods that the corrected tests cannot tell apart.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `compare`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     ranks, n = comparison.ranks, len(comparison.ranks)
     ax = axes(ax, (8, diagram_height(comparison)))
     for row, clique in enumerate(comparison.cliques):

@@ -17,7 +17,17 @@ _SHOWN = {"signal": "", "intercept": "Intercept A", "slope": "Slope B"}
 
 
 def complexity_fit(fit: ComplexityFit, ax: Axes | None = None, labels: Sequence[Any] | None = None) -> Axes:
-    """The log error at each level, and the line fitted to it, for the first twelve series."""
+    """The log error at each level, and the line fitted to it, for the first twelve series.
+
+    Parameters
+    ----------
+    fit : ComplexityFit
+        From `epsilon_complexity`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    labels : sequence, optional
+        One per series, or one per recording for all its channels and windows.
+    """
     ax = axes(ax)
     x, names = -np.log(fit.levels), _labels(fit, labels)
     errors = fit.errors.reshape(-1, len(x))[:_MOST_LINES]
@@ -32,7 +42,17 @@ def complexity_fit(fit: ComplexityFit, ax: Axes | None = None, labels: Sequence[
 
 
 def complexity_plane(fit: ComplexityFit, ax: Axes | None = None, labels: Sequence[Any] | None = None) -> Axes:
-    """Each series at its intercept and slope, coloured by its label."""
+    """Each series at its intercept and slope, coloured by its label.
+
+    Parameters
+    ----------
+    fit : ComplexityFit
+        From `epsilon_complexity`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    labels : sequence, optional
+        One per series, or one per recording for all its channels and windows.
+    """
     ax = axes(ax, (4.8, 4.2))
     codes, names = pd.factorize(_labels(fit, labels), use_na_sentinel=False)
     for code, colour in enumerate(class_colours(len(names))):
@@ -51,9 +71,20 @@ def segments(
     times: np.ndarray | None = None,
     channels: Sequence[str] = (),
 ) -> Axes:
-    """The first eight channels, or with `show` their windows' `"intercept"` or `"slope"`, and the change points.
+    """The first eight channels of a recording, and its change points.
 
-    `times` gives each sample's time in seconds.
+    Parameters
+    ----------
+    split : Segmentation
+        From `segment`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    show : {"signal", "intercept", "slope"}
+        The samples, or a coefficient of their windows' complexity.
+    times : ndarray, optional
+        Each sample's time in seconds.
+    channels : sequence of str
+        Their names.
     """
     if show not in _SHOWN:
         raise InputError(f"Segments cannot show {show!r}. Choose 'signal', 'intercept' or 'slope'.")

@@ -14,7 +14,19 @@ _MOST_LINKS = 150
 def warping_path(
     path: WarpingPath, ax: Axes | None = None, *, channel: int = 0, names: tuple[str, str] = ("x", "y")
 ) -> Axes:
-    """One channel of each series, one above the other, with lines between the samples that were matched."""
+    """One channel of each series, one above the other, with lines between the samples that were matched.
+
+    Parameters
+    ----------
+    path : WarpingPath
+        From `unfool.distances.warping_path`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    channel : int
+        Counted from 0.
+    names : pair of str
+        For the legend.
+    """
     if not 0 <= channel < len(path.x):
         raise InputError(f"The series have {count(len(path.x), 'channel')}, counted from 0, so none is {channel}.")
     ax = axes(ax)

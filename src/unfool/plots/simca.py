@@ -21,7 +21,17 @@ Points = tuple[np.ndarray, np.ndarray]
 
 
 def coomans(study: SimcaStudy, ax: Axes | None = None, classes: tuple[Any, Any] | None = None) -> Axes:
-    """Distances to two classes, as multiples of their limits, so that the lines are the true boundaries."""
+    """Distances to two classes, as multiples of their limits, so that the lines are the true boundaries.
+
+    Parameters
+    ----------
+    study : SimcaStudy
+        From `simca_study`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    classes : pair of labels, optional
+        By default the first two.
+    """
     if len(study.classes) < 2:
         raise InputError("A Coomans plot needs two classes. For one, use distance_leverage.")
     ax, (a, b) = axes(ax, (5, 4.6)), map(study.code, classes or study.classes[:2])
@@ -33,7 +43,17 @@ def coomans(study: SimcaStudy, ax: Axes | None = None, classes: tuple[Any, Any] 
 
 
 def distance_leverage(study: SimcaStudy, ax: Axes | None = None, of: Any = None) -> Axes:
-    """Residual sd against leverage for the class `of`, with its limit and its outlier limit."""
+    """Residual sd against leverage for one class, with its limit and its outlier limit.
+
+    Parameters
+    ----------
+    study : SimcaStudy
+        From `simca_study`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    of : label, optional
+        The class; by default the first.
+    """
     ax, k = axes(ax, (5, 4.6)), 0 if of is None else study.code(of)
     fit, options = study.fits[k], study.estimator
     n, dimensions = len(fit.rows), len(study.columns) - len(fit.model.subspace)
@@ -65,7 +85,15 @@ def distance_leverage(study: SimcaStudy, ax: Axes | None = None, of: Any = None)
 
 
 def error_tradeoff(study: SimcaStudy, ax: Axes | None = None) -> Axes:
-    """Both error rates against the significance level, over all classes, for the calibration rows."""
+    """Both error rates against the significance level, over all classes, for the calibration rows.
+
+    Parameters
+    ----------
+    study : SimcaStudy
+        From `simca_study`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     ax, alpha = axes(ax), study.estimator.alpha
     levels = np.geomspace(min(0.002, alpha), max(0.5, alpha), 120)
     members, non_members = study.calibration.error_rates(levels)
@@ -86,7 +114,15 @@ def error_tradeoff(study: SimcaStudy, ax: Axes | None = None) -> Axes:
 
 
 def modelling_power(study: SimcaStudy, ax: Axes | None = None) -> Axes:
-    """How well each class's model describes each variable: 1 is fully, and under 0.3 hardly."""
+    """How well each class's model describes each variable: 1 is fully, and under 0.3 hardly.
+
+    Parameters
+    ----------
+    study : SimcaStudy
+        From `simca_study`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     ax = axes(ax)
     profiles(ax, study.columns, study.contrasts.modelling_power, study.classes.tolist())
     ax.set_ylabel("Modelling power")
@@ -94,7 +130,15 @@ def modelling_power(study: SimcaStudy, ax: Axes | None = None) -> Axes:
 
 
 def discrimination_power(study: SimcaStudy, ax: Axes | None = None) -> Axes:
-    """How well each variable parts two classes, for the closest pairs. Above 3 is well."""
+    """How well each variable parts two classes, for the closest pairs. Above 3 is well.
+
+    Parameters
+    ----------
+    study : SimcaStudy
+        From `simca_study`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    """
     ax, pairs = axes(ax), closest_pairs(study)
     names = [" / ".join(map(str, study.classes[list(pair)])) for pair in pairs]
     profiles(ax, study.columns, np.array([study.contrasts.discrimination_power[pair] for pair in pairs]), names)
@@ -104,7 +148,17 @@ def discrimination_power(study: SimcaStudy, ax: Axes | None = None) -> Axes:
 
 
 def class_scores(study: SimcaStudy, ax: Axes | None = None, of: Any = None) -> Axes:
-    """A class's own rows on its first two components; with one component, against their order."""
+    """A class's own rows on its first two components; with one component, against their order.
+
+    Parameters
+    ----------
+    study : SimcaStudy
+        From `simca_study`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    of : label, optional
+        The class; by default the first.
+    """
     ax, k = axes(ax, (4, 3.6)), 0 if of is None else study.code(of)
     rows = study.rows(k)[study.fits[k].rows]
     rows = rows[some(len(rows))]
@@ -118,7 +172,17 @@ def class_scores(study: SimcaStudy, ax: Axes | None = None, of: Any = None) -> A
 
 
 def class_loadings(study: SimcaStudy, ax: Axes | None = None, of: Any = None) -> Axes:
-    """A class's first three components."""
+    """A class's first three components.
+
+    Parameters
+    ----------
+    study : SimcaStudy
+        From `simca_study`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    of : label, optional
+        The class; by default the first.
+    """
     ax, loadings = axes(ax), study.fits[0 if of is None else study.code(of)].model.subspace.loadings[:3]
     profiles(ax, study.columns, loadings, [f"Component {a + 1}" for a in range(len(loadings))])
     ax.set_ylabel("Loading")
@@ -139,7 +203,19 @@ def component_choice(study: SimcaStudy, ax: Axes | None = None) -> Axes:
 
 
 def contribution(study: SimcaStudy, ax: Axes | None = None, batch: Batch | None = None, row: int = 0) -> Axes:
-    """Each variable's share of one row's distance from its own class, or else from the nearest."""
+    """Each variable's share of one row's distance from its own class, or else from the nearest.
+
+    Parameters
+    ----------
+    study : SimcaStudy
+        From `simca_study`.
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    batch : Batch, optional
+        `study.calibration` or one of `study.new`; by default the last of those.
+    row : int
+        Its position in the batch, from 0.
+    """
     ax, parts = axes(ax), study.contributions(batch or study.batches[-1], row)
     profiles(ax, study.columns, parts[None] / (parts.sum() or 1))
     ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))

@@ -33,11 +33,33 @@ def simca_study(
     features: str | FeatureSet = "auto",
     exclude: Sequence[str] = (),
 ) -> SimcaStudy:
-    """Calibrate `model` on `data`, and judge the `new` rows: one set, or several by name.
+    """Calibrate a model for each class, validate it on unseen subjects, and judge new rows.
 
-    New rows that come as a `Dataset` count towards the error rates, but for those labelled "". `features`
-    is the preprocessing, the same for all classes; by default a table is autoscaled and spectra are
-    centred. `exclude` names rows or subjects to leave out.
+    Parameters
+    ----------
+    data : Dataset
+        The calibration rows. One class is enough.
+    new : Measurements or dict of those, optional
+        Rows to judge: one set, or several by name. Those that come as a `Dataset` count towards the error rates, but
+        for those labelled "".
+    model : SIMCA, optional
+        The settings; by default `SIMCA()`.
+    features : str or FeatureSet
+        The preprocessing, the same for all classes. By default a table is autoscaled and spectra are centred.
+    exclude : sequence of str
+        The names of rows or subjects to leave out.
+
+    Returns
+    -------
+    SimcaStudy
+        With the table `errors`, the `model` to predict with, and `membership` for `calibration` and each of `new`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(30, 5))
+    >>> study = simca_study(unfool.Dataset(X, ["genuine"] * 30, subjects=np.arange(30)))
+    >>> study.model.predict(X[:2] + 9).tolist()
+    ['none', 'none']
     """
     if not isinstance(data, Dataset) or data.window is not None:
         raise InputError("A SIMCA study takes a Dataset of whole rows. Make one with unfool.read, without a window.")
