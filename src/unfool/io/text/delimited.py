@@ -61,7 +61,7 @@ def split(
     """The `numeric` columns as (row, column), and the others as text. Raises `ArrowInvalid` for what does not fit."""
     types = dict.fromkeys(map(str, range(width)), pa.string()) | dict.fromkeys(map(str, numeric), pa.float64())
     # Each block holds a piece of every column, so wide tables need large blocks. Those of text are kept as they are.
-    block_size = max(2**20, width << (11 if numeric else 13))
+    block_size = max(2**20, width << (12 if numeric else 13))
     reader = pyarrow.csv.open_csv(
         pa.py_buffer(body),
         pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=block_size),
@@ -82,12 +82,14 @@ def split(
                 room = np.empty((end + int(1.25 * len(values) * len(body) / block_size), len(numeric)))
                 room[:n_rows], block = block[:n_rows], room
             block[n_rows:end], n_rows = values, end
+            del batch, values  # So that the next ones reuse their memory.
     return block[:n_rows], pa.Table.from_batches(texts, pa.schema([reader.schema[j] for j in others]))
 
 
 def _numeric(path: Path, content: bytes, dialect: Dialect, options: Options) -> list[int]:
     """The columns to convert while parsing. That loses how a number was spelled, so it is for large, plain files."""
-    if not LARGE_BYTES <= len(content) == path.stat().st_size or not content[:LARGE_BYTES].isascii():
+    head = content[:LARGE_BYTES] if LARGE_BYTES <= len(content) == path.stat().st_size else b""
+    if head.count(b"\n", 0, 2**21) < 10 or not head.isascii():
         return []
     columns, rows = (
         dialect.names(range(dialect.width)),
