@@ -1,6 +1,6 @@
 """Reading a model's parameters out of a setting, with a clear error for a bad value."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from inspect import signature
 from numbers import Integral, Real
@@ -16,7 +16,7 @@ def completed(model: PathClassifier, settings: Sequence[Setting], varying: Seque
 
     If `varying` names any parameters, settings may change only those.
     """
-    own = {name: getattr(model, name) for name in _parameter_names(type(model))}
+    own = {name: getattr(model, name) for name in _parameter_names(model.__class__.__init__)}
     if unknown := {name for setting in settings for name in setting} - set(varying or own):
         raise InputError(
             f"A search of {type(model).__name__} cannot vary {listing(sorted(unknown))}. "
@@ -26,9 +26,9 @@ def completed(model: PathClassifier, settings: Sequence[Setting], varying: Seque
 
 
 @cache
-def _parameter_names(estimator: type) -> list[str]:
+def _parameter_names(constructor: Callable[..., None]) -> list[str]:
     """`get_params` would look them up anew in every fold, which takes as long as a small fit."""
-    return sorted(signature(estimator).parameters)
+    return sorted(list(signature(constructor).parameters)[1:])
 
 
 def whole(setting: Setting, name: str, least: int = 1) -> int:

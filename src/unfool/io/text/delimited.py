@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from unfool.io.table import Table
 from unfool.io.text.dialect import SEPARATORS, Dialect, find_dialect, find_separator, records
 
 LARGE_BYTES = 2**22
+_LINE_END = re.compile(rb"\n")
 _PLAIN = re.compile(r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?|NA|N/A|nan|NaN|")
 
 
@@ -60,30 +62,41 @@ def split(
 ) -> tuple[np.ndarray, pa.Table]:
     """The `numeric` columns as (row, column), and the others as text. Raises `ArrowInvalid` for what does not fit."""
     types = dict.fromkeys(map(str, range(width)), pa.string()) | dict.fromkeys(map(str, numeric), pa.float64())
-    # Each block holds a piece of every column, so wide tables need large blocks. Those of text are kept as they are.
-    block_size = max(2**20, width << (12 if numeric else 13))
-    reader = pyarrow.csv.open_csv(
-        pa.py_buffer(body),
-        pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=block_size),
+    # Each block holds a piece of every column, so wide tables need large blocks.
+    block_size, others = max(2**20, width << 12), sorted(set(range(width)) - set(numeric))
+    options = (
+        pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=2 * block_size),
         pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, invalid_row_handler=judge),
         pyarrow.csv.ConvertOptions(
             check_utf8=False, column_types=types, null_values=missing, strings_can_be_null=not numeric
         ),
     )
-    others, block, texts, n_rows = sorted(set(range(width)) - set(numeric)), np.empty((0, len(numeric))), [], 0
-    for batch in filter(len, reader):
-        texts.append(batch.select(others))
-        if numeric:
-            values = batch.select(numeric).to_tensor(null_to_nan=True, row_major=False).to_numpy()
-            if np.isinf(values).any() or np.isnan(values[np.isnan(values[:, 0])]).all(axis=1).any():
-                raise pa.ArrowInvalid("only the text can explain an infinite value, or a row without any number")
+    if not numeric:
+        return np.empty((0, 0)), pyarrow.csv.read_csv(pa.py_buffer(body), *options)
+
+    def piece(start: int, stop: int) -> tuple[np.ndarray, pa.Table]:
+        lines = memoryview(body)[start:stop]
+        if quoted and np.count_nonzero(np.frombuffer(lines, np.uint8) == ord('"')) % 2:
+            raise pa.ArrowInvalid("a quoted cell runs on")
+        table = pyarrow.csv.read_csv(pa.py_buffer(lines), *options)
+        batches = table.select(numeric).combine_chunks().to_batches()
+        values = batches[0].to_tensor(null_to_nan=True, row_major=False).to_numpy() if batches else block[:0]
+        if np.isinf(values).any() or np.isnan(values[np.isnan(values[:, 0])]).all(axis=1).any():
+            raise pa.ArrowInvalid("only the text can explain an infinite value, or a row without any number")
+        return values, table.select(others)
+
+    ends = (_LINE_END.search(body, at) for at in range(block_size, len(body), block_size))
+    cuts = sorted({0, *(end.end() for end in ends if end), len(body)})
+    block, texts, n_rows = np.empty((0, len(numeric))), [], 0
+    with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as threads:
+        for values, text in threads.map(piece, cuts, cuts[1:]):
             if (end := n_rows + len(values)) > len(block):
                 # Room for the whole file at this rate, and to spare: memory that is never touched is free.
-                room = np.empty((end + int(1.25 * len(values) * len(body) / block_size), len(numeric)))
+                room = np.empty((end + int(1.25 * len(values) * len(cuts)), len(numeric)))
                 room[:n_rows], block = block[:n_rows], room
             block[n_rows:end], n_rows = values, end
-            del batch, values  # So that the next ones reuse their memory.
-    return block[:n_rows], pa.Table.from_batches(texts, pa.schema([reader.schema[j] for j in others]))
+            texts.append(text)
+    return block[:n_rows], pa.concat_tables(texts)
 
 
 def _numeric(path: Path, content: bytes, dialect: Dialect, options: Options) -> list[int]:
@@ -132,7 +145,7 @@ def _columns(path: Path, content: bytes, dialect: Dialect, numeric: list[int]) -
     try:
         block, text = split(memoryview(content)[offset:], separator, width, numeric, missing, quoted, judge)
     except pa.ArrowInvalid:
-        if broken:
+        if broken and not numeric:
             after = ((n, record) for n, end, record in records(content, separator) if end > offset)
             number = next((n for n, record in after if len(record) != width and not record[0].startswith("#")), 1)
             raise InputError(
