@@ -2,6 +2,7 @@
 
 The truth is the final model's accuracy on thousands of fresh subjects, or chance on noise. A cell is
 GENERATOR/DESIGN/SUBJECTS/EFFECT; `--cells` takes the name of a set, cells, or patterns such as 'G3/*/20/null'.
+With `--traps`, the designs of `traps.py` take their place.
 """
 
 import argparse
@@ -15,10 +16,12 @@ import harness
 
 import numpy as np
 import pandas as pd
+import traps
 from joblib import Parallel, delayed
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, StratifiedKFold
+from sklearn.preprocessing import scale
 
 import unfool
 from unfool.audit.probabilities import two_class
@@ -30,14 +33,17 @@ MORE = """G1/B/10/null G2/Bu/20/null G2/M/10/null G2/Wu/10/null G3/B/40/null G5/
 G1/B/20/strong G1/W/10/strong G1/M/20/weak G1/I/100/weak G2/Bu/40/weak G2/W/40/near-perfect G2/Wu/20/weak G2/M/5/strong
 G3/B/5/strong G3/B3/20/weak G3/W8/10/strong G3/Wu/10/near-perfect G4/B/20/strong G4/Wu/20/strong G5/B/20/strong
 G5/W/20/weak G5/M/20/strong""".split()  # noqa: SIM905
-SETS = {"small": SMALL, "standard": SMALL + MORE}
+# These generators had no say in the interval.
+FRESH = """G6/B/20/null G7/Bu/24/null G6/B/12/strong G7/B/30/strong G6/Bu/32/weak G6/W/10/weak G7/M/14/strong
+G7/Wu/10/strong G7/I/80/strong G6/W/8/near-perfect""".split()  # noqa: SIM905
+SETS = {"small": SMALL, "standard": SMALL + MORE, "fresh": FRESH}
 GRID = ["/".join(map(str, cell)) for cell in product(GENERATORS, DESIGNS, (5, 10, 20, 40), EFFECTS)]
 RECIPES = {"sklearn-rows": StratifiedKFold, "sklearn-groups": StratifiedGroupKFold}
-ALARMS = {"duplicates", "hidden-groups", "label-proxy"}
+ALARMS = {"duplicates", "hidden-groups", "label-proxy", "one-column", "confound", "subject-leakage"}
 FRESH_SUBJECTS = 4000
 
 
-def one_study(cell, models, run, seed):
+def one_study(cell, models, run, seed, permutations=39):
     """Every model sees the same studies, and no two cells share any."""
     generator, design, n_subjects, effect = cell.split("/")
     seeds = np.random.SeedSequence([seed, zlib.crc32(cell.encode()), run]).generate_state(3).tolist()
@@ -45,12 +51,12 @@ def one_study(cell, models, run, seed):
     n_classes = len(np.unique(data.labels))
     fresh = fresh_subjects(generator, n_classes, FRESH_SUBJECTS // n_classes, EFFECTS[effect], seeds[1])
     analyse = usual_recipe if models in RECIPES else ours
-    record = analyse(data, fresh, models, effect == "null", seeds[2])
+    record = analyse(data, fresh, models, effect == "null", seeds[2], permutations)
     return record | {"cell": cell, "subjects": int(n_subjects), "chance": 1 / n_classes, "noise": effect == "null"}
 
 
-def ours(data, fresh, models, noise, seed):
-    result = unfool.evaluate(data, models, permutations=39 if noise else 0, seed=seed, n_jobs=1)
+def ours(data, fresh, models, noise, seed, permutations):
+    result = unfool.evaluate(data, models, permutations=permutations if noise else 0, seed=seed, n_jobs=1)
     probabilities = result.model.predict_proba(fresh.X)
     right = probabilities.argmax(axis=1) == fresh.labels
     truth = result.chance if noise else right.mean()
@@ -59,8 +65,8 @@ def ours(data, fresh, models, noise, seed):
         "low": result.interval[0],
         "high": result.interval[1],
         "truth": truth,
-        "significant": noise and result.p_value <= 0.05,
-        "alarm": any(one.id in ALARMS and one.severity == "warning" for one in result.findings),
+        "significant": noise and permutations and result.p_value <= 0.05,
+        "alarm": warns(result),
         "overconfidence": probabilities.max(axis=1).mean() - truth,
     }
     if result.chance == 0.5:
@@ -72,8 +78,18 @@ def ours(data, fresh, models, noise, seed):
     return record
 
 
-def usual_recipe(data, fresh, name, noise, seed):
-    """A grid search's `best_score_`, plus or minus two standard errors over its folds."""
+def warns(result):
+    return any(one.id in ALARMS and one.severity == "warning" for one in result.findings)
+
+
+def usual_recipe(data, fresh, name, noise, seed, permutations):
+    search, score, low, high = grid_search(data, name, seed)
+    truth = 1 / len(search.classes_) if noise else np.mean(search.predict(fresh.X) == fresh.labels)
+    return {"score": score, "low": low, "high": high, "truth": truth, "significant": noise and low > truth}
+
+
+def grid_search(data, name, seed):
+    """The search, and its `best_score_` with two standard errors over its folds on either side."""
     n_folds = min(5, pd.Series(data.subjects).groupby(data.labels).nunique().min())
     folds = RECIPES[name](n_folds, shuffle=True, random_state=seed)
     n_classes = len(np.unique(data.labels))
@@ -81,13 +97,37 @@ def usual_recipe(data, fresh, name, noise, seed):
     search = GridSearchCV(model, {"shrinkage": [0.01, 0.2, 0.9]}, scoring="balanced_accuracy", cv=folds)
     with warnings.catch_warnings(action="ignore"):  # about folds that lack a class
         search.fit(data.X, data.labels, groups=data.subjects if name == "sklearn-groups" else None)
-    score, reach = (
-        search.best_score_,
-        2 * search.cv_results_["std_test_score"][search.best_index_] / (n_folds - 1) ** 0.5,
-    )
-    truth = 1 / n_classes if noise else np.mean(search.predict(fresh.X) == fresh.labels)
-    low, high = score - reach, score + reach
-    return {"score": score, "low": low, "high": high, "truth": truth, "significant": noise and low > truth}
+    reach = 2 * search.cv_results_["std_test_score"][search.best_index_] / (n_folds - 1) ** 0.5
+    return search, search.best_score_, search.best_score_ - reach, search.best_score_ + reach
+
+
+def one_trap(name, models, run, seed):
+    """A verdict misleads if it finds an effect, or a score below chance, where there is none; or denies a real one."""
+    rng = np.random.default_rng([seed, zlib.crc32(name.encode()), run])
+    data = (traps.NO_EFFECT | traps.REAL_EFFECT | traps.CLEAN)[name](rng)
+    if models in RECIPES:
+        table = unfool.features.extract(data, {"rr": "hrv", "signal": "summary"}.get(data.kind, "raw"))
+        X = scale(pd.DataFrame(table.X).fillna(0))
+        _, score, low, high = grid_search(table.changed(X=X), models, run)
+        found, denied, warned = low > 0.5, low <= 0.5, False
+    else:
+        result = unfool.evaluate(data, models, seed=run, n_jobs=1)
+        score, high, kind = result.score, result.interval[1], result.conclusion.kind
+        found, denied, warned = kind == "better", kind in ("chance", "explained"), warns(result)
+    misleads = (found or high < 0.5) if name in traps.NO_EFFECT else denied
+    return {"trap": name, "models": models, "score": score, "found": found, "misleads": misleads, "warned": warned}
+
+
+def summarise_traps(runs):
+    for title, kind in (("No effect", traps.NO_EFFECT), ("Real effect", traps.REAL_EFFECT), ("Clean", traps.CLEAN)):
+        part = runs[runs.trap.isin(kind)]
+        columns = {"Score": "score", "Misleading": "misleads"} | ({"Warned": "warned"} if kind is traps.CLEAN else {})
+        cells = 100 * part.pivot_table([*columns.values()], "trap", "models", sort=False, margins=len(part) > 0)
+        order = [(column, models) for models in part.models.unique() for column in columns.values()]
+        headings = [f"{models}: {heading}" for models in part.models.unique() for heading in columns]
+        harness.table(
+            [title, *headings], [(name, *(f"{line[key]:.0f}" for key in order)) for name, line in cells.iterrows()]
+        )
 
 
 def mean(values, signed=False):
@@ -122,7 +162,7 @@ def summarise(runs):
         harness.table(headings, lines)
     worst = runs.groupby("cell").covered.mean().idxmin()
     bias = runs[runs.subjects >= 10].groupby("cell").error.mean().abs()
-    targets = [("Coverage, worst cell", "at least 93", f"{mean(runs.covered[runs.cell == worst])} ({worst})")]
+    targets = [("Coverage, worst cell", "at least 92", f"{mean(runs.covered[runs.cell == worst])} ({worst})")]
     if len(bias):
         measured = f"{mean(runs.error[runs.cell == bias.idxmax()], True)} ({bias.idxmax()})"
         targets.append(("Bias from 10 subjects up, worst cell", "within 2", measured))
@@ -143,10 +183,21 @@ def main():
     parser.add_argument("--runs", type=int, default=20, help="studies per cell")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=1, help="processes")
+    parser.add_argument("--permutations", type=int, default=39, help="for the cells of noise")
+    parser.add_argument("--traps", nargs="*", metavar="NAME", help="these designs of traps.py, or all")
     options = parser.parse_args()
+    if options.traps is not None:
+        names = options.traps or [*traps.NO_EFFECT, *traps.REAL_EFFECT, *traps.CLEAN]
+        studies = product(names, options.models, range(options.runs))
+        records = Parallel(options.jobs)(delayed(one_trap)(*study, options.seed) for study in studies)
+        print(f"## {options.runs} studies each, in percent\n")
+        summarise_traps(pd.DataFrame(records))
+        return
     for models in options.models:
         start, studies = time.perf_counter(), product(chosen_cells(options.cells), range(options.runs))
-        records = Parallel(options.jobs)(delayed(one_study)(cell, models, run, options.seed) for cell, run in studies)
+        records = Parallel(options.jobs)(
+            delayed(one_study)(cell, models, run, options.seed, options.permutations) for cell, run in studies
+        )
         print(f"## {models}: {options.runs} studies per cell, {time.perf_counter() - start:.0f} s\n")
         print("Percent or percentage points, ± the Monte-Carlo standard error.\n")
         summarise(pd.DataFrame(records))

@@ -14,7 +14,7 @@ from unfool.audit.provenance import earlier_scores, repeated_analysis
 from unfool.audit.record import Record
 from unfool.evaluation.model import Model
 from unfool.evaluation.nested import fold_model
-from unfool.evaluation.results import Scored
+from unfool.evaluation.scored import Scored
 from unfool.report.verdict import verdict
 from unfool.storage import model_file
 from unfool.storage.export import to_csv, to_json
@@ -32,13 +32,17 @@ class Result(Record):
     Attributes
     ----------
     score, chance : float
-        Subject-weighted balanced accuracy on held-out subjects, and what guessing scores.
+        The `metric` on held-out subjects, averaged over `n_repeats` splits; and what guessing scores.
     interval : tuple of float
         The 95% interval of the score.
     p_value : float or None
         Of the permutation test, if there was one.
-    accuracy : float
-        The plain share of rows that were right.
+    conclusion : Conclusion
+        The verdict's `sentence`, and its `kind`: "better", "borderline", "chance", "explained" or "untested".
+    accuracy, kappa : float
+        The plain share of predictions that were right, and Cohen's kappa.
+    level, levels : str, list of str
+        What gets one prediction in these figures, and what else could. `at(level)` gives the figures there.
     model : Model
         The final model, with `predict`, `predict_proba` and `classes_`. `selected` says what it consists of.
     findings, notes : tuple
@@ -59,7 +63,7 @@ class Result(Record):
 
     def fold_model(self, fold: int) -> Model:
         """The model that predicted one fold, fitted again without that fold's subjects."""
-        return fold_model(self, fold)
+        return fold_model(self, self.model, fold)
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of `results.json`."""
@@ -67,9 +71,14 @@ class Result(Record):
             "format": RESULTS_FORMAT,
             "unfool": __version__,
             **_figures(self),
+            "metric": self.metric,
+            "level": self.level,
+            "verdict": asdict(self.conclusion),
+            "question": {name: getattr(self.question, name) for name in ("unseen", "grouped_by", "within")},
             "p_value": self.p_value,
             "n_permutations": len(self.permutation.null) if self.permutation else 0,
             "n_folds": self.n_folds,
+            "n_repeats": self.n_repeats,
             "seed": self.seed,
             "classes": self.design.classes,
             "dropped_classes": self.dropped,
@@ -130,5 +139,5 @@ class Result(Record):
 
 
 def _figures(scored: Scored) -> dict[str, Any]:
-    names = ("score", "interval", "chance", "accuracy", "n_subjects", "n_rows")
+    names = ("score", "interval", "chance", "accuracy", "kappa", "n_subjects", "n_rows")
     return {name: getattr(scored, name) for name in names}

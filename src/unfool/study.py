@@ -2,15 +2,19 @@
 
 import os
 import reprlib
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from unfool.audit.checks.caveats import caveats
 from unfool.audit.checks.confound import confounding
 from unfool.audit.checks.dependence import hidden_groups, subject_leakage
 from unfool.audit.checks.proxies import label_proxies
+from unfool.audit.checks.rivals import rival_explanations
 from unfool.audit.findings import in_order
 from unfool.audit.ladder import climb
 from unfool.audit.lockbox.protocol import open_lockbox
@@ -19,15 +23,17 @@ from unfool.audit.preparation import prepare
 from unfool.audit.provenance import Origin, Provenance
 from unfool.audit.three_sets import three_sets
 from unfool.audit.values import leading_features
+from unfool.audit.wording import tell_of_tests
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError
 from unfool.evaluation.importance import measure_importance
 from unfool.evaluation.learning_curve import refit_with_fewer
 from unfool.evaluation.model import score_once
-from unfool.evaluation.nested import final_model, nested
+from unfool.evaluation.nested import Plan, final_model, nested
 from unfool.evaluation.parallel.workers import Progress, workers_for
 from unfool.evaluation.permutation import permutation_test
 from unfool.evaluation.views import decision_boundary, latent_views, subset_choices
+from unfool.io.names import as_list
 from unfool.report.verdict import lockbox_lines, warning_lines
 from unfool.result import Result
 from unfool.storage.export import to_csv, to_json
@@ -44,6 +50,10 @@ def evaluate(
     n_jobs: int = -1,
     *,
     folds: Any = None,
+    repeats: int | None = None,
+    metric: str = "balanced",
+    level: str | None = None,
+    new: str | Sequence[str] = (),
     test: Dataset | None = None,
     confound: Any = None,
     scheduler: str | None = None,
@@ -69,6 +79,15 @@ def evaluate(
         The answer depends on the seed, and never on the number of threads (-1: one per core).
     folds : int, "subject" or array, optional
         A number of folds, one subject at a time, or each row's fold. By default up to 10.
+    repeats : int, optional
+        How often the subjects are split anew. By default up to 10 times, the smaller the study.
+    metric : {"balanced", "accuracy", "auc"}
+        The score, and what the choice and the decision serve.
+    level : {"row", "recording", "subject"}, optional
+        What gets one prediction, in the score and from the model. By default rows are scored.
+    new : str or list of str, optional
+        Columns, such as the cage, whose levels must be new too. By default they are found in the data; "subject"
+        says that there are none.
     test : Dataset, optional
         Other subjects, scored once by the final model.
     confound : str or array, optional
@@ -100,27 +119,30 @@ def evaluate(
         )
     if n_jobs == 0:
         raise InputError("n_jobs must be a number of workers, or -1 for one per core.")
-    for name, value in (("permutations", permutations), ("seed", seed)):
-        if not isinstance(value, Integral) or value < 0:
-            raise InputError(f"{name} must be a whole number, 0 or more, not {value!r}.")
+    numbers = ("permutations", permutations, 0), ("seed", seed, 0), ("repeats", 1 if repeats is None else repeats, 1)
+    for name, value, least in numbers:
+        if not isinstance(value, Integral) or value < least:
+            raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     for given in filter(None, (data, test)):
         given.require_squarable()
     asked = {"models": models, "features": features, "permutations": permutations, "seed": seed}
-    asked |= {"folds": folds, "test": test, "confound": confound}
+    asked |= {"folds": folds, "repeats": repeats, "metric": metric, "level": level}
+    asked |= {"new": new or None, "test": test, "confound": confound}
     origin = origin or Origin(_call(data, asked), data.source)
     with workers_for(n_jobs, progress, scheduler, checkpoints) as workers:
-        study = prepare(data, origin, folds, test, confound)
-        run = nested(study.data, study.question, models, features, study.folds, seed, workers)
-        permutation = permutation_test(run, permutations) if permutations else None
-        model = final_model(run)
-        tested = None if study.test is None else score_once(model, study.test, study.dropped)
+        study = prepare(data, origin, test, confound, as_list(new))
+        folds = np.asarray(folds)[study.rows] if np.shape(folds) == (len(data),) else folds
+        run = nested(study.data, study.question, Plan(models, features, folds, repeats, metric, level, seed), workers)
+        permutation = permutation_test(run, permutations, repeats) if permutations else None
+        model = final_model(run, level, data.columns)
+        tested = None if study.test is None else score_once(model, study.test, study.dropped, metric)
 
         # The wrong ways of scoring come only now, so that none can become the result or choose the model.
         result, X = run.result, leading_features(run)
         ladder = climb(run, X)
-        findings = [*study.findings, *label_proxies(result), *hidden_groups(result, X)]
+        findings = [*study.findings, *(confounding(result, name) for name in study.confounds)]
+        findings += [*rival_explanations(run, study.clocks), *label_proxies(result), *hidden_groups(result, X)]
         findings += [*subject_leakage(result, X, ladder), *caveats(result, study.dropped, ladder)]
-        findings += [confounding(result, study.confound)] if study.confound else []
         return Result(
             **{field.name: getattr(result, field.name) for field in fields(result)},
             permutation=permutation,
@@ -152,10 +174,11 @@ def score_lockbox(data: Dataset, origin: Origin, force: bool = False) -> list[st
         record = recorded_run(out) or {}
         others = [finding for finding in record["findings"] if "lockbox_tests" not in finding["evidence"]]
         record |= {"lockbox": asdict(aside), "findings": [*map(asdict, aside.findings), *others]}
+        amended = tell_of_tests(record, aside)
         if scored is not None:
             write_file(out / LOCKBOX_PREDICTIONS, to_csv(scored.predictions))
         if (out / REPORT).exists():
-            write_file(out / REPORT, stamped((out / REPORT).read_text("utf-8"), aside).encode())
+            write_file(out / REPORT, stamped((out / REPORT).read_text("utf-8"), aside, amended).encode())
         write_file(out / RESULTS, to_json(record))
     again = [] if scored else [f"This model was tested on {opening.when[:10]}. That result stands:"]
     return [*again, *lockbox_lines(aside)[1:], *warning_lines(aside.findings)]

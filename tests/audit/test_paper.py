@@ -16,7 +16,7 @@ from unfool.cli.demos.pitfalls.experiment import LENGTH, LETTERS, SEQUENCE, Sequ
 from unfool.data.simulate.designs import simulated_study
 from unfool.evaluation.design import Design
 from unfool.evaluation.outcomes import Outcome
-from unfool.evaluation.results import Scored
+from unfool.evaluation.scored import Scored
 from unfool.report.page import page
 from unfool.report.sections.paper import sections
 from unfool.storage.export import to_json

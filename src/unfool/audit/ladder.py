@@ -1,4 +1,7 @@
-"""The same data scored in the tempting wrong ways. It runs after the evaluation, and has no say in it."""
+"""The same data scored in the tempting wrong ways. It runs after the evaluation, and has no say in it.
+
+Every rung is a balanced accuracy of rows.
+"""
 
 from typing import Any
 
@@ -7,6 +10,7 @@ import pandas as pd
 
 from unfool.core.sampling import assign_folds, stratified_sample
 from unfool.data.dataset import groups
+from unfool.evaluation import metrics
 from unfool.evaluation.candidates import ModelSpec
 from unfool.evaluation.cross_validate import FittedFold, FoldContext, FoldTask, cross_validate
 from unfool.evaluation.nested import Run
@@ -25,6 +29,7 @@ RUNGS = {
     "training": ("Scored on its training rows", "The model had seen these rows, and their labels."),
     "rows": ("Rows split at random", "Each test row had other rows of its own subject to learn from."),
     "recordings": ("Recordings split at random", "Each test recording had others of its own subject to learn from."),
+    "subjects": ("Groups ignored", "Each test subject had others of its own group to learn from."),
     "projection": (
         "PLS fitted before splitting",
         "PLS was fitted to all rows and labels, and only the LDA on its scores was cross-validated.",
@@ -41,7 +46,10 @@ _INDEPENDENT = {
 def climb(run: Run, X: np.ndarray) -> pd.DataFrame:
     """One line per rung that applies to these data, the honest one last. `X` holds the leading features."""
     result, leader = run.result, run.result.final.members[0]
-    scores = {"training": result.train_scores[leader.spec][leader.setting], "honest": result.score}
+    scores = {
+        "training": result.train_scores[leader.spec][leader.setting],
+        "honest": metrics.score(result.design, result.row_recalls),
+    }
     if result.candidates.n_candidates > 1:
         scores["winner"] = max(of_spec.max() for of_spec in result.final.scores)
     rows = stratified_sample(result.design.labels, _MOST_ROWS)
@@ -82,6 +90,7 @@ def _random_splits(run: Run, rows: np.ndarray) -> dict[str, float]:
     result, subject = run.result, run.result.design.subject[rows]
     recording, n_subjects = groups(subject, result.data.recordings[rows]), len(np.unique(subject))
     items = {"rows": np.arange(len(rows))} if n_subjects < len(rows) else {}
+    items |= {"subjects": subject} if result.question.grouped_by else {}
     if n_subjects < recording.max() + 1 < len(rows):
         items["recordings"] = recording
     rng, n_folds = np.random.default_rng([result.seed, 1 << 21]), n_random_folds(result)

@@ -9,7 +9,7 @@ from unfool.audit.record import Record
 from unfool.errors import InputError
 from unfool.evaluation import metrics
 from unfool.evaluation.explanations import LearningCurve
-from unfool.evaluation.results import Scored
+from unfool.evaluation.scored import Scored
 
 _WIDTHS = (0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02, 0.01)
 
@@ -47,13 +47,10 @@ def more_subjects(result: Scored, width: float) -> int:
     """
     if not 0.001 <= width <= 1:
         raise InputError(f"The width must lie between 0.001 and 1, not {width}. For plus or minus 0.05, give 0.1.")
-    score, chance, n = result.score, result.chance, result.n_subjects
-    variance, m, a = metrics.between_subjects(result.design, result.recalls)
-    rare_class_bias = metrics.rare_class_bias(result.design, result.recalls)
+    score, chance, spread = result.score, result.chance, result.answers.outcome.spread(result.merits)
 
     def enough(more: int) -> bool:
-        growth = 1 + more / n
-        low, high = metrics.limits(score, chance, variance / growth, m * growth, a, rare_class_bias / growth**2)
+        low, high = metrics.limits(score, chance, spread.with_more(1 + more / result.n_subjects))
         return high - low <= width
 
     return bisect_left(range(10**10), True, key=enough)

@@ -4,16 +4,15 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from unfool.audit.learning import subject_plan
-from unfool.audit.probabilities import present_classes, reliability, two_class
+from unfool.audit.probabilities import class_rates, present_classes, reliability, two_class
 from unfool.audit.record import Record
 from unfool.audit.wording import methods_paragraph, reforms_items
 from unfool.errors import InputError, listing
-from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
-from unfool.evaluation.results import Evaluation, Scored
+from unfool.evaluation.results import Evaluation
+from unfool.evaluation.scored import Scored
 
 CHOSEN = "chosen inside the folds"
 
@@ -68,19 +67,19 @@ def compare_models(result: Scored, first: str | Scored, second: str | None = Non
     True
     """
     if isinstance(first, Scored):
-        return _paired("the first", "the second", result.design, result.recalls - _aligned(first, result))
+        return _paired("the first", "the second", result, result.merits - _aligned(first, result))
     if not isinstance(result, Evaluation):
         raise InputError("Only an evaluation has models to name. To compare two results, pass both.")
-    ours = result.spec_recalls(_spec_number(result, first))
-    theirs = result.recalls if second is None else result.spec_recalls(_spec_number(result, second))
-    return _paired(first, second or CHOSEN, result.design, ours - theirs)
+    ours = result.spec_merits[_spec_number(result, first)]
+    theirs = result.merits if second is None else result.spec_merits[_spec_number(result, second)]
+    return _paired(first, second or CHOSEN, result, ours - theirs)
 
 
 def against_chosen(result: Evaluation) -> list[Comparison]:
     """Each model against the whole procedure, which unlike the best model is known in advance."""
     specs = result.candidates.specs
     return [
-        _paired(spec.title, CHOSEN, result.design, result.spec_recalls(number) - result.recalls)
+        _paired(spec.title, CHOSEN, result, result.spec_merits[number] - result.merits)
         for number, spec in enumerate(specs if len(specs) > 1 else [])
     ]
 
@@ -89,6 +88,7 @@ def paper_record(result: Record) -> dict[str, Any]:
     """The part of `results.json` that this module and its neighbours supply."""
     return {
         "two_class": asdict(two_class(result)) if len(present_classes(result)) == 2 else None,
+        "levels": {level: level_record(result.at(level)) for level in result.levels},
         "calibration": asdict(reliability(result)),
         "comparisons": [asdict(one) | {"verdict": one.verdict} for one in against_chosen(result)],
         "learning_curve": result.learning_curve.table.to_dict("records"),
@@ -98,13 +98,16 @@ def paper_record(result: Record) -> dict[str, Any]:
     }
 
 
-def _paired(first: str, second: str, design: Design, gaps: np.ndarray) -> Comparison:
-    variance, m, a = metrics.between_subjects(design, gaps)
-    one_label = design.has_class.sum(axis=1).max() == 1
-    freedom = max(1, m - (design.has_class.any(axis=0).sum() if one_label else 1))
-    reach = float(stdtrit(freedom, 0.975) * np.sqrt(2 * variance + 0.5 * a / (m + 1) ** 2))
-    gap = metrics.score(design, gaps)
-    return Comparison(first, second, gap, (max(-1.0, gap - reach), min(1.0, gap + reach)))
+def level_record(scored: Scored) -> dict[str, Any]:
+    figures = {name: getattr(scored, name) for name in ("score", "interval", "chance", "accuracy", "kappa")}
+    rates = {name: [*map(asdict, pair)] for name, pair in class_rates(scored).items()}
+    classes = {name: dict(zip(("sensitivity", "specificity"), pair, strict=True)) for name, pair in rates.items()}
+    two = asdict(two_class(scored)) if len(present_classes(scored)) == 2 else {}
+    return figures | {"n": scored.n_rows, "confusion": scored.confusion.to_numpy(), "classes": classes} | two
+
+
+def _paired(first: str, second: str, result: Scored, gaps: np.ndarray) -> Comparison:
+    return Comparison(first, second, *result.answers.outcome.difference(gaps))
 
 
 def _spec_number(result: Evaluation, name: str) -> int:
@@ -117,14 +120,16 @@ def _spec_number(result: Evaluation, name: str) -> int:
 
 
 def _aligned(other: Scored, result: Scored) -> np.ndarray:
-    """The recalls of `other`, in the order of the blocks of `result`."""
+    """The merits of `other`, in the order of the blocks of `result`."""
     ours, theirs = _blocks(result.design), _blocks(other.design)
     if odd := sorted({subject for subject, _, _ in ours.keys() ^ theirs.keys()}):
         raise InputError(
             f"The two results differ in the labels or the number of rows of these subjects: {listing(odd)}. "
             "A paired comparison needs predictions for the same rows."
         )
-    return other.recalls[[theirs[block] for block in ours]]
+    if other.metric != result.metric or other.answers.n_rows != result.answers.n_rows:
+        raise InputError("The two results differ in their metric or level. Give both the same.")
+    return other.merits[[theirs[block] for block in ours]]
 
 
 def _blocks(design: Design) -> dict[tuple[str, str, int], int]:

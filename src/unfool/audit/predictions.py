@@ -10,12 +10,12 @@ import pandas as pd
 
 from unfool.audit.findings import Finding
 from unfool.audit.probabilities import present_classes, two_class
-from unfool.data.dataset import Dataset
+from unfool.data.dataset import Dataset, groups
 from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import Design, evaluable
 from unfool.evaluation.outcomes import Outcome
-from unfool.evaluation.results import Scored
+from unfool.evaluation.scored import Scored
 from unfool.io.open_table import read_table
 
 RECORD_FORMAT = 1
@@ -35,8 +35,8 @@ class ScoredPredictions(Scored):
     findings: tuple[Finding, ...]
 
     @property
-    def predicted(self) -> np.ndarray:
-        return self.codes
+    def decisions(self) -> np.ndarray:
+        return self.codes[None]
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -48,7 +48,7 @@ class ScoredPredictions(Scored):
         return any(finding.id == "subject-leakage" for finding in self.findings)
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("score", "interval", "chance", "accuracy", "n_subjects", "n_rows", "leaky")
+        names = ("score", "interval", "chance", "accuracy", "kappa", "n_subjects", "n_rows", "leaky")
         return {
             "format": RECORD_FORMAT,
             **{name: getattr(self, name) for name in names},
@@ -122,7 +122,8 @@ def _scored(table: pd.DataFrame, subject: str | None, label: str, guess: str, fo
     if codes.min() < 0:
         classes, probabilities = np.append(classes, _OTHER), np.pad(probabilities, ((0, 0), (0, 1)))
     outcome = Outcome(Design.of(data.labels, data.subjects, classes=classes))
-    return ScoredPredictions(data, outcome, probabilities, codes % len(classes), tuple(findings))
+    numbers = groups(folds[tested][keep].to_numpy())[None]
+    return ScoredPredictions(data, outcome, probabilities[None], numbers, "row", codes % len(classes), tuple(findings))
 
 
 def _column(table: pd.DataFrame, name: str, option: str) -> pd.Series:

@@ -1,39 +1,55 @@
-"""Keeping from the evaluation what it must not see."""
+"""Keeping from the evaluation what it must not see, and together what it must not divide."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from unfool.audit.checks.confound import with_confound
-from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of
-from unfool.audit.checks.proxies import row_counters, without_columns
+from unfool.audit.checks.clocks import clocks, row_counters
+from unfool.audit.checks.columns import require_known_categories, without
+from unfool.audit.checks.confound import confound_column, confound_levels
+from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of, without_interpolated
+from unfool.audit.checks.grouping import Role, find_grouping, shared_groups
 from unfool.audit.findings import Finding
 from unfool.audit.lockbox.protocol import set_aside, summary
 from unfool.audit.provenance import Origin
 from unfool.audit.record import SetAside
-from unfool.data.dataset import Dataset
-from unfool.errors import InputError, listing
+from unfool.core.sampling import n_distinct
+from unfool.data.dataset import Dataset, groups
+from unfool.errors import InputError
 from unfool.evaluation.design import Design, evaluable
 from unfool.evaluation.questions import Question
+
+_REASONS = {
+    Role.GROUP: "a group of subjects",
+    Role.SITE: "a site, a batch or the like",
+    Role.INSEPARABLE: "a division of the subjects by their label",
+    Role.LABEL: "the label under another name",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     data: Dataset
     question: Question
-    folds: Any  # the option, cut down to the rows that are left
+    rows: np.ndarray  # of the data as given
     test: Dataset | None
-    confound: str | None  # a column of `data.meta`
+    confounds: list[str]  # columns of `data.meta`
+    clocks: set[str]  # likewise
     dropped: tuple[str, ...]  # classes that occur in one subject only
     lockbox: SetAside | None
     findings: list[Finding]
 
 
-def prepare(whole: Dataset, origin: Origin, folds: Any, test: Dataset | None, confound: Any) -> Prepared:
-    """Leave out confounds, row counters, locked subjects and classes that cannot be learned; tie copies together."""
-    data, confound = (whole, None) if confound is None else with_confound(whole, confound)
-    data, rows = _without_counters(data), np.arange(len(whole))
+def prepare(
+    whole: Dataset, origin: Origin, test: Dataset | None = None, confound: Any = None, new: Sequence[str] = ()
+) -> Prepared:
+    """Leave out locked subjects, made-up rows, classes that cannot be learned, and columns that measure nothing."""
+    given = [] if confound is None else [confound_column(whole, confound)]
+    data = without(whole, given, "a confound")
+    data = without(data, row_counters(data), "a row counter")
+    data, rows = without(data, ticking := clocks(data), "a clock"), np.arange(len(whole))
 
     def only(keep: np.ndarray | None) -> tuple[Dataset, np.ndarray]:
         return (data, rows) if keep is None or keep.all() else (data.take(keep), rows[keep])
@@ -43,33 +59,49 @@ def prepare(whole: Dataset, origin: Origin, folds: Any, test: Dataset | None, co
         raise InputError("Every subject in these data is in a lockbox. Only `unfool test` may score them.")
     aside = summary(whole, locked, boxes) if boxes else None
     data, rows = only(~locked)
-    together, originals, findings = keep_copies_together(data)
+    test = None if test is None else _like(data, test, whole, origin)
+    real, test, findings = without_interpolated(data, test)
+    data, rows = only(real)
+    together, originals, copies = keep_copies_together(data)
     data, rows = only(originals)
     if test is not None:
-        test, copied = _fair_test(test, whole, data, origin)
+        test, copied = without_copies_of(data, test)
         Question.require_new(data, test)
-        findings += copied
+        copies += copied
     keep, dropped = evaluable(data, together)
     data, rows = only(keep)
     design = Design.of(data.labels, data.subjects, None if together is None else together[keep])
-    folds = np.asarray(folds)[rows] if np.shape(folds) == (len(whole),) else folds
-    findings += aside.findings if aside else []
-    return Prepared(data, Question.of(data, design), folds, test, confound, tuple(dropped), aside, findings)
+
+    grouping = find_grouping(data, design, new, given[0].name if given else None)
+    found = grouping.columns
+    for role, reason in _REASONS.items():
+        data = without(data, found[role], reason)
+    confounds = [column.name for column in (*given, *found[Role.SITE], *found[Role.INSEPARABLE])]
+    levels = {
+        name: groups(confound_levels(data.meta[name]))
+        for name in confounds
+        if name not in [one.name for one in found[Role.GROUP]]
+    }
+    within = {
+        name: level
+        for name, level in levels.items()
+        if n_distinct(level, design.subject).max() == 1 and n_distinct(design.labels, level).max() > 1
+    }
+    question = Question.of(data, design, grouping.held_out, within)
+    findings += [*copies, *grouping.findings, *(aside.findings if aside else ())]
+    if test is not None:
+        require_known_categories(data, test)
+        findings += shared_groups(found[Role.GROUP], test)
+    names = {column.name for column in ticking}
+    return Prepared(data, question, rows, test, [*levels], names, tuple(dropped), aside, findings)
 
 
-def _without_counters(data: Dataset) -> Dataset:
-    if not (counters := row_counters(data)):
-        return data
-    note = f"The column {listing(counters)} counts the rows, and is not a feature."
-    return without_columns(data, counters).changed(notes=(*data.notes, note))
-
-
-def _fair_test(test: Dataset, whole: Dataset, data: Dataset, origin: Origin) -> tuple[Dataset, list[Finding]]:
-    """The test data, read like `data`, without locked subjects and without copies of training rows."""
+def _like(data: Dataset, test: Dataset, whole: Dataset, origin: Origin) -> Dataset:
+    """The test data, with the columns and the windows of `data`."""
     if set_aside(test, origin)[0].any():
         raise InputError("The test data hold subjects that are in a lockbox. Only `unfool test` may score them.")
-    if test.columns == whole.columns:
-        test = without_columns(test, sorted(set(whole.columns) - set(data.columns)))
+    if test.columns == whole.columns != data.columns:
+        test = test.select(data.columns)
     if data.window is not None and test.window is None and test.kind == data.kind:
         test = test.windows(data.window)
-    return without_copies_of(data, test)
+    return test

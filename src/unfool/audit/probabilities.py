@@ -12,7 +12,7 @@ import numpy as np
 from unfool.errors import InputError, listing
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
-from unfool.evaluation.results import Scored
+from unfool.evaluation.scored import Scored
 
 _NEGATIVE = re.compile(
     r"(absent|baseline|benign|controls?|hc|healthy|neg|negative|no[nt]?|normal|rest|resting|well)(\b|_)", re.IGNORECASE
@@ -45,7 +45,8 @@ class Reliability:
     stated: np.ndarray  # (bin,)
     observed: np.ndarray  # (bin,): how often it came true
     share: np.ndarray  # (bin,) of the weight
-    confidence: float  # the mean probability of the predicted class; it should be near the score
+    confidence: float  # the mean probability of the predicted class; it should be near `right`
+    right: float  # the share of the predictions that were
     brier: float  # the squared error, summed over the classes
 
 
@@ -67,17 +68,34 @@ def two_class(result: Scored, positive: Any = None) -> TwoClass:
     positive : label, optional
         By default the class that sorts last, unless it has a name such as "control" or "healthy".
     """
-    design, (no, yes) = result.design, _sides(result, positive)
-    specificity, sensitivity = (_recall(result, code) for code in (no, yes))
-    auc = _auc(design, result.probabilities[:, yes], yes) if has_probabilities(result) else None
-    return TwoClass(str(design.classes[yes]), str(design.classes[no]), auc, sensitivity, specificity)
+    result, (no, yes) = result.answers, _sides(result, positive)
+    names, auc = result.design.classes.astype(str).tolist(), None
+    if has_probabilities(result):
+        ranked = Scored(result.data, replace(result.outcome, metric="auc"), result.held_out, result.folds, "row")
+        auc = Estimate(ranked.score, ranked.interval)
+    return TwoClass(names[yes], names[no], auc, *class_rates(result)[names[yes]])
+
+
+def class_rates(result: Scored) -> dict[str, tuple[Estimate, Estimate]]:
+    """Each class's sensitivity, and its specificity against the others."""
+    result, rates = result.answers, {}
+    design, weights = result.design, metrics.balanced_weights(result.design)
+    for code in present_classes(result) if len(present_classes(result)) > 1 else ():
+        called = np.bincount(design.block, np.mean(result.decisions == code, axis=0)) / design.block_sizes
+        own = design.block_label == code
+        rates[str(design.classes[code])] = (
+            _rate(design, called, weights * own),
+            _rate(design, 1 - called, weights * ~own),
+        )
+    return rates
 
 
 def roc_points(result: Scored, positive: Any = None) -> tuple[np.ndarray, np.ndarray]:
     """The false and the true positive rate at each threshold, from (0, 0) to (1, 1)."""
-    yes = _sides(result, positive)[1]
-    _, masses = _masses(result.design, _probabilities(result)[:, yes], yes)
-    false_rate, true_rate = np.pad(masses[:, ::-1].cumsum(axis=1), ((0, 0), (1, 0)))
+    result, yes = result.answers, _sides(result, positive)[1]
+    rank, labels = np.unique(_probabilities(result)[:, yes], return_inverse=True)[1], result.design.labels
+    masses = np.array([np.bincount(rank, result.design.weights * ((labels == yes) == side)) for side in (False, True)])
+    false_rate, true_rate = np.pad(masses[:, ::-1].cumsum(axis=1), ((0, 0), (1, 0))) / masses.sum(axis=1, keepdims=True)
     return false_rate, true_rate
 
 
@@ -93,6 +111,7 @@ def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliab
     n_bins : int
         The most bins.
     """
+    result = result.answers
     design, probabilities, rows = result.design, _probabilities(result), np.arange(result.n_rows)
     weights = result.outcome.weights
     yes = _sides(result, positive)[1] if len(present_classes(result)) == 2 else None
@@ -109,6 +128,7 @@ def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliab
         observed=np.bincount(bins, weights * came_true) / share,
         share=share,
         confidence=float(weights @ probabilities[rows, result.predicted]),
+        right=float(result.answers.outcome.block_weights @ result.recalls),
         brier=float(weights @ errors),
     )
 
@@ -131,36 +151,8 @@ def _sides(result: Scored, positive: Any) -> tuple[int, int]:
     return (codes[1], codes[0]) if swap else (codes[0], codes[1])
 
 
-def _class_weights(design: Design) -> np.ndarray:
-    """Per row; each class's add up to 1."""
-    return design.weights / design.class_sizes[design.labels]
-
-
-def _masses(design: Design, values: np.ndarray, yes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's rank among the distinct values, and the (negative and positive, rank) weights."""
-    rank, weights = np.unique(values, return_inverse=True)[1], _class_weights(design)
-    return rank, np.array([np.bincount(rank, weights * ((design.labels == yes) == side)) for side in (False, True)])
-
-
-def _auc(design: Design, values: np.ndarray, yes: int) -> Estimate:
-    """From the share of the other class that each row is ranked rightly against, as in DeLong's method."""
-    rank, masses = _masses(design, values, yes)
-    below = masses.cumsum(axis=1) - masses / 2
-    placed = np.where(design.labels == yes, below[0, rank], 1 - below[1, rank])
-    blocks = np.bincount(design.block, placed * design.weights)
-    variance, m, a = metrics.between_subjects(design, blocks)
-    auc = float(np.clip(metrics.score(design, blocks), 0, 1))
-    # Each class's mean is the whole AUC, where the score takes half of each.
-    spread = (4 * variance, m, a)
-    # Pooling the rankings of different folds' models costs some AUC, so the upper limit gets no credit for skill.
-    return Estimate(auc, (metrics.limits(auc, 0.5, *spread)[0], metrics.limits(auc, max(auc, 0.5), *spread)[1]))
-
-
-def _recall(result: Scored, code: int) -> Estimate:
-    design, chosen = result.design, result.design.block_label == code
-    alone = replace(design, block_subject=design.block_subject[chosen], block_label=design.block_label[chosen])
-    recalls = result.recalls[chosen]
-    variance, m, _ = metrics.between_subjects(alone, recalls)
-    recall = float(recalls.mean())
-    # A model can favour one class, so no recall is safely above chance: take each to be at it.
-    return Estimate(recall, metrics.limits(recall, recall, variance, m, 1))
+def _rate(design: Design, values: np.ndarray, weights: np.ndarray) -> Estimate:
+    weights = weights / weights.sum()
+    rate, spread = float(np.clip(weights @ values, 0, 1)), replace(metrics.spread(design, values, weights), pseudo=1)
+    # A model can favour one class, so no rate is safely above chance: take each to be at it.
+    return Estimate(rate, metrics.limits(rate, rate, spread))

@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from unfool.audit.conclusion import Conclusion, conclude
 from unfool.audit.findings import Finding
+from unfool.audit.probabilities import Estimate
 from unfool.audit.provenance import Provenance
 from unfool.errors import count
 from unfool.evaluation.explanations import Boundary, Importance, LatentView, LearningCurve
-from unfool.evaluation.results import Evaluation, PermutationTest, Scored
+from unfool.evaluation.levels import distinct_levels
+from unfool.evaluation.results import Evaluation, PermutationTest
+from unfool.evaluation.scored import Scored
 from unfool.storage.lockbox import Opening
 
 if TYPE_CHECKING:
@@ -42,6 +46,15 @@ class SetAside:
         evidence = {"lockbox_tests": len(self.tests), "analyses_before": self.analyses_before}
         return [Finding("repeated-analysis", "warning", message, remedy, evidence) for message in messages]
 
+    @property
+    def account(self) -> list[str]:
+        """Every test of the lockbox, as a paper should tell of it."""
+        return [
+            f"{'A further model, forced past the first test,' if number else 'One model'} was tested on the lockbox on "
+            f"{test.when[:10]}, and scored {Estimate(test.score, (test.interval[0], test.interval[1]))}."
+            for number, test in enumerate(self.tests)
+        ]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Record(Evaluation):
@@ -65,6 +78,15 @@ class Record(Evaluation):
     @property
     def p_value(self) -> float | None:
         return None if self.permutation is None else self.permutation.p_value
+
+    @property
+    def conclusion(self) -> Conclusion:
+        return conclude(self)
+
+    @property
+    def levels(self) -> list[str]:
+        """Those of "row", "recording" and "subject" that differ in these data."""
+        return distinct_levels(self.data, self.design, self.level)
 
     @property
     def findings_table(self) -> pd.DataFrame:

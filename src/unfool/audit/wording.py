@@ -5,13 +5,18 @@ Every sentence is made from the result, so none claims a step that was not taken
 
 import platform
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from unfool.audit.conclusion import p_text
 from unfool.audit.probabilities import Estimate, present_classes, two_class
-from unfool.audit.record import Record
+from unfool.audit.record import Record, SetAside
+from unfool.core.sampling import n_distinct
+from unfool.data.notes import ColumnsLeftOut, RowsLeftOut
 from unfool.errors import count, listing
+from unfool.evaluation.outcomes import METRICS
 from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS
 from unfool.features.catalogue import describe
 from unfool.version import __version__
@@ -27,8 +32,19 @@ def methods_paragraph(result: Record) -> str:
     result : Result
         From `evaluate`.
     """
-    done = (_data, _exclusions, _candidates, _folds, _choice, _fitting, _metric, _interval, _test, _software)
-    found = (_outcome, _final, _separate, _caveats)
+    done = (
+        _data,
+        _exclusions,
+        _candidates,
+        _folds,
+        _choice,
+        _fitting,
+        _metric,
+        _interval,
+        permutation_sentence,
+        _software,
+    )
+    found = (_outcome, _final, _separate, _caveats, _lockbox)
     return " ".join(filter(None, (part(result) for part in (*done, *found))))
 
 
@@ -48,7 +64,7 @@ def reforms_items(result: Record) -> pd.DataFrame:
         ("3d", "Outcome", f"The classes {listing(result.design.classes, 40)}. Add how they were defined."),
         ("3e", "Sample size", f"{_data(result)} {_frequencies(result)}"),
         ("3f", "Missing data", _missing(result)),
-        ("4a", "Exclusions", _exclusions(result) or "The evaluation left out no row. Add any earlier exclusions."),
+        ("4a", "Exclusions", _exclusions(result) or "No row or column was left out. Add any earlier exclusions."),
         ("4c", "Transformations", " ".join([f"Features: {_features(result)}.", *result.notes])),
         ("5a", "Models", _candidates(result)),
         ("5c", "Evaluation", _folds(result)),
@@ -59,10 +75,23 @@ def reforms_items(result: Record) -> pd.DataFrame:
         ("6b", "Dependencies", _dependencies(result)),
         ("7a", "Metric", _metric(result)),
         ("7b", "Uncertainty", f"{_interval(result)} {_outcome(result)}"),
-        ("7c", "Tests", _test(result) or "No test against chance was run."),
-        ("8a", "External validity", _separate(result) or external),
+        ("7c", "Tests", permutation_sentence(result) or "No test against chance was run."),
+        ("8a", "External validity", f"{_separate(result) or external} {_lockbox(result)}".strip()),
     ]
     return pd.DataFrame(items, columns=["item", "topic", "answer"])
+
+
+def tell_of_tests(record: dict[str, Any], aside: SetAside) -> dict[str, str]:
+    """Add the lockbox's new tests to the texts of a saved `results.json`, and give each new text by its old one."""
+    amended = {}
+    for home, key in ((record, "methods"), *((item, "answer") for item in record["reforms"] if item["item"] == "8a")):
+        old = home[key]
+        home[key] = amended[old] = " ".join([old, *(line for line in aside.account if line not in old)])
+    return amended
+
+
+def _lockbox(result: Record) -> str:
+    return " ".join(result.lockbox.account) if result.lockbox else ""
 
 
 def _joined(words: Iterable[str]) -> str:
@@ -101,7 +130,8 @@ def _fingerprint(result: Record) -> str:
 
 
 def _exclusions(result: Record) -> str:
-    unit, sentences = result.question.unit_name, []
+    unit = result.question.unit_name
+    sentences: list[str] = [note for note in result.notes if isinstance(note, RowsLeftOut | ColumnsLeftOut)]
     if result.dropped:
         sentences.append(f"Classes seen in only one {unit} ({listing(result.dropped, 40)}) were left out.")
     if result.lockbox:
@@ -115,8 +145,15 @@ def _warnings(result: Record, *ids: str) -> list[str]:
 
 def _caveats(result: Record) -> str:
     """Whatever puts the score in doubt goes wherever the score is pasted."""
-    doubts = _warnings(result, "hidden-groups", "label-proxy", "confound", "repeated-analysis", "too-few-subjects")
-    return " ".join(["The audit warned as follows.", *doubts]) if doubts else ""
+    doubts = _warnings(
+        result, "hidden-groups", "label-proxy", "one-column", "confound", "repeated-analysis", "too-few-subjects"
+    )
+    doubts += [
+        finding.message for finding in result.findings if (finding.id, finding.severity) == ("one-column", "note")
+    ]
+    if result.conclusion.kind in ("explained", "borderline"):
+        doubts.insert(0, result.conclusion.sentence)
+    return " ".join(["The audit noted the following.", *dict.fromkeys(doubts)]) if doubts else ""
 
 
 def _features(result: Record) -> str:
@@ -142,11 +179,20 @@ def _tuning(result: Record) -> str:
 
 def _folds(result: Record) -> str:
     nested = "nested " if result.candidates.n_candidates > 1 else ""
-    unit = result.question.unit_name
-    scheme = f"leave-one-{unit}-out" if result.n_folds == result.n_subjects else f"{result.n_folds}-fold"
+    unit = _held_out_whole(result)
+    by_unit = result.n_folds == result.question.n_units and (
+        result.question.grouped_by or result.n_folds == result.n_subjects
+    )
+    scheme = f"leave-one-{'group' if result.question.grouped_by else unit}-out" if by_unit else f"{result.n_folds}-fold"
     evident = unit == "row" or result.n_folds == result.n_subjects
-    whole = "" if evident else f", with all of a {unit}'s data in one fold"
-    return f"Performance was estimated by {nested}{scheme} cross-validation{whole}."
+    whole = "" if evident else f", with all data of one {unit} in one fold"
+    repeated = f", repeated on {result.n_repeats} random splits" * (result.n_repeats > 1)
+    return f"Performance was estimated by {nested}{scheme} cross-validation{whole}{repeated}."
+
+
+def _held_out_whole(result: Record) -> str:
+    names = result.question.grouped_by
+    return f"group by {_joined(map(repr, names))}" if names else result.question.unit_name
 
 
 def _choice(result: Record) -> str:
@@ -169,49 +215,69 @@ def _fitting(result: Record) -> str:
 
 
 def _dependencies(result: Record) -> str:
-    unit = result.question.unit_name
+    unit = _held_out_whole(result)
     stated = "Rows were declared independent." if unit == "row" else f"No {unit} was on both sides of any split."
     return " ".join([stated, *_warnings(result, "duplicates", "hidden-groups")])
 
 
 def _metric(result: Record) -> str:
     unit = result.question.unit_name
-    weighted = "" if unit == "row" else f", with every {unit} weighted equally within each class"
-    return f"The score is the balanced accuracy of the pooled held-out predictions{weighted}."
+    what = (
+        "the pooled held-out predictions" if result.metric != "auc" else "the held-out predictions, paired within folds"
+    )
+    weighted = f", with every {unit} weighted equally within each class" * (
+        unit != "row" and result.metric != "accuracy"
+    )
+    averaged = ", averaged over the splits" * (result.n_repeats > 1)
+    level = f" Each {result.level} got one prediction, from the mean of its rows' probabilities." * (
+        result.level != "row"
+    )
+    return f"The score is the {METRICS[result.metric]} of {what}{weighted}{averaged}.{level}"
 
 
 def _interval(result: Record) -> str:
+    units = "groups" if result.question.grouped_by else f"{result.question.unit_name}s"
     return (
-        f"Its 95% interval is based on the variance between {result.question.unit_name}s, widened for the overlap of "
-        "training sets and for small samples."
+        f"Its 95% interval is that of Agresti and Coull (1998), with {units} as the trials and the variance between "
+        "them enlarged up to twofold for the overlap of training sets."
     )
 
 
-def _test(result: Record) -> str:
+def permutation_sentence(result: Record) -> str:
     if (test := result.permutation) is None:
         return ""
-    n_labels = result.design.has_class.sum(axis=1)
-    moves = [f"between {result.question.unit_name}s"] * bool(n_labels.min() == 1)
-    moves += [f"within {result.question.unit_name}s, a whole class at a time,"] * bool(n_labels.max() > 1)
-    n_entries = len(result.candidates.specs)
-    among = "all candidates"
-    if len(test.tested) < n_entries:
-        among = f"the candidates of {len(test.tested)} of the {n_entries} models"
+    question, design = result.question, result.design
+    unit = "group" if question.grouped_by else question.unit_name
+    n_labels = n_distinct(design.block_label, design.block_unit)
+    moves = [f"between {unit}s" + f" of the same {listing(question.within)}" * bool(question.within)] * bool(
+        n_labels.min() == 1
+    )
+    if n_labels.max() > 1:
+        moves.append(
+            f"within {unit}s" + ", a whole class at a time," * (len(design.block_label) > len(design.subjects))
+        )
+    n_specs, among = len(result.candidates.specs), "all candidates"
+    if len(test.tested) < n_specs:
+        among = f"the candidates of {len(test.tested)} of the {n_specs} models"
+    splits = f", averaged over {test.n_repeats} splits," * (test.n_repeats > 1)
     return (
         f"Chance was tested by permuting labels {' or '.join(moves)} and refitting, with the best cross-validated "
-        f"score of {among} as the statistic ({count(len(test.null), 'permutation')}, sequential stopping rule)."
+        f"balanced accuracy of {among}{splits} as the statistic ({count(len(test.null), 'permutation')}, sequential "
+        "stopping rule)."
     )
 
 
 def _outcome(result: Record) -> str:
-    p = "" if result.p_value is None else f" (permutation p = {result.p_value:.2g})"
+    p = "" if result.p_value is None else f" (permutation p = {p_text(result.p_value)})"
     text = f"The score was {Estimate(result.score, result.interval)} against a chance level of {result.chance:.2f}{p}."
+    for level in (level for level in result.levels if level != result.level):
+        text += f" Per {level} it was {Estimate(result.at(level).score, result.at(level).interval)}."
     if len(present_classes(result)) != 2:
         return text
-    two = two_class(result)
+    two, per = two_class(result), f" per {result.level}" * (len(result.levels) > 1)
     return (
-        f"{text} With {two.positive!r} as the positive class, the AUC was {two.auc}, sensitivity {two.sensitivity} "
-        f"and specificity {two.specificity}."
+        f"{text} With {two.positive!r} as the positive class, the AUC{per} was {two.auc}, sensitivity "
+        f"{two.sensitivity} and specificity {two.specificity}."
     )
 
 

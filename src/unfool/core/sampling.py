@@ -1,9 +1,13 @@
-"""Dividing rows: into folds, into chunks that bound memory, and into samples that keep a check cheap."""
+"""Dividing rows: into groups and folds, chunks that bound memory, and samples that keep a check cheap."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from unfool.data.dataset import groups
 
 _CHUNK_VALUES = 1 << 21
 
@@ -54,6 +58,16 @@ def evenly(n: int, most: int) -> np.ndarray:
 def places(group: np.ndarray) -> np.ndarray:
     """Each row's place within its group, from 0."""
     return pd.Series(group).groupby(group).cumcount().to_numpy()
+
+
+def linked(pairs: np.ndarray, n: int) -> np.ndarray:
+    """For each of `n` things, a number that it shares with all that the (2, pair) links join it to."""
+    return connected_components(coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(n, n)), directed=False)[1]
+
+
+def n_distinct(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Per numbered group, how many different values it has."""
+    return np.bincount(group[representatives(groups(group, values))])
 
 
 def representatives(group: np.ndarray) -> np.ndarray:

@@ -140,6 +140,8 @@ class Dataset(Measurements):
         Which rows were cut from one recording. By default each row is its own.
     independent : bool
         Whether the subjects only stand in for independent rows. `subjects=None` sets it.
+    ignored : tuple of str, optional
+        The columns of `meta` that were set aside on purpose.
     kind : {"table", "spectra", "signal", "rr"}, optional
         By default a table if `X` has two dimensions, and else a signal.
     rate, window : float, optional
@@ -164,6 +166,7 @@ class Dataset(Measurements):
     subjects: Any
     recordings: Any = None
     independent: bool = False
+    ignored: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -195,7 +198,7 @@ class Dataset(Measurements):
         Parameters
         ----------
         seconds : float
-            The length of a window. What is left over is dropped, but a shorter recording is kept whole.
+            The length of a window. What is left over is dropped, and so is a shorter recording; `notes` counts those.
 
         Returns
         -------
@@ -207,9 +210,10 @@ class Dataset(Measurements):
         >>> unfool.simulate.heart_study(n_subjects=2, repeats=1, seconds=70).windows(30)
         Dataset(rr: 12 rows, 2 subjects, 3 classes)
         """
-        from unfool.data.windows import cut
+        from unfool.data.windows import SOURCE, cut
 
-        return cut(self, seconds)[0]
+        windows, source = cut(self, seconds)
+        return windows if SOURCE in self.meta else windows.changed(meta=windows.meta.assign(**{SOURCE: source + 1}))
 
     def average(self, per: str = "recording") -> Self:
         """Average the rows of a table or of spectra.

@@ -3,19 +3,22 @@
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
 from unfool.data import beats
-from unfool.data.dataset import SERIES_KINDS, Measurements, stack
+from unfool.data.dataset import SERIES_KINDS, Dataset, Measurements, stack
+from unfool.data.notes import RowsLeftOut
 from unfool.errors import InputError, count
 
 M = TypeVar("M", bound=Measurements)
+SOURCE = "cut_from"  # in a windowed study's `meta`: the number of the row that each window came from
 
 
-def cut(data: M, seconds: float) -> tuple[M, np.ndarray]:
+def cut(data: M, seconds: float, keep_short: bool = False) -> tuple[M, np.ndarray]:
     """Windows that do not overlap, and for each the row of `data` that it came from.
 
-    What remains after a recording's last whole window is dropped. A recording too short to give
-    any window is kept whole, so that none goes missing.
+    What remains after a recording's last whole window is dropped. One too short to give any is left out, since its
+    length would set it apart, or with `keep_short` stays whole.
     """
     if data.kind not in SERIES_KINDS:
         raise InputError(f"Only recordings can be cut into windows, and this is a {data.kind}. Drop --window.")
@@ -26,21 +29,34 @@ def cut(data: M, seconds: float) -> tuple[M, np.ndarray]:
     else:
         length = _samples(seconds, data.rate)
         pieces = [_cut_signal(signal, length) for signal in data.X]
-    n_short = sum(not windows for windows in pieces)
-    if n_short == len(data) > 1:
+    short = np.array([not windows for windows in pieces])
+    if short.all() and (len(data) > 1 or not keep_short):
         raise InputError(f"No recording holds a usable window of {seconds:g} s. Choose another --window.")
-    pieces = [windows or {0: whole} for windows, whole in zip(pieces, data.X, strict=True)]
+    pieces = [windows or ({0: whole} if keep_short else {}) for windows, whole in zip(pieces, data.X, strict=True)]
     source = np.repeat(np.arange(len(data)), [len(windows) for windows in pieces])
-    note = f"Cut {count(len(data), 'recording')} into {count(len(source), 'window')} of {seconds:g} s."
-    if n_short:
-        note += f" {count(n_short, 'recording')} gave no whole window, and stayed uncut."
+    notes = [f"Cut {count(len(data), 'recording')} into {count(len(source), 'window')} of {seconds:g} s."]
+    if short.any() and keep_short:
+        notes.append(f"{count(int(short.sum()), 'recording')} gave no whole window, and stayed uncut.")
+    elif short.any():
+        notes.append(_left_out(data, short, seconds))
     rows = data.changed(X=np.arange(len(data))).take(source)
     return rows.changed(
         X=stack([window for windows in pieces for window in windows.values()]),
         meta=rows.meta.assign(window_start_s=[i * seconds for windows in pieces for i in windows]),
         window=seconds,
-        notes=(*data.notes, note),
+        notes=(*data.notes, *notes),
     ), source
+
+
+def _left_out(data: Measurements, short: np.ndarray, seconds: float) -> str:
+    lost = f"{count(int(short.sum()), 'recording')} without a whole window of {seconds:g} s"
+    if not isinstance(data, Dataset):
+        return RowsLeftOut(f"Left out {lost}.")
+    counts = pd.Series(short).groupby(data.labels).agg(["sum", "size"])
+    by_class = "; ".join(f"{n:,} of {total:,} {str(label)!r}" for label, n, total in counts.itertuples() if n)
+    if (counts["sum"] < counts["size"]).sum() < min(2, len(counts)):
+        raise InputError(f"Only one class is left, for there are {lost}: {by_class}. Choose a shorter --window.")
+    return RowsLeftOut(f"Left out {lost}: {by_class}.")
 
 
 def _samples(seconds: float, rate: float | None) -> int:

@@ -149,9 +149,9 @@ def _row_groups(outcome: Outcome, task: FoldTask) -> tuple[RowGroups, np.ndarray
     design, part, relabelled = outcome.design, task.split.partition.part, task.labellings is not None
 
     def build() -> tuple[RowGroups, np.ndarray]:
-        cell = groups(part, design.block if relabelled else design.labels)
+        cell, unit = groups(part, design.block if relabelled else design.labels), design.unit[design.subject]
         # Weights average 1, so that equal blocks give a plain, unweighted fit.
         weights = design.weights * (len(design.block) / len(design.block_label))
-        return RowGroups(design.classes, weights, cell, design.subject, part), design.block[representatives(cell)]
+        return RowGroups(design.classes, weights, cell, unit, part), design.block[representatives(cell)]
 
     return task.split.partition.once((design, relabelled), build)

@@ -5,9 +5,9 @@ from math import inf
 from unfool.data.dataset import Measurements
 
 MODELS = ("lda", "pls-lda", "cppls-lda", "pcr-lda", "kernel-ridge", "forest")
-# In the test against chance, the range of shrinkages in `lda` stands in for these at a fraction of the cost.
-UNTESTED = ("pls-lda", "cppls-lda", "pcr-lda")
-MOST_TESTED = 4
+# In the test against chance, the shrinkages of `lda` mostly settle the matter at a fraction of these models' cost.
+TESTED_LATER = ("pls-lda", "cppls-lda", "pcr-lda")
+MOST_TESTED_FIRST = 4
 # The sizes beyond which a model's 55 fits would take over the run.
 _MOST_ROWS = {"kernel-ridge": 20_000, "forest": 20_000, "rocket": 1_500}
 _MOST_VALUES = {"kernel-ridge": 3e6, "forest": 2e7}
@@ -36,6 +36,11 @@ def lineup(data: Measurements) -> dict[str, tuple[str, ...]]:
 def series_models(data: Measurements) -> tuple[str, ...]:
     """The models that take each row as a series."""
     return ("rocket",) if data.kind == "signal" else ()
+
+
+def lighter(model: str, n_repeats: int) -> dict[str, int]:
+    """Settings for the test against chance, which grows a forest a thousand times. Its repeats share the trees."""
+    return {"n_trees": max(16, 64 // n_repeats), "max_rows": 1000} if model == "forest" else {}
 
 
 def affordable(model: str, n_rows: int, n_features: int = 1) -> bool:

@@ -1,13 +1,13 @@
 """Who has which labels: subjects, classes and blocks, as integer codes."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from unfool.core.sampling import places
+from unfool.core.sampling import linked, places
 from unfool.data.dataset import Dataset, groups
 from unfool.data.spelling import with_namesakes
 from unfool.errors import InputError, listing
@@ -15,7 +15,7 @@ from unfool.errors import InputError, listing
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A block is one subject's rows with one label. Subjects of one unit, such as P01 and P1, are never separated.
+    """A block is one subject's rows with one label. Subjects of one unit, such as a cage, are never separated.
 
     Attributes
     ----------
@@ -103,6 +103,14 @@ class Design:
         subjects, subject = np.unique(self.block_subject[blocks], return_inverse=True)
         unit = groups(self.unit[subjects])
         return Design(self.classes, self.subjects[subjects], block, subject, self.block_label[blocks], unit)
+
+    def joined(self, *levels: np.ndarray) -> "Design":
+        """With one unit for all subjects that share a numbered level of any of these columns."""
+        unit = self.unit
+        for level in levels:
+            n = unit.max() + 1
+            unit = groups(linked(np.array([unit[self.subject], n + level]), n + level.max() + 1)[unit])
+        return replace(self, unit=unit) if levels else self
 
     def even_rows(self, quota: np.ndarray) -> np.ndarray:
         """`quota` evenly spaced rows from each block."""

@@ -64,7 +64,7 @@ def error_curve(
         )
     design = Design.of(data.labels, data.subjects)
     if np.shape(folds) != (len(data),):
-        fold = Question(design).outer_folds(folds, np.random.default_rng(seed))
+        fold = Question.of(data, design).outer_folds(folds, 1, np.random.default_rng(seed))[0]
     elif groups(design.subject, fold := numbered_folds(folds)).max() >= len(design.subjects):
         warnings.warn("These folds divide subjects, so the test error will be too low.", stacklevel=2)
     by_row = replace(design, block=np.arange(len(data)), block_subject=design.subject, block_label=design.labels)

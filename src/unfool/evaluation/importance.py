@@ -123,7 +123,7 @@ class _Sample:
 def _leading_features(result: Evaluation) -> tuple[FeatureSet, np.ndarray]:
     """The feature set with most weight in the folds' choices, and that per fold. Readable features go first."""
     weights: dict[FeatureSet, np.ndarray] = {}
-    for spec, own in zip(result.candidates.specs, result.spec_weights.T, strict=True):
+    for spec, own in zip(result.candidates.specs, result.spec_weights[0].T, strict=True):
         weights[spec.features] = weights.get(spec.features, 0) + own
 
     def rank(features: FeatureSet) -> tuple[bool, float]:

@@ -1,5 +1,7 @@
 """The score against the number of subjects trained on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from unfool.core.sampling import places, representatives
@@ -8,7 +10,9 @@ from unfool.evaluation.design import Design
 from unfool.evaluation.explanations import LearningCurve
 from unfool.evaluation.nested import Run, refit_task
 from unfool.evaluation.reducers import row_scores
-from unfool.evaluation.splits import Partition
+from unfool.evaluation.scored import Scored
+from unfool.evaluation.selection import Selection
+from unfool.evaluation.splits import Partition, in_row_order
 
 _SIZES = 3  # below the full one
 _MOST_ROWS = 5_000
@@ -17,31 +21,31 @@ _MOST_ROWS = 5_000
 def refit_with_fewer(run: Run) -> LearningCurve:
     """Refit each fold's selection to fewer of its training subjects, and test it on that fold."""
     result, rng = run.result, np.random.default_rng([run.result.seed, 1 << 21])
-    context = run.context.take(_rows(result.design))
-    outcome, subsampled = context.outcome, context is not run.context
+    rows = _rows(result.design)
+    context, shown, subsampled = run.context.take(rows), result.take(rows), len(rows) < result.n_rows
+    outcome = shown.outcome
     subject, fold = outcome.design.subject, result.fold[representatives(result.design.subject)]
     partition, queues = Partition.of(subject), [_queue(outcome.design, fold != k, rng) for k in range(result.n_folds)]
     full = len(fold) * (1 - 1 / result.n_folds)
 
-    def refitted(trained: list[np.ndarray]) -> np.ndarray:
+    def refitted(trained: list[np.ndarray]) -> Scored:
         tasks = [
             refit_task(partition.split(train[subject], fold[subject] == k), result.selections[k].members)
             for k, train in enumerate(trained)
         ]
-        predicted = np.empty(len(subject), dtype=int)
-        for k, scores in enumerate(cross_validate(context, tasks, row_scores, run.workers, "Learning curve")):
-            predicted[fold[subject] == k] = result.selections[k].probabilities(scores).argmax(axis=1)
-        return outcome.merits(predicted)
+        scores = cross_validate(context, tasks, row_scores, run.workers, "Learning curve")
+        parts = [*map(Selection.probabilities, result.selections, scores)]
+        return replace(shown, held_out=in_row_order([task.split for task in tasks], parts)[None], folds=shown.folds[:1])
 
-    points = []
+    points: list[tuple[float, Scored]] = []
     for size in [*_sizes(outcome.design, full), *([len(fold)] if subsampled else [])]:
         trained = [queue < size for queue in queues]
         try:
             points.append((float(np.sum(trained)) / len(trained), refitted(trained)))
         except (ValueError, FloatingPointError):
             continue  # Other people's estimators may refuse so few rows, as k neighbours do fewer than k.
-    points += [] if subsampled else [(full, result.recalls)]
-    figures = [(n, outcome.score(merits), *outcome.interval(merits)) for n, merits in points]
+    points += [] if subsampled else [(full, result)]
+    figures = [(n, scored.score, *scored.interval) for n, scored in points]
     subjects, score, low, high = np.array(figures).reshape(-1, 4).T
     return LearningCurve(subjects, score, low, high, result.chance, result.question.unit_name, subsampled)
 

@@ -1,8 +1,25 @@
 """The score, subject-weighted balanced accuracy, and its 95% interval."""
 
+from dataclasses import dataclass
+from itertools import permutations
+
 import numpy as np
 
+from unfool.core.sampling import representatives
+from unfool.data.dataset import groups
 from unfool.evaluation.design import Design
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How much a score varies between studies."""
+
+    variance: float  # V
+    n_effective: float  # m: the independent subjects of equal weight that would tell as much
+    pseudo: float  # a: the weight of an imaginary subject
+
+    def with_more(self, growth: float) -> "Spread":
+        return Spread(self.variance / growth, self.n_effective * growth, self.pseudo)
 
 
 def block_recalls(design: Design, predicted: np.ndarray) -> np.ndarray:
@@ -10,10 +27,31 @@ def block_recalls(design: Design, predicted: np.ndarray) -> np.ndarray:
     return np.bincount(design.block, predicted == design.labels) / design.block_sizes
 
 
-def class_recalls(design: Design, recalls: np.ndarray) -> np.ndarray:
-    """Per class, the mean of its blocks' recalls; NaN for a class without any."""
-    n_blocks = design.class_sizes
-    return np.bincount(design.block_label, recalls, len(n_blocks)) / np.where(n_blocks > 0, n_blocks, np.nan)
+def block_placements(design: Design, probabilities: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    """Per block, the share of other classes' rows that its own are ranked rightly against. Their score is the AUC.
+
+    Different folds' models rank differently, so a row meets only the other units of its own fold, or all other
+    units where that leaves it none. More than two classes are taken in pairs (Hand and Till, 2001).
+    """
+    placed, unit = np.zeros(len(fold)), design.unit[design.subject]
+    present = np.flatnonzero(design.class_sizes)
+    for own, other in permutations(present, 2):
+        rows = np.flatnonzero((design.labels == own) | (design.labels == other))
+        lead = np.unique(probabilities[rows, own] - probabilities[rows, other], return_inverse=True)[1]
+        is_own = design.labels[rows] == own
+        rivals = design.weights[rows] * ~is_own
+        among = _beaten(0 * lead, lead, rivals)
+        if fold.any():
+            mine = _beaten(unit[rows], lead, rivals)
+            for nearer in (among - mine, _beaten(fold[rows], lead, rivals) - mine):
+                among = np.where(nearer[1] > 1e-9, nearer, among)
+        placed[rows[is_own]] += (among[0] / among[1])[is_own] / (len(present) - 1)
+    return np.bincount(design.block, placed * design.weights).clip(0, 1)
+
+
+def balanced_weights(design: Design) -> np.ndarray:
+    """Per block, adding up to 1: every class counts the same, and within a class every subject."""
+    return 1 / (design.class_sizes[design.block_label] * np.count_nonzero(design.class_sizes))
 
 
 def score(design: Design, recalls: np.ndarray) -> float:
@@ -26,18 +64,8 @@ def score(design: Design, recalls: np.ndarray) -> float:
     recalls : ndarray
         Per block, the share of its rows that were right.
     """
-    return float(np.nanmean(class_recalls(design, recalls)))
-
-
-def between_subjects(design: Design, recalls: np.ndarray) -> tuple[float, float, float]:
-    """The score's variance V, the effective number of subjects m, and a, an imaginary subject's weight."""
-    n_blocks = design.class_sizes
-    n, n_classes = n_blocks[design.block_label], np.count_nonzero(n_blocks)
-    unit = design.block_unit
-    deviation = (recalls - class_recalls(design, recalls)[design.block_label]) / np.sqrt(n * np.maximum(n - 1, 1))
-    variance = np.sum(np.bincount(unit, deviation / n_classes) ** 2)
-    effective = 1 / np.sum(np.bincount(unit, 1 / (n * n_classes)) ** 2)
-    return float(variance), float(effective), max(0.5, len(design.subjects) / len(recalls))
+    sizes = design.class_sizes
+    return float(np.mean(np.bincount(design.block_label, recalls, len(sizes))[sizes > 0] / sizes[sizes > 0]))
 
 
 def interval(design: Design, recalls: np.ndarray) -> tuple[float, float]:
@@ -50,15 +78,7 @@ def interval(design: Design, recalls: np.ndarray) -> tuple[float, float]:
     recalls : ndarray
         Per block, the share of its rows that were right.
     """
-    return limits(
-        score(design, recalls), chance(design), *between_subjects(design, recalls), rare_class_bias(design, recalls)
-    )
-
-
-def rare_class_bias(design: Design, recalls: np.ndarray) -> float:
-    """How much the score may understate the final model, since a fold learns a rare class from even fewer subjects."""
-    by_class = class_recalls(design, recalls)
-    return float(2 * np.nanmean((np.nanmax(by_class) - by_class) / design.class_sizes**2))
+    return limits(score(design, recalls), chance(design), spread(design, recalls, balanced_weights(design)))
 
 
 def chance(design: Design) -> float:
@@ -66,22 +86,34 @@ def chance(design: Design) -> float:
     return float(1 / np.count_nonzero(design.class_sizes))
 
 
-def limits(
-    p: float, chance: float, variance: float, m: float, a: float, rare_class_bias: float = 0
-) -> tuple[float, float]:
-    """The 95% interval around a cross-validated share `p`, from what `between_subjects` gives.
+def spread(design: Design, values: np.ndarray, weights: np.ndarray) -> Spread:
+    """Of a weighted mean of the blocks' values. Units are what is independent, and classes are strata."""
+    used = weights > 0
+    unit, label, values, weights = design.block_unit[used], design.block_label[used], values[used], weights[used]
+    means = np.bincount(label, weights * values)[label] / np.bincount(label, weights)[label]
+    distinct = representatives(groups(unit, label))
+    n = np.bincount(label[distinct])[label]
+    variance = np.sum(np.bincount(unit, weights * (values - means) * np.sqrt(n / np.maximum(n - 1, 1))) ** 2)
+    effective = 1 / np.sum(np.bincount(unit, weights) ** 2)
+    return Spread(float(variance), float(effective), max(0.5, len(np.unique(unit)) / len(distinct)))
 
-    Folds share training data, which doubles the variance at chance; an imaginary subject who gets
-    everything wrong, or right, keeps a width at a perfect score. The constants are empirical.
+
+def limits(p: float, chance: float, spread: Spread) -> tuple[float, float]:
+    """Agresti and Coull's 95% interval around a cross-validated share `p`, with subjects as the trials.
+
+    Two imaginary subjects get everything right, and two everything wrong. Folds share training data, which doubles
+    the variance at chance.
     """
+    m, a = spread.n_effective, spread.pseudo
     skill = (p - chance) / (1 - chance) if p > chance else 0.0
+    centre = (m * p + 2 * a) / (m + 4 * a)
+    squares = (2 - skill) * m**2 * spread.variance + 2 * a * (centre**2 + (1 - centre) ** 2)
+    reach = 1.96 * squares**0.5 / (m + 4 * a)
+    return max(0.0, min(p, centre - reach)), min(1.0, max(p, centre + reach))
 
-    def reach(gap: float, weight: float) -> float:
-        return float(weight * gap + 1.96 * np.sqrt((2 - skill) * variance + weight * gap**2))
 
-    # Near a perfect score the main risk is a kind of subject, not yet met, who fails in every class.
-    down = reach(p / (m + 1), a + (1 - a) * skill**4)
-    up = reach((1 - p) / (m + 1), a)
-    # On noise, cross-validation now and then falls far below chance, though no model is truly that bad.
-    high = max(p + up + rare_class_bias, min(chance, p + 2 * up))
-    return max(0.0, p - down), min(1.0, high)
+def _beaten(group: np.ndarray, rank: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Per row, the weight in its group that ranks lower, with ties counting half; and all the weight there."""
+    keys, place = np.unique(group * (rank.max() + 1) + rank, return_inverse=True)
+    mass, totals = np.bincount(place, weights, len(keys)), np.bincount(group, weights)
+    return np.array([(mass.cumsum() - mass / 2)[place] - (totals.cumsum() - totals)[group], totals[group]])

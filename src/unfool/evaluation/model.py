@@ -13,8 +13,9 @@ from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
 from unfool.data.windows import cut
 from unfool.errors import InputError, listing
 from unfool.evaluation.design import Design
-from unfool.evaluation.outcomes import Outcome
-from unfool.evaluation.results import Scored, prediction_table
+from unfool.evaluation.levels import averaged, level_groups, recording_groups
+from unfool.evaluation.outcomes import Outcome, with_priors
+from unfool.evaluation.scored import Scored, prediction_table
 from unfool.evaluation.temperature import TemperatureScaling
 from unfool.features.base import FeatureSet
 from unfool.features.pipeline import FeatureMatrix
@@ -57,21 +58,33 @@ class Model:
     rate: float | None
     window: float | None
     members: tuple[FittedMember, ...]
-
-    @classmethod
-    def of(cls, data: Measurements, classes: np.ndarray, members: tuple[FittedMember, ...]) -> "Model":
-        return cls(classes, data.kind, tuple(data.columns), data.rate, data.window, members)
+    level: str | None = None  # what gets one prediction; by default each row or recording that is given
+    priors: np.ndarray | None = None  # the class shares that it assumes; by default equal ones
+    given_columns: tuple[str, ...] = ()  # in training, with those that were left out
 
     def __repr__(self) -> str:
         return f"Model({' + '.join(member.title for member in self.members)})"
 
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+    def predict(self, X: Any, groups: Any = None) -> np.ndarray:
+        """The likeliest class for each line of `predict_proba`."""
+        return self.classes_[self.predict_proba(X, groups).argmax(axis=1)]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """(row, class), in the order of `classes_`, as if all classes were equally common.
+    def predict_proba(self, X: Any, groups: Any = None) -> np.ndarray:
+        """Class probabilities. A model trained on windows cuts each recording likewise, and averages over them.
 
-        A model trained on windows cuts each recording likewise, and averages over its windows.
+        Parameters
+        ----------
+        X : Dataset, array, data frame or list of arrays
+            Rows like those of the training data.
+        groups : array, optional
+            Rows with one value here get one prediction, in order of first appearance. By default, if the model has a
+            `level` and `X` is a Dataset, its subjects or recordings.
+
+        Returns
+        -------
+        ndarray
+            (prediction, class), in the order of `classes_`. Classes are taken to be equally common, or with the metric
+            "accuracy" as common as in training.
         """
         data = self._conformed(X)
         if not (usable := usable_rows(data)).all():
@@ -79,23 +92,31 @@ class Model:
                 f"Row {usable.argmin() + 1} has no usable values, so any prediction would be a guess. "
                 "Check its contents and units, or leave it out."
             )
-        return self.test_probabilities(data)
+        if (group := self._groups(data, groups)) is not None and np.shape(group) != (len(data),):
+            raise InputError(f"There are {len(data)} rows, but the groups have shape {np.shape(group)}. Give one each.")
+        if self.window is not None and data.window != self.window:
+            data, source = cut(data, self.window, keep_short=True)
+            group = group[source] if group is not None else None if self.level == "row" else source
+        probabilities = self.row_probabilities(data)
+        return probabilities if group is None else averaged(probabilities, group)
 
-    def test_probabilities(self, X: Any) -> np.ndarray:
-        """As `predict_proba`, but a row without usable values gets a guess: a test may not skip its hard cases."""
-        data = self._conformed(X)
-        if self.window is None or data.window == self.window:
-            return self._probabilities(data)
-        windows, source = cut(data, self.window)
-        return pd.DataFrame(self._probabilities(windows)).groupby(source).mean().to_numpy()
+    def row_probabilities(self, X: Any) -> np.ndarray:
+        """Of rows or windows as they are. One without usable values gets a guess: a test may not skip hard cases."""
+        data, sets = self._conformed(X), {member.features for member in self.members}
+        return with_priors(blended(self.members, {features: features.measure(data) for features in sets}), self.priors)
 
-    def table(self, X: Any) -> pd.DataFrame:
-        """A column `prediction`, and one of probabilities per class."""
-        return prediction_table(self.classes_, self.predict_proba(X))
+    def table(self, X: Any, groups: Any = None) -> pd.DataFrame:
+        """A column `prediction`, and one of probabilities per class. The arguments are those of `predict_proba`."""
+        return prediction_table(self.classes_, self.predict_proba(X, groups))
 
-    def _probabilities(self, data: Measurements) -> np.ndarray:
-        sets = {member.features for member in self.members}
-        return blended(self.members, {features: features.measure(data) for features in sets})
+    def _groups(self, data: Measurements, given: Any) -> np.ndarray | None:
+        if given is not None:
+            return pd.factorize(np.asarray(given), use_na_sentinel=False)[0]
+        if not isinstance(data, Dataset) or self.level in (None, "row"):
+            return None
+        if self.level == "subject":
+            return pd.factorize(data.subjects)[0]
+        return None if self.window and not data.window else recording_groups(data, pd.factorize(data.subjects)[0])
 
     def _conformed(self, X: Any) -> Measurements:
         if isinstance(X, pd.DataFrame) and self.kind in VECTOR_KINDS and self._shares_names(X.columns):
@@ -113,6 +134,8 @@ class Model:
         data = data.changed(kind=self.kind, rate=self.rate)
         if self.kind == "rr" or data.columns == self.columns:
             return data
+        if _numbered(data.columns) and len(data.columns) == len(self.given_columns) > len(self.columns):
+            return data.changed(columns=self.given_columns).select(self.columns)
         if _numbered(data.columns):
             # Unnamed columns may still hold a row counter that training left out, and so broke the numbering.
             by_position = _numbered(self.columns) or not set(self.columns) <= set(data.columns)
@@ -152,7 +175,7 @@ def usable_rows(data: Measurements) -> np.ndarray:
     return ~np.isnan(data.X).reshape(len(data), -1).all(axis=1)
 
 
-def score_once(model: Model, test: Dataset, dropped: Sequence[str] = ()) -> Scored:
+def score_once(model: Model, test: Dataset, dropped: Sequence[str] = (), metric: str = "balanced") -> Scored:
     """Score a fitted model on new subjects, leaving out the classes that were dropped from training."""
     names = pd.Series(test.labels).astype(str)
     codes = pd.Index(model.classes_.astype(str)).get_indexer(names)
@@ -164,8 +187,11 @@ def score_once(model: Model, test: Dataset, dropped: Sequence[str] = ()) -> Scor
     test = test.changed(labels=model.classes_[codes]).take(codes >= 0)
     if model.window is not None and test.window is None:
         test = test.windows(model.window)
-    outcome = Outcome(Design.of(test.labels, test.subjects, classes=model.classes_))
-    return Scored(test, outcome, model.test_probabilities(test))
+    design, level = Design.of(test.labels, test.subjects, classes=model.classes_), model.level or "row"
+    if metric == "auc" and np.count_nonzero(design.class_sizes) < 2:
+        raise InputError("The test data hold one class, which gives no AUC. Add another, or choose another --metric.")
+    level_groups(test, design, level)
+    return Scored.once(test, Outcome(design, metric), model.row_probabilities(test), level)
 
 
 def _numbered(columns: Sequence[str]) -> bool:

@@ -1,58 +1,108 @@
-"""Does any candidate beat chance? Whole blocks are relabelled, and every candidate is refitted."""
+"""Does any candidate beat chance? Labels change places as the design allows, and every candidate is refitted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from unfool.evaluation import defaults
+from unfool.evaluation.candidates import ModelSpec
 from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_validate
 from unfool.evaluation.nested import Run
 from unfool.evaluation.questions import Question
 from unfool.evaluation.reducers import score_shares
-from unfool.evaluation.results import PermutationTest
+from unfool.evaluation.results import ALPHA, PermutationTest
 from unfool.evaluation.splits import Partition
 
-_MOST_ROWS = 20_000
+_ENOUGH = 10  # permuted statistics that reach the observed one, after which more would change nothing
+_MOST_ROWS, _TIE = 20_000, 1e-10
 
 
-def permutation_test(run: Run, n_permutations: int) -> PermutationTest:
-    """Only the specs that fit many labellings at once take part, unless there are none.
+def permutation_test(run: Run, n_permutations: int, repeats: int | None = None) -> PermutationTest:
+    """The statistic is the best score of any candidate, averaged over a few splits into five folds.
 
-    Any subset fixed without the labels keeps the test valid.
+    The specs that fit many labellings at once go first. The labellings that lead among them rank above all others,
+    so if the true one does, the slow specs could change nothing and are spared. That rule treats all labellings
+    alike, and so the test stays exact.
     """
-    result, enough = run.result, PermutationTest.ENOUGH
-    fast = [spec for spec in run.context.specs if spec.model.batched]
-    if result.candidates.blend:
-        fast = [spec for spec in fast if spec.name not in defaults.UNTESTED][: defaults.MOST_TESTED]
-    context = run.context.only(fast or run.context.specs)
-    context = context.take(rows_to_test(context, result.question))
-    drawn, block = result.question.relabellings(n_permutations, result.seed), context.outcome.design.block
-    partition, kept = Partition.of(Partition.of(*drawn.folds).part[block]), len(drawn.folds) == 1
-
-    def best_scores(numbers: slice) -> np.ndarray:
-        labellings = drawn.labellings[numbers]
-        draws = [(drawn.folds[0], labellings)] if kept else zip(drawn.folds[numbers], labellings[:, None], strict=True)
-        tasks = [[FoldTask(split, labellings=some) for split in partition.folds(fold[block])] for fold, some in draws]
-        flat = [task for folds in tasks for task in folds]
-        shares = iter(cross_validate(context, flat, score_shares, run.workers, "Permutation test"))
-        totals = [np.sum([np.hstack([*next(shares).values()]) for _ in folds], axis=0) for folds in tasks]
-        return np.vstack(totals).max(axis=1)
+    question, rng = run.result.question, np.random.default_rng([run.result.seed, 1 << 20])
+    folds = question.label_free_folds(repeats, rng)
+    labellings, floor = question.relabelling.draw(n_permutations, rng), question.relabelling.smallest_p
+    first, later = _stages(run, len(folds))
+    stages = [quick := _Statistics(run, first, folds, labellings)]
+    if later and floor <= ALPHA and not quick.true_one_leads():
+        stages.append(_Statistics(run, later, folds, labellings))
 
     statistics, reached = np.empty(0), np.empty(0, dtype=int)
-    while len(statistics) <= n_permutations and len(reached) < enough:
-        # Noise stops within the first round; each later one is larger, to spread the fixed costs.
-        start = len(statistics)
-        stop = start * (8 if fast and kept else 2) or 4 * enough
-        statistics = np.append(statistics, best_scores(slice(start, stop)))
-        reached = np.flatnonzero(statistics[1:] >= statistics[0] - 1e-10)
-    null = statistics[1 : reached[enough - 1] + 2] if len(reached) >= enough else statistics[1:]
-    return PermutationTest(statistics[0], null, result.question.smallest_p, tuple(one.title for one in context.specs))
+    while len(statistics) < len(labellings) and len(reached) < _ENOUGH:
+        stop = stages[-1].next_stop(len(statistics))
+        statistics = np.max([stage.up_to(stop) for stage in stages], axis=0)
+        reached = np.flatnonzero(statistics >= statistics[0] - _TIE)[1:]
+    if len(reached) >= _ENOUGH:  # Sequential, after Besag & Clifford 1991.
+        statistics = statistics[: reached[_ENOUGH - 1] + 1]
+        p_value = _ENOUGH / (len(statistics) - 1)
+    else:
+        p_value = len({0, *reached, *quick.leaders()}) / len(statistics)
+    tested = tuple(spec.title for stage in stages for spec in stage.context.specs)
+    return PermutationTest(statistics[0], statistics[1:], max(p_value, floor), floor, tested, len(folds))
 
 
 def rows_to_test(context: FoldContext, question: Question) -> np.ndarray:
     """All rows, or an even sample of each block, chosen without regard to class."""
-    sizes = question.design.block_sizes
+    sizes, relabelling = question.design.block_sizes, question.relabelling
     quota = np.minimum(sizes, max(1, _MOST_ROWS // len(sizes)))
     if not all(spec.model.weighted for spec in context.specs):
         # An unweighted fit can tell blocks by their size, so those that swap labels are cut to one size.
-        quota = pd.Series(quota).groupby(question.exchangeable()).transform("min").to_numpy()
+        quota = pd.Series(quota).groupby(relabelling.exchangeable[relabelling.lot]).transform("min").to_numpy()
     return question.design.even_rows(quota)
+
+
+def _stages(run: Run, n_repeats: int) -> tuple[list[ModelSpec], list[ModelSpec]]:
+    specs = list(run.context.specs)
+    quick = [spec for spec in specs if spec.model.batched]
+    if not run.result.candidates.blend:
+        return quick or specs, [spec for spec in specs if quick and spec not in quick]
+    quick = [spec for spec in quick if spec.name not in defaults.TESTED_LATER][: defaults.MOST_TESTED_FIRST]
+    return quick, [
+        replace(spec, settings=[{**setting, **defaults.lighter(spec.name, n_repeats)} for setting in spec.settings])
+        for spec in specs
+        if spec not in quick
+    ]
+
+
+class _Statistics:
+    """The best score of some specs under each labelling, computed as far as it is asked for."""
+
+    def __init__(self, run: Run, specs: Sequence[ModelSpec], folds: np.ndarray, labellings: np.ndarray) -> None:
+        context = run.context.only(specs)
+        self.context = context.take(rows_to_test(context, run.result.question))
+        by_row = folds[:, self.context.outcome.design.block]
+        self._splits = [split for fold in by_row for split in Partition.of(fold).folds(fold)]
+        self._n_repeats, self._labellings, self._workers = len(folds), labellings, run.workers
+        self._known = np.empty(0)
+
+    def next_stop(self, start: int) -> int:
+        """Noise stops within the first round or two. Each later one is larger, to spread the fixed costs."""
+        batched = all(spec.model.batched for spec in self.context.specs)
+        stop = (start * 8 or 4 * _ENOUGH) if batched else (start * 2 or 2 * _ENOUGH)
+        return min(stop, len(self._labellings))
+
+    def up_to(self, stop: int) -> np.ndarray:
+        while (start := len(self._known)) < stop:
+            labellings = self._labellings[start : self.next_stop(start)]
+            tasks = [FoldTask(split, labellings=labellings) for split in self._splits]
+            shares = cross_validate(self.context, tasks, score_shares, self._workers, "Permutation test")
+            scores = np.sum([np.hstack([*fold.values()]) for fold in shares], axis=0) / self._n_repeats
+            self._known = np.append(self._known, scores.max(axis=1))
+        return self._known[:stop]
+
+    def true_one_leads(self) -> bool:
+        known = self.up_to(self.next_stop(0))
+        return known[0] >= known.max() - _TIE and 0 in self.leaders()
+
+    def leaders(self) -> np.ndarray:
+        """The labellings with the very best score, unless they are too many to be significant."""
+        known = self.up_to(len(self._labellings))
+        best = np.flatnonzero(known >= known.max() - _TIE)
+        return best if len(best) <= ALPHA * len(known) else best[:0]

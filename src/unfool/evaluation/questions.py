@@ -1,46 +1,64 @@
 """What must be new at prediction time, and all that follows from it: the splits, the permutations and the wording."""
 
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-from math import exp, lgamma, log
+from math import ceil
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from unfool.core.sampling import assign_folds, representatives
+from unfool.core.sampling import assign_folds, n_distinct, representatives
 from unfool.data.dataset import Dataset, groups
 from unfool.data.spelling import identity
 from unfool.errors import InputError, listing
+from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
+from unfool.evaluation.relabelling import Relabelling
 from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS, NestedSplits
 
-_FEWEST_LABELLINGS = 2000
-
-
-@dataclass(frozen=True, eq=False)
-class Relabellings:
-    """The true labelling followed by permuted ones, and their folds: one line for all, or one for each."""
-
-    labellings: np.ndarray  # (labelling, block)
-    folds: np.ndarray  # (1 or labelling, block)
+# Repeats that bring a score's standard deviation over seeds near 0.012 add up to so many subjects of one label, or
+# where subjects have several, to so many rows, of which a block counts a few.
+_STEADY_SUBJECTS, _STEADY_ROWS, _ROWS_PER_BLOCK = 120, 500, 4
+_MOST_REPEATS, _MOST_TEST_REPEATS, _MOST_REPEATED_ROWS = 10, 5, 20_000
+_MOST_STRATA = 30
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """Can the label be predicted for a new subject?"""
+    """Can the label be predicted for a new subject, who shares no cage, family or the like with a known one?"""
 
     design: Design
-    unit_name: str = "subject"  # what is held out whole: in data declared independent, a row or a recording
-    unseen: str = "new subjects"
+    relabelling: Relabelling
+    unit_name: str  # "subject", or in data declared independent a row or a recording
+    unseen: str  # such as "new subjects"
+    grouped_by: tuple[str, ...]  # the columns whose levels are held out whole
+    within: tuple[str, ...]  # the columns within whose levels labels are permuted
 
     @classmethod
-    def of(cls, data: Dataset, design: Design) -> "Question":
-        if not data.independent:
-            return cls(design)
-        unit_name = "row" if len(design.subjects) == len(data) else "recording"
-        return cls(design, unit_name, "new rows" if data.kind == "table" else "new recordings")
+    def of(
+        cls,
+        data: Dataset,
+        design: Design,
+        grouped_by: Mapping[str, np.ndarray] | None = None,
+        within: Mapping[str, np.ndarray] | None = None,
+    ) -> "Question":
+        """The columns give each row's level. The units of `design` are people, who may go by several names."""
+        grouped_by, within, person = grouped_by or {}, within or {}, design.unit
+        first = representatives(design.subject)
+        stratum = groups(0 * first, *(level[first] for level in within.values()))
+        design = design.joined(*grouped_by.values())
+        unit_name, plural = "subject", "subjects"
+        if data.independent:
+            unit_name = "row" if len(design.subjects) == len(data) else "recording"
+            plural = "rows" if data.kind == "table" else "recordings"
+        unseen = f"{plural} of a new {' and '.join(map(repr, grouped_by))}" if grouped_by else f"new {plural}"
+        return cls(design, Relabelling.of(design, person, stratum), unit_name, unseen, (*grouped_by,), (*within,))
+
+    @property
+    def n_units(self) -> int:
+        return int(self.design.unit.max()) + 1
 
     @staticmethod
     def require_new(data: Dataset, test: Dataset) -> None:
@@ -54,25 +72,29 @@ class Question:
                 "reward recognising them. Keep each on one side, or rename them if they are different people."
             )
 
-    def outer_folds(self, folds: Any, rng: np.random.Generator) -> np.ndarray:
-        """Each row's fold. `folds` is None, a number, `"subject"`, or each row's fold."""
-        design, n_units = self.design, self.design.unit.max() + 1
-        if folds is None:
-            return _stratified(design.block_unit, design.block_label, OUTER_FOLDS, rng)[design.block]
-        folds = int(n_units) if isinstance(folds, str) and folds == "subject" else folds
+    def outer_folds(self, folds: Any, repeats: int | None, rng: np.random.Generator) -> np.ndarray:
+        """(repeat, row) folds. `folds` is None, a number, `"subject"`, or each row's fold."""
+        design, n_units = self.design, self.n_units
+        folds = _n_folds(design.block_unit, design.block_label, OUTER_FOLDS) if folds is None else folds
+        folds = n_units if isinstance(folds, str) and folds == "subject" else folds
         if isinstance(folds, Integral) and 2 <= int(folds) <= n_units:
-            return assign_folds(design.block_unit, int(folds), design.block_label, rng)[design.block]
+            # With a fold for each unit, every split is the same.
+            n = 1 if folds == n_units else repeats or self._repeats()
+            drawn = [assign_folds(design.block_unit, int(folds), design.block_label, rng) for _ in range(n)]
+            return np.array(drawn)[:, design.block]
         if np.shape(folds) != design.block.shape:
+            units = f"groups by {listing(self.grouped_by)}" if self.grouped_by else "subjects"
             raise InputError(
-                f"folds must be a number from 2 to {n_units} (the subjects), 'subject', or each row's fold."
+                f"folds must be a number from 2 to {n_units} (the {units}), 'subject', or each row's fold."
             )
+        if (repeats or 1) > 1:
+            raise InputError("Folds that are given row by row cannot be drawn again. Drop repeats, or give a number.")
         fold, unit = numbered_folds(folds), design.unit[design.subject]
         if (divided := fold[representatives(unit)][unit] != fold).any():
             names = design.subjects[np.unique(design.subject[divided])]
-            raise InputError(
-                f"These subjects, or copies of their rows, lie in several folds: {listing(names)}. Keep each whole."
-            )
-        return fold
+            others = f"others of their {listing(self.grouped_by)}" if self.grouped_by else "copies of their rows"
+            raise InputError(f"These subjects, or {others}, lie in several folds: {listing(names)}. Keep each whole.")
+        return fold[None]
 
     def nested_splits(self, fold: np.ndarray, seed: int) -> NestedSplits:
         """Under five folds the others would leave too little to train on, so the training subjects get new ones."""
@@ -83,49 +105,30 @@ class Question:
         def inner_fold(k: int) -> np.ndarray:
             blocks, rng = fold[representatives(design.block)] != k, np.random.default_rng([seed, k])
             inner = np.full(len(blocks), -1)
-            inner[blocks] = _stratified(design.block_unit[blocks], design.block_label[blocks], INNER_FOLDS, rng)
+            unit, label = design.block_unit[blocks], design.block_label[blocks]
+            inner[blocks] = assign_folds(unit, _n_folds(unit, label, INNER_FOLDS), label, rng)
             return inner[design.block]
 
         return NestedSplits.of(fold, inner_fold)
 
-    def relabellings(self, n_permutations: int, seed: int) -> Relabellings:
-        """A subject with several classes has them shuffled among its own blocks.
+    def label_free_folds(self, repeats: int | None, rng: np.random.Generator) -> np.ndarray:
+        """(repeat, block) folds for the test against chance. They use only what no permutation changes.
 
-        One-label subjects swap labels within their fold, so that all labellings share the folds and the label-free
-        work. Where that allows too few labellings they swap freely, and each labelling gets its own folds.
+        So every labelling can share them, and with them all the label-free work.
         """
-        design, rng = self.design, np.random.default_rng([seed, 1 << 20])
-        fold = _stratified(design.block_unit, design.block_label, INNER_FOLDS, rng)
-        within_folds, free = self.exchangeable(fold), self.exchangeable()
-        kept = self._log_labellings(within_folds) >= min(log(_FEWEST_LABELLINGS), self._log_labellings(free) - 1e-9)
-        group = within_folds if kept else free
-        slots = np.argsort(group, kind="stable")
-        labellings = np.tile(design.block_label.astype(np.int16), (n_permutations + 1, 1))
-        for labelling in labellings[1:]:
-            labelling[slots] = design.block_label[np.argsort(group + rng.random(len(group)))]
-        redrawn = [] if kept else [_stratified(design.block_unit, one, INNER_FOLDS, rng) for one in labellings[1:]]
-        return Relabellings(labellings, np.array([fold, *redrawn]))
+        unit, label, relabelling = self.design.block_unit, self.design.block_label, self.relabelling
+        mixed = n_distinct(label, unit)[unit] > 1
+        sets = groups(np.where(mixed, -1, relabelling.exchangeable[relabelling.lot]))
+        stratum = np.where(mixed, label, len(self.design.classes) + sets % _MOST_STRATA)
+        n = 1 if self.n_units <= INNER_FOLDS else min(repeats or self._repeats(), _MOST_TEST_REPEATS)
+        return np.array([assign_folds(unit, INNER_FOLDS, stratum, rng) for _ in range(n)])
 
-    def exchangeable(self, fold: np.ndarray | int = 0) -> np.ndarray:
-        """Per block, the group within which labels may move, given each block's fold."""
-        subject = self.design.block_subject
-        return np.where(np.bincount(subject)[subject] > 1, np.max(fold) + 1 + subject, fold)
-
-    @property
-    def smallest_p(self) -> float:
-        """The share of labellings that only rename the classes, and so score the same as the true one."""
-        has_class = self.design.has_class
-        several = has_class.sum(axis=1) > 1
-        roles = Counter((column[several].tobytes(), column.sum()) for column in has_class.T)
-        renamings = sum(lgamma(n + 1) for n in roles.values())
-        return min(1.0, exp(renamings - self._log_labellings(self.exchangeable())))
-
-    def _log_labellings(self, group: np.ndarray) -> float:
-        def log_orders(codes: np.ndarray) -> float:
-            sizes = np.bincount(np.bincount(codes))
-            return sum(lgamma(size + 1) * sizes[size] for size in np.flatnonzero(sizes))
-
-        return log_orders(group) - log_orders(groups(group, self.design.block_label))
+    def _repeats(self) -> int:
+        design, weights = self.design, metrics.balanced_weights(self.design)
+        needed = _STEADY_SUBJECTS / metrics.spread(design, weights, weights).n_effective
+        if len(design.block_label) > len(design.subjects):
+            needed = min(needed, _STEADY_ROWS / np.minimum(design.block_sizes, _ROWS_PER_BLOCK).sum())
+        return max(1, min(ceil(needed - 1e-9), _MOST_REPEATS, _MOST_REPEATED_ROWS // len(design.block)))
 
 
 def numbered_folds(folds: Any) -> np.ndarray:
@@ -136,14 +139,7 @@ def numbered_folds(folds: Any) -> np.ndarray:
     return fold
 
 
-def _stratified(unit: np.ndarray, label: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
-    """Each block's fold, out of up to `most`.
-
-    With one label per unit there are no more folds than the smallest class has units: a fold that lacks a class
-    pushes the score below chance.
-    """
-    distinct = representatives(groups(unit, label))
-    if len(distinct) == len(np.unique(unit)):
-        sizes = np.bincount(label[distinct])
-        most = min(most, max(2, sizes[sizes > 0].min()))
-    return assign_folds(unit, most, label, rng)
+def _n_folds(unit: np.ndarray, label: np.ndarray, most: int) -> int:
+    """With one label per unit, no more than the smallest class has: a fold without it pushes the score below chance."""
+    sizes, n_units = n_distinct(unit, label), len(np.unique(unit))
+    return int(min(most, max(2, sizes[sizes > 0].min() if sizes.sum() == n_units else n_units)))

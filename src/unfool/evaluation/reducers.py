@@ -15,8 +15,9 @@ _CALIBRATION_VALUES = 20_000
 
 def score_shares(fold: FittedFold) -> dict[int, np.ndarray]:
     """The test rows' part in the score: (labelling, setting). Over all folds these add up to it."""
-    shares = fold.context.outcome.shares
-    return fold.total(fold.split.tests[0], lambda predicted, rows: shares(predicted, rows, fold.labellings))
+    outcome, labellings = fold.context.outcome, fold.labellings
+    worth = outcome.worth(labellings)
+    return fold.total(fold.split.tests[0], lambda predicted, rows: outcome.shares(predicted, rows, labellings, worth))
 
 
 def score_of(fold: FittedFold, rows: np.ndarray) -> dict[int, np.ndarray]:

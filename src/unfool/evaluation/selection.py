@@ -1,12 +1,12 @@
 """Selecting among candidates, from how they did on held-out subjects."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from unfool.evaluation.outcomes import Outcome
+from unfool.evaluation.outcomes import Outcome, with_priors
 from unfool.evaluation.temperature import UNCALIBRATED, TemperatureScaling
 from unfool.stored import stored
 
@@ -44,49 +44,61 @@ class Member:
 class Selection:
     """What some held-out subjects say of every candidate."""
 
-    scores: list[np.ndarray]  # per spec: (setting,)
+    scores: list[np.ndarray]  # per spec: (setting,) balanced accuracies
     best_settings: list[int]  # per spec
+    calibrations: list[TemperatureScaling]  # per spec, of that setting
     members: tuple[Member, ...]  # the leader first
+    priors: np.ndarray | None = None
 
     def probabilities(self, scores: Mapping[int, np.ndarray]) -> np.ndarray:
         """The members' weighted average, from each spec's (row, class) scores."""
-        return np.sum([member.weight * member.calibration(scores[member.spec]) for member in self.members], axis=0)
+        parts = [member.weight * member.calibration(scores[member.spec]) for member in self.members]
+        return with_priors(np.sum(parts, axis=0), self.priors)
+
+    def alone(self, spec: int) -> "Selection":
+        """As if there had been no other spec."""
+        return replace(self, members=(Member(spec, self.best_settings[spec], self.calibrations[spec]),))
 
 
 def default_selection(n_settings: Sequence[int]) -> Selection:
     """With nothing to go on, the first candidate wins."""
-    return Selection([np.zeros(n) for n in n_settings], [0] * len(n_settings), (Member(0, 0, UNCALIBRATED),))
+    n = len(n_settings)
+    return Selection([*map(np.zeros, n_settings)], [0] * n, [UNCALIBRATED] * n, (Member(0, 0, UNCALIBRATED),))
 
 
 def select(outcome: Outcome, held_out: Sequence[Sequence[FoldScores]], tested: np.ndarray, blend: bool) -> Selection:
     """The candidate with the best score, or with `blend` an average of those with the least log loss.
 
-    `held_out[spec]` together cover the `tested` rows. Classes with under two subjects among them
+    `held_out[spec]` together cover the `tested` rows, which may repeat. Classes with under two subjects among them
     have no say. The first candidate wins a tie. Log loss, unlike a count of right answers, sees
     how near each miss was, so with few subjects it tells candidates apart with less noise.
     """
-    weights = outcome.total_weights(tested, least=2)
+    weights, priors = outcome.total_weights(tested, least=2), outcome.priors(tested)
     rows, counted = np.concatenate([fold.calibration_rows for fold in held_out[0]]), weights > 0
     if counted.sum() < 2 or not counted[outcome.design.labels[rows]].any():
-        return default_selection([len(folds[0].totals) for folds in held_out])
+        return replace(default_selection([len(folds[0].totals) for folds in held_out]), priors=priors)
     scores = [sum(fold.totals for fold in folds) @ weights for folds in held_out]
+    sample = None if blend or outcome.metric == "balanced" else outcome.take(rows)
+    fold = np.repeat(np.arange(len(held_out[0])), [len(fold.calibration_rows) for fold in held_out[0]])
 
-    def calibrated(spec: int, settings: slice) -> tuple[list[TemperatureScaling], np.ndarray]:
-        scores = np.hstack([fold.calibration_scores[settings] for fold in held_out[spec]])
-        return outcome.calibrate(scores, rows, counted)
+    def best_setting(spec: int) -> tuple[int, TemperatureScaling, float]:
+        """Its calibration too, and its merit: the higher the better."""
+        own = np.hstack([fold.calibration_scores for fold in held_out[spec]])
+        if not blend and sample is None:
+            best = first_best(scores[spec])
+            return best, outcome.calibrate(own[best : best + 1], rows, counted)[0][0], scores[spec][best]
+        calibrations, losses = outcome.calibrate(own, rows, counted)
+        merits = -losses.round(5)
+        if sample is not None:
+            found = (with_priors(calibration(one), priors) for calibration, one in zip(calibrations, own, strict=True))
+            merits = np.array([sample.score(sample.merits(one.argmax(axis=1), one, fold)) for one in found])
+        return (best := first_best(merits)), calibrations[best], merits[best]
 
-    if not blend:
-        settings = [first_best(of_spec) for of_spec in scores]
-        spec = first_best(np.array([of_spec.max() for of_spec in scores]))
-        [calibration], _ = calibrated(spec, slice(settings[spec], settings[spec] + 1))
-        return Selection(scores, settings, (Member(spec, settings[spec], calibration),))
-
-    calibrations, losses = zip(*(calibrated(spec, slice(None)) for spec in range(len(held_out))), strict=True)
-    settings = [int(of_spec.round(5).argmin()) for of_spec in losses]
-    n_subjects = np.count_nonzero(np.bincount(outcome.design.subject[tested]))
-    blended = _blend(np.array([of_spec.min() for of_spec in losses]).round(5), int(n_subjects))
-    members = [Member(spec, settings[spec], calibrations[spec][settings[spec]], blended[spec]) for spec in blended]
-    return Selection(scores, settings, tuple(members))
+    settings, calibrations, merits = map(list, zip(*map(best_setting, range(len(held_out))), strict=True))
+    n_units = np.count_nonzero(np.bincount(outcome.design.unit[outcome.design.subject[tested]]))
+    chosen = _blend(-np.array(merits), int(n_units)) if blend else {first_best(np.array(merits)): 1.0}
+    members = tuple(Member(spec, settings[spec], calibrations[spec], weight) for spec, weight in chosen.items())
+    return Selection(scores, settings, calibrations, members, priors)
 
 
 def first_best(scores: np.ndarray) -> int:

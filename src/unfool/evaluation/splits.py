@@ -1,6 +1,6 @@
 """Which rows train and which test, and how the splits of a nested run serve each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -100,3 +100,11 @@ class NestedSplits:
             selectors.append([(len(inner) + number, 0) for number in range(len(splits))])
             inner += splits
         return cls(partition, partition.folds(fold), inner, selectors)
+
+
+def in_row_order(splits: Sequence[Split], tested: Sequence[np.ndarray]) -> np.ndarray:
+    """One array from each split's values for its test rows, which together are all rows."""
+    whole = np.empty((len(splits[0].partition.part), *tested[0].shape[1:]))
+    for split, values in zip(splits, tested, strict=True):
+        whole[split.tests[0]] = values
+    return whole

@@ -5,11 +5,12 @@ import pandas as pd
 from sklearn.metrics import precision_recall_fscore_support
 
 from unfool.core.sampling import representatives
-from unfool.evaluation.results import Evaluation, Scored
+from unfool.evaluation.results import Evaluation
+from unfool.evaluation.scored import Scored
 
 
 def class_table(result: Scored, predicted: np.ndarray | None = None) -> pd.DataFrame:
-    """Precision, recall and F-score of each class's rows, then their macro average and standard deviation.
+    """Precision, recall and F-score of each class, then their macro average and standard deviation.
 
     A class that is never predicted has precision 0, and one without rows is left out. The deviation has n - 1
     degrees of freedom.
@@ -21,8 +22,9 @@ def class_table(result: Scored, predicted: np.ndarray | None = None) -> pd.DataF
     predicted : ndarray, optional
         Other class codes to judge, such as one model's.
     """
-    labels, present = result.design.labels, np.flatnonzero(result.design.class_sizes)
-    predicted = result.predicted if predicted is None else predicted
+    result = result.answers if predicted is None else result
+    predicted, present = result.decisions if predicted is None else predicted, np.flatnonzero(result.design.class_sizes)
+    labels, predicted = np.resize(result.design.labels, predicted.size), predicted.ravel()
     figures = precision_recall_fscore_support(labels, predicted, labels=present, zero_division=0)[:3]
     table = pd.DataFrame(np.transpose(figures), result.design.classes[present], ["precision", "recall", "F-score"])
     summary = table.agg(["mean", "std"]).set_axis(["macro average", "standard deviation"])
@@ -44,7 +46,7 @@ def subject_table(result: Evaluation) -> pd.DataFrame:
 def subject_accuracies(result: Evaluation) -> pd.DataFrame:
     """(subject, model): each model's accuracy by itself, with its setting chosen inside the folds."""
     design = result.design
-    right = [np.bincount(design.subject, codes == design.labels) for codes in result.spec_predicted]
+    right = [np.bincount(design.subject, np.mean(codes == design.labels, axis=0)) for codes in result.spec_decisions]
     titles = [spec.title for spec in result.candidates.specs]
     return pd.DataFrame((right / np.bincount(design.subject)).T, pd.Index(design.subjects, name="subject"), titles)
 

@@ -13,6 +13,7 @@ from unfool.evaluation.cross_validate import FittedFold, FoldTask, cross_validat
 from unfool.evaluation.explanations import Boundary, ErrorCurve, LatentView, LatentWeights
 from unfool.evaluation.model import Model, blended
 from unfool.evaluation.nested import Run
+from unfool.evaluation.outcomes import with_priors
 from unfool.evaluation.results import Evaluation
 from unfool.evaluation.splits import Partition
 from unfool.models.latent import LatentLDA
@@ -78,7 +79,7 @@ def decision_boundary(run: Run, model: Model) -> Boundary | None:
         return None
     x, y = (_span(values) for values in X.T)
     grid, rows = np.column_stack([values.ravel() for values in np.meshgrid(x, y)]), _shown(len(X))
-    probabilities = blended(model.members, {features: grid}).reshape(_GRID, _GRID, -1)
+    probabilities = with_priors(blended(model.members, {features: grid}), model.priors).reshape(_GRID, _GRID, -1)
     return Boundary(features.names(run.result.data), x, y, probabilities, rows, X[rows])
 
 

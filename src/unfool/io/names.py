@@ -18,7 +18,7 @@ IDENTIFIER = re.compile(
     rf"({_NUMBERED}) ?(id|no|nr|number|code|name)?|(.* )?(id|uuid)|id .*|name|index|idx|unnamed \d+|fold|split"
 )
 CLOCK = re.compile(
-    rf"(.* )?(time ?stamp|(date ?)?time|date|elapsed)( ({_UNITS}|utc))?|(t|ts)( ({_UNITS}))?|seconds|sec"
+    rf"(.* )?(time ?stamps?|(date ?)?time|date|elapsed)( ({_UNITS}|utc))?|(t|ts)( ({_UNITS}))?|seconds|sec"
 )
 INTERVALS = re.compile(
     rf"(r ?r|rri|ibi|nn|nni)s?( ?intervals?)?( ?({_UNITS}))?|(inter ?beat )?intervals?( ({_UNITS}))?"

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.data.dataset import Dataset, Measurements
+from unfool.data.notes import ColumnsLeftOut
 from unfool.data.spelling import namesakes, one_spelling, plain_spelling
 from unfool.errors import InputError, listing
 from unfool.io import names
@@ -157,13 +158,15 @@ def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
             f"These count as different subjects, but may be the same: {listing(map(' and '.join, families), 3)}. "
             "No split separates them. If they are the same, spell them alike."
         )
-    rows = _described(laid, table, options)
+    rows, ignored = _described(laid, table, options), tuple(names.choose_all(table.path, table.names, options.ignore))
     return Dataset(
         rows.X,
         labels,
         subjects=of_rows(roles.subject, "subject"),
         recordings=of_rows(roles.recording, "recording") if laid.recordings is None else laid.recordings,
-        **{name: getattr(rows, name) for name in ("kind", "rate", "columns", "meta", "notes")},
+        ignored=ignored,
+        notes=(*rows.notes, *[ColumnsLeftOut(f"Not a feature, as asked: {listing(ignored)}.")] * bool(ignored)),
+        **{name: getattr(rows, name) for name in ("kind", "rate", "columns", "meta")},
     )
 
 

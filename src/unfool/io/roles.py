@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from unfool.data.notes import ColumnsLeftOut
 from unfool.errors import InputError, count
 from unfool.io import names
 from unfool.io.options import Options
@@ -55,7 +56,7 @@ def assign(source: Source, options: Options) -> tuple[Source, Roles]:
     if source.label and roles["label"] == source.label and "label" not in chosen:
         table.notes.append(f"The label is {source.label!r}, as usual in this format.")
     if unused := [name for name in usual.values() if name not in roles.values() and name not in aside]:
-        table.notes += [f"The column {name!r} is not a feature, going by its name." for name in unused]
+        table.notes += [ColumnsLeftOut(f"The column {name!r} is not a feature, going by its name.") for name in unused]
     independent = options.independent or (source.independent and "subject" not in roles)
     if independent and not options.independent and options.labelled:
         table.notes.append("This format has no subjects, so every row counts as independent.")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from unfool.data.notes import ColumnsLeftOut
 from unfool.errors import InputError, count, listing
 from unfool.io import names
 from unfool.io.grid import Grid
@@ -68,7 +69,9 @@ def pick_channels(path: Path, present: tuple[str, ...], options: Options, notes:
     if not chosen:
         raise InputError(f"{path} has no channel to read ({listing(present) or 'none at all'}). Check --channels.")
     if left_out:
-        notes.append(f"These are markers or identifiers, not channels, unless --channels names them: {left_out}.")
+        notes.append(
+            ColumnsLeftOut(f"These are markers or identifiers, not channels, unless --channels names them: {left_out}.")
+        )
     return chosen
 
 

@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 
 from unfool.audit.record import Record
 from unfool.errors import InputError
+from unfool.evaluation import metrics
 from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend
 
 
@@ -23,13 +24,14 @@ def ladder(result: Record, ax: Axes | None = None) -> Axes:
     place, honest = np.arange(len(rungs)), (rungs["rung"] == "honest").to_numpy()
     for shown, colour, name in ((~honest, WRONG, "tempting"), (honest, HONEST, "honest")):
         ax.barh(place[shown], rungs["score"][shown], height=0.62, color=colour, label=name)
-    low, high = result.interval
-    reach = [[result.score - low], [high - result.score]]
-    ax.errorbar(result.score, place[-1], xerr=reach, color=INK, capsize=4, linewidth=1.2, label="95% interval")
-    ax.axvline(result.score, color=HONEST, linewidth=1, zorder=0)
-    chance_line(ax, result.chance, vertical=True)
+    honest_score, chance = rungs["score"].iloc[-1], metrics.chance(result.design)
+    low, high = metrics.interval(result.design, result.row_recalls)
+    reach = [[honest_score - low], [high - honest_score]]
+    ax.errorbar(honest_score, place[-1], xerr=reach, color=INK, capsize=4, linewidth=1.2, label="95% interval")
+    ax.axvline(honest_score, color=HONEST, linewidth=1, zorder=0)
+    chance_line(ax, chance, vertical=True)
     for row, score in enumerate(rungs["score"]):
-        gap = "" if honest[row] else f"  ({round(score, 2) - round(result.score, 2):+.2f})"
+        gap = "" if honest[row] else f"  ({round(score, 2) - round(honest_score, 2):+.2f})"
         ax.text(1.02, row, f"{score:.2f}{gap}", va="center", fontsize=9, color=HONEST if honest[row] else INK)
     ax.set_yticks(place, rungs["title"])
     ax.get_yticklabels()[-1].set(color=HONEST, fontweight="bold")
@@ -58,7 +60,7 @@ def three_sets(result: Record, ax: Axes | None = None) -> Axes:
     ax.plot(place, table["training"], "o", color=MUTED, markerfacecolor="white", markersize=8, label="training rows")
     ax.plot(place, table["random"], "s", color=WRONG, markersize=6, label="random split")
     ax.plot(place, table["by_subject"], "o", color=HONEST, markersize=5, label="by subject")
-    chance_line(ax, result.chance)
+    chance_line(ax, metrics.chance(result.design))
     ax.set_xticks(place, table["model"])
     names = [f"\n\n{name} ({lines['rows'].iloc[0]:,} rows)" for name, lines in sets]
     below = ax.secondary_xaxis("bottom")

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from unfool.audit import probabilities
 from unfool.audit.record import Record
 from unfool.evaluation.explanations import LearningCurve
-from unfool.evaluation.results import Scored
+from unfool.evaluation.scored import Scored
 from unfool.plots.style import HONEST, INK, MUTED, axes, chance_line, legend, plain
 
 _SQUARE = (4.0, 4.0)

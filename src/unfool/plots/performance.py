@@ -8,7 +8,9 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from unfool.audit.record import Record
 from unfool.errors import InputError
-from unfool.evaluation.results import Scored
+from unfool.evaluation import metrics
+from unfool.evaluation.outcomes import Outcome
+from unfool.evaluation.scored import Scored
 from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend, plains
 
 _MOST_NAMED = 40
@@ -26,6 +28,8 @@ def subject_scores(result: Scored, ax: Axes | None = None) -> Axes:
         Where to draw; by default a new figure.
     """
     ax = axes(ax)
+    if result.metric == "auc":  # The dots are shares of right predictions, and so must the line be.
+        result = Scored(result.data, Outcome(result.design), result.held_out, result.folds, result.level)
     scores = result.by_subject["score"].sort_values(kind="stable")
     place = np.unique(np.linspace(0, len(scores) - 1, _MOST_DRAWN).astype(int))
     ax.axhspan(*result.interval, color=HONEST, alpha=0.1, linewidth=0, label="95% interval")
@@ -64,7 +68,7 @@ def class_outcomes(result: Scored, ax: Axes | None = None) -> Axes:
         shown = [f"{n:,}" if n > 0.012 * len(f"{n:,}") * 2 * of else "" for n, of in zip(counts, total, strict=True)]
         ax.bar_label(bars, shown, label_type="center", color="white", fontsize=8)
     ax.set_yticks(place, plains(confusion.index, 20))
-    ax.set(xlim=(0, 1), ylim=(len(place) - 0.4, -0.6), xlabel="Share of the class's rows")
+    ax.set(xlim=(0, 1), ylim=(len(place) - 0.4, -0.6), xlabel="Share of the class's predictions")
     legend(ax)
     return ax
 
@@ -145,7 +149,7 @@ def permutation_null(result: Record, ax: Axes | None = None) -> Axes:
     counts, edges = np.histogram(test.null.clip(0, 1), np.linspace(0, 1, 61))
     ax.stairs(counts, edges, fill=True, color="#aab4bf", label="shuffled labels")
     ax.axvline(test.observed, color=HONEST, linewidth=2, label="true labels")
-    chance_line(ax, result.chance, vertical=True)
-    ax.set(xlim=(0, 1.01), xlabel="Best score of any tested candidate", ylabel="Shuffles")
+    chance_line(ax, metrics.chance(result.design), vertical=True)
+    ax.set(xlim=(0, 1.01), xlabel="Best balanced accuracy of any tested candidate", ylabel="Shuffles")
     legend(ax)
     return ax

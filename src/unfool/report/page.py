@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from unfool.audit.conclusion import p_text
 from unfool.audit.record import Record
 from unfool.discovery import import_all
 from unfool.report import verdict
@@ -38,12 +39,12 @@ def render(result: Record) -> str:
     """An evaluation's report: the verdict, then what each module in `sections` has to say, by its `ORDER`."""
     modules = sorted(import_all("unfool.report.sections"), key=lambda module: module.ORDER)
     tiles = [
-        (f"{result.score:.2f}", f"score on {result.question.unseen}"),
+        (f"{result.score:.2f}", f"{verdict.score_name(result)} on {result.question.unseen}"),
         ("{:.2f} to {:.2f}".format(*result.interval), "95% interval"),
         (f"{result.chance:.2f}", "chance"),
     ]
     if result.p_value is not None:
-        tiles.append((f"{result.p_value:.2g}", "permutation p"))
+        tiles.append((p_text(result.p_value), "permutation p"))
     _, headline, *lines = verdict.verdict(result)
     sections = [section for module in modules for section in module.sections(result)]
     return page(f"Can the labels be predicted for {result.question.unseen}?", headline, lines, sections, tiles)

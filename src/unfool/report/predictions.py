@@ -13,6 +13,7 @@ def verdict(result: ScoredPredictions) -> list[str]:
         f"{name}: {figure(result)}; chance is {result.chance:.2f}.",
         f"Data: {extent(result)}.",
         f"Plain accuracy over rows, which large classes and long recordings dominate: {result.accuracy:.2f}.",
+        f"Cohen's kappa: {result.kappa:.2f}.",
     ]
     if len(present_classes(result)) == 2:
         two = two_class(result)

@@ -1,5 +1,7 @@
 """Bringing a finished report up to date with its lockbox."""
 
+from collections.abc import Mapping
+
 from bs4 import BeautifulSoup
 
 from unfool.audit.record import SetAside
@@ -8,8 +10,8 @@ from unfool.report.verdict import lockbox_lines, warning_lines
 _LOCKBOX_LINES = ("Lockbox", "Warning (repeated-analysis): The lockbox")
 
 
-def stamped(page: str, aside: SetAside) -> str:
-    """`page` with the lockbox's present state at the end of its verdict."""
+def stamped(page: str, aside: SetAside, amended: Mapping[str, str]) -> str:
+    """`page` with the lockbox's present state at the end of its verdict, and with some passages `amended`."""
     soup = BeautifulSoup(page, "html.parser")
     for line in soup.select("#verdict > p"):
         if line.text.startswith(_LOCKBOX_LINES):
@@ -19,4 +21,6 @@ def stamped(page: str, aside: SetAside) -> str:
             menu.insert_before(soup.new_tag("p", string=text))
         for text in warning_lines(aside.findings):
             menu.insert_before(soup.new_tag("p", attrs={"class": "warned"}, string=text))
+    for passage in soup.find_all(string=list(amended)):
+        passage.replace_with(amended[str(passage)])
     return str(soup)

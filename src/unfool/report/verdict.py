@@ -5,18 +5,26 @@ from collections.abc import Iterable
 from unfool.audit.findings import Finding
 from unfool.audit.probabilities import Estimate
 from unfool.audit.record import Record, SetAside
+from unfool.data.notes import RowsLeftOut
 from unfool.errors import count
-from unfool.evaluation.results import Scored
+from unfool.evaluation.outcomes import METRICS
+from unfool.evaluation.scored import Scored
 from unfool.storage.lockbox import Opening
 
 
 def verdict(result: Record) -> list[str]:
+    what = "" if score_name(result) == "score" else f" ({score_name(result)})"
     lines = [
-        f"Score on {result.question.unseen}: {figure(result)}; chance is {result.chance:.2f}.",
-        against_chance(result),
-        f"Data: {extent(result)}.",
-        f"Model: {chosen(result)}.",
+        f"Score on {result.question.unseen}{what}: {figure(result)}; chance is {result.chance:.2f}.",
+        result.conclusion.sentence,
     ]
+    if result.model.level is None and result.data.window and "recording" in result.levels:
+        whole = result.at("recording")
+        lines.append(f"Per recording, as `predict` answers: {figure(whole)}; chance is {whole.chance:.2f}.")
+    lines += [one.message for one in result.findings if one.severity == "note" and _belongs_on_top(one)]
+    splits = f", split {result.n_repeats} times" * (result.n_repeats > 1)
+    lines += [f"Data: {extent(result)}{splits}.", *(note for note in result.notes if isinstance(note, RowsLeftOut))]
+    lines.append(f"Model: {chosen(result)}.")
     if left_out := result.candidates.left_out:
         lines.append(f"Left out as too slow for data of this size: {', '.join(left_out)}.")
     if result.test is not None:
@@ -26,7 +34,11 @@ def verdict(result: Record) -> list[str]:
     lines += [one.message for one in result.findings if one.id == "repeated-analysis" and one.severity == "note"]
     if result.lockbox is not None:
         lines += lockbox_lines(result.lockbox)
-    return lines + warning_lines(result.findings)
+    return lines + warning_lines(one for one in result.findings if one.message != result.conclusion.sentence)
+
+
+def _belongs_on_top(note: Finding) -> bool:
+    return note.id in ("hidden-groups", "one-column")
 
 
 def warning_lines(findings: Iterable[Finding]) -> list[str]:
@@ -43,6 +55,11 @@ def lockbox_lines(aside: SetAside) -> list[str]:
     return [held, *tests] if tests else [f"{held} Score the final model on them once, with `unfool test`."]
 
 
+def score_name(result: Scored) -> str:
+    name = "score" if result.metric == "balanced" and result.level == "row" else METRICS[result.metric]
+    return name + f" per {result.level}" * (result.level != "row")
+
+
 def figure(result: Scored | Opening) -> str:
     return str(Estimate(result.score, (result.interval[0], result.interval[1])))
 
@@ -56,16 +73,3 @@ def extent(result: Scored) -> str:
 def chosen(result: Record) -> str:
     titles = [member.title for member in result.model.members]
     return titles[0] if len(titles) == 1 else f"an average of {len(titles)} models, led by {titles[0]}"
-
-
-def against_chance(result: Record) -> str:
-    if (test := result.permutation) is None:
-        return "Not tested against chance."
-    p = f"p = {test.p_value:.2g}, {count(len(test.null), 'permutation')}"
-    if test.floor > 0.05:
-        return f"Too few subjects to tell from chance: no result could give p below {test.floor:.2g}."
-    if test.p_value > 0.05:
-        return f"Cannot be told from chance ({p})."
-    if result.interval[0] <= result.chance:
-        return f"The labels carry signal ({p}), but the interval still includes chance."
-    return f"Better than chance ({p})."

@@ -18,18 +18,21 @@ def caveats(result: Evaluation, dropped: Sequence[str], ladder: pd.DataFrame) ->
             "A class cannot be learned while its only subject is held out. Add subjects with these classes.",
             {"classes": list(dropped)},
         )
-    if (floor := result.question.smallest_p) > 0.05:
+    question = result.question
+    units = count(question.n_units, "group" if question.grouped_by else "subject")
+    units += f", and labels that can change places only within each {listing(question.within)}" * bool(question.within)
+    if (floor := result.question.relabelling.smallest_p) > 0.05:
         yield Finding(
             "too-few-subjects",
             "warning",
-            f"With {count(result.n_subjects, 'subject')}, significance is out of reach: even a perfect score would "
-            f"give p = {floor:.2g}.",
+            f"With {units}, significance is out of reach: even a perfect score would give p = {floor:.2g}.",
             "Add subjects; more rows from the same ones do not help. For two classes, p below 0.05 takes 7 subjects "
             "with one class each, or 6 with both.",
             {"subjects": result.n_subjects, "smallest_p": floor},
         )
-    winner = ladder.set_index("rung")["score"].get("winner", 0.0)
-    gap, shown_gap = winner - result.score, round(winner, 2) - round(result.score, 2)
+    scores = ladder.set_index("rung")["score"]
+    winner, honest = scores.get("winner", 0.0), scores["honest"]
+    gap, shown_gap = winner - honest, round(winner, 2) - round(honest, 2)
     if shown_gap > 0:
         n_candidates = result.candidates.n_candidates
         yield Finding(

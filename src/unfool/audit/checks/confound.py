@@ -4,83 +4,96 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import chi2_contingency
 
-from unfool.audit.checks.proxies import without_columns
+from unfool.audit.checks.columns import Column, named_column
 from unfool.audit.findings import Finding
-from unfool.data.dataset import VECTOR_KINDS, Dataset
-from unfool.errors import InputError, listing
+from unfool.core.sampling import representatives
+from unfool.data.dataset import Dataset, groups
+from unfool.errors import InputError
+from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
-from unfool.evaluation.results import Evaluation, Scored
+from unfool.evaluation.scored import Scored
 
 _MOST_LEVELS, _BINS, _MOST_SHOWN = 8, 4, 30
-_ALARM = 0.05
+_ALARM = 0.01
 
 
-def with_confound(data: Dataset, confound: Any) -> tuple[Dataset, str]:
-    """The data with the confound in `meta` and not among the features, and its name there."""
-    if not isinstance(confound, str):
-        if np.shape(confound) != (len(data),):
-            raise InputError(
-                f"There are {len(data)} rows, but the confound has shape {np.shape(confound)}. Give one value for "
-                "each row, or a column's name."
-            )
-        name = str(getattr(confound, "name", None) or "confound")
-        return data.changed(meta=data.meta.assign(**{name: pd.Series(confound).to_numpy()})), name
-    features = list(data.columns) if data.kind in VECTOR_KINDS else []
-    if features == [confound]:
-        raise InputError(f"The confound {confound!r} is the only feature, so nothing is left to predict from.")
-    if confound in features:
-        return without_columns(data, [confound]), confound
-    if confound not in data.meta:
-        known = listing([*data.meta, *features], 30)
-        raise InputError(f"There is no column {confound!r} to check as a confound. Choose from {known}.")
-    return data, confound
+def confound_column(data: Dataset, confound: Any) -> Column:
+    """From its name, or its value for each row."""
+    if isinstance(confound, str):
+        return named_column(data, confound, "check as a confound")
+    if np.shape(confound) != (len(data),):
+        raise InputError(
+            f"There are {len(data)} rows, but the confound has shape {np.shape(confound)}. Give one value for "
+            "each row, or a column's name."
+        )
+    return Column(str(getattr(confound, "name", None) or "confound"), pd.Series(confound).reset_index(drop=True))
 
 
-def confounding(result: Evaluation, name: str) -> Finding:
-    level, levels = pd.factorize(_levels(result.data.meta[name]), sort=True)
-    alone, p_value = _alone(result.design, level)
-    # Where there are too many levels to show, those that can be scored come first.
-    one_class = pd.Series(result.design.labels).groupby(level).nunique().to_numpy() < 2
-    codes = np.sort(np.argsort(one_class, kind="stable")[:_MOST_SHOWN])
-    within = [_within(result, level == code, str(levels[code])) for code in codes]
-    scored = [line for line in within if line["score"] is not None]
-    predicts = p_value <= _ALARM or not scored
-    message = f"{name!r} predicts the label" if predicts else f"{name!r} cannot be shown to predict the label"
-    message += f": it alone scores {alone:.2f} (chance {result.chance:.2f}, p = {p_value:.2g})."
-    if scored:
-        shown = "; ".join("{level!r} {score:.2f} (chance {chance:.2f})".format(**line) for line in scored[:6])
-        message += f" Within its levels the model scores: {shown}{'; and more' if scored[6:] else ''}."
-        remedy = "Report the scores within levels: they show what the model knows beyond the confound."
-    else:
-        message += " No level holds two classes, so the model may have learned nothing else."
-        remedy = "No analysis can separate the two. Collect every class at every level."
-    evidence = {"column": name, "score": alone, "p_value": p_value, "levels": within}
-    return Finding("confound", "warning" if predicts else "note", message, remedy, evidence)
-
-
-def _levels(column: pd.Series) -> pd.Series:
-    """Text as it is. A measurement such as age is cut at its quartiles."""
+def confound_levels(column: pd.Series) -> pd.Series:
+    """Text and codes as they are. A measurement such as age is cut at its quartiles."""
     numbers = pd.to_numeric(column, errors="coerce")
-    if numbers.count() == column.count() and numbers.nunique() > _MOST_LEVELS:
+    is_measured = numbers.count() == column.count() and not Column(str(column.name), column).names_a_place
+    if is_measured and numbers.nunique() > _MOST_LEVELS:
         column = pd.qcut(numbers, _BINS, duplicates="drop")
     elif pd.api.types.is_float_dtype(column):
         column = column.map("{:.12g}".format, na_action="ignore")
     return column.astype(str).where(column.notna(), "(missing)")
 
 
+def confounding(result: Scored, name: str) -> Finding:
+    result = result.answers
+    level, levels = pd.factorize(confound_levels(result.data.meta[name]), sort=True)
+    alone, p_value = _alone(result.design, level)
+    # Where there are too many levels to show, those that can be scored come first.
+    one_class = pd.Series(result.design.labels).groupby(level).nunique().to_numpy() < 2
+    codes = np.sort(np.argsort(one_class, kind="stable")[:_MOST_SHOWN])
+    lines = [_in_level(result, level == code, str(levels[code])) for code in codes]
+    evidence = {"column": name, "score": alone, "p_value": p_value, "levels": lines, "within": None}
+    if one_class.all():
+        message = (
+            f"The label cannot be told apart from the confound {name!r}. No level holds two classes, so the model "
+            "may have learned nothing else."
+        )
+        remedy = "Collect every class at every level. If the column only restates the label, give it to --ignore."
+        return Finding("confound", "warning", message, remedy, evidence | {"explains": True})
+    within, predicts = _within(result, level, ~one_class), p_value <= _ALARM
+    message = f"{name!r} predicts the label" if predicts else f"{name!r} cannot be shown to predict the label"
+    message += f": it alone scores {alone:.2f} (chance {metrics.chance(result.design):.2f}, p = {p_value:.2g}). "
+    message += "Within its levels the model scores {score:.2f} ({low:.2f} to {high:.2f}; chance {chance:.2f}).".format(
+        **within
+    )
+    remedy = "Report the score within levels: it shows what the model knows beyond the confound."
+    return Finding("confound", "warning" if predicts else "note", message, remedy, evidence | {"within": within})
+
+
 def _alone(design: Design, level: np.ndarray) -> tuple[float, float]:
     """The score of guessing each level's likeliest class, and Pearson's p. A block counts once, not each row."""
-    from scipy.stats import chi2_contingency  # Importing it takes longer than a small study.
-
     table = np.zeros((level.max() + 1, len(design.classes)))
     np.add.at(table, (level, design.labels), design.weights)
     p_value = chi2_contingency(table, correction=False).pvalue
     return float(np.sum((table / table.sum(axis=0)).max(axis=1)) / table.shape[1]), float(p_value)
 
 
-def _within(result: Evaluation, rows: np.ndarray, level: str) -> dict[str, Any]:
-    scored = Scored(result.data.take(rows), result.outcome.take(rows), result.probabilities[rows])
-    line = {"level": level, "subjects": scored.n_subjects, "classes": int(np.count_nonzero(scored.design.class_sizes))}
-    figures = (scored.score, *scored.interval, scored.chance) if scored.chance < 1 else (None,) * 4
+def _in_level(result: Scored, rows: np.ndarray, level: str) -> dict[str, Any]:
+    scored = result.take(rows)
+    n_classes = int(np.count_nonzero(scored.design.class_sizes))
+    figures = (scored.score, *scored.interval, scored.chance) if n_classes > 1 else (None,) * 4
+    line = {"level": level, "subjects": scored.n_subjects, "classes": n_classes}
     return line | dict(zip(("score", "low", "high", "chance"), figures, strict=True))
+
+
+def _within(result: Scored, level: np.ndarray, mixed: np.ndarray) -> dict[str, Any]:
+    """The mean balanced accuracy of the `mixed` levels, each weighted by the harmonic mean of its class sizes."""
+    whole, stratum = result.design, groups(level, result.design.labels)
+    design = Design.of(stratum, whole.subject, whole.unit[whole.subject])
+    recalls = np.bincount(design.block, np.mean(result.decisions == whole.labels, axis=0)) / design.block_sizes
+    own = level[representatives(stratum)]
+    n_classes = np.bincount(own)
+    of_level = mixed * n_classes**2 / np.bincount(own, 1 / design.class_sizes)
+    of_level /= of_level.sum()
+    weights = (of_level[own] / n_classes[own] / design.class_sizes)[design.block_label]
+    score, chance = float(weights @ recalls), float(of_level @ (1 / n_classes))
+    low, high = metrics.limits(score, chance, metrics.spread(design, recalls, weights))
+    return {"score": score, "low": low, "high": high, "chance": chance, "above_chance": low > chance}

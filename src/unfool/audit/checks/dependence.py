@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from unfool.audit.checks.confound import confound_levels
 from unfool.audit.findings import Finding
 from unfool.audit.values import standardised
 from unfool.core.sampling import evenly, places
@@ -20,12 +21,12 @@ def subject_leakage(result: Evaluation, X: np.ndarray, ladder: pd.DataFrame) -> 
     if "rows" not in scores:
         return []
     claimed = float(scores.reindex(["rows", "recordings"]).max())
-    evidence = {"random_split_score": claimed, "gap": claimed - result.score}
+    evidence = {"random_split_score": claimed, "gap": claimed - scores["honest"]}
     found = _recognisable(result, X, design.subject, groups(design.block, result.data.recordings))
     recognised = found is not None and found["p_value"] <= _ALARM
     if not recognised and evidence["gap"] < _VISIBLE_GAP:
         return []
-    message = f"A random split would have claimed {claimed:.2f}, against the honest {result.score:.2f}."
+    message = f"A random split would have claimed {claimed:.2f}, against the honest {scores['honest']:.2f}."
     if found and recognised:
         message = (
             f"Subjects are recognisable: {found['same_group']:.0%} of recordings lie nearest to another of the same "
@@ -35,40 +36,46 @@ def subject_leakage(result: Evaluation, X: np.ndarray, ladder: pd.DataFrame) -> 
         "The score reported here is not affected, since it keeps subjects apart. Do not report a random split of "
         "these data, and do not compare with figures that came from one."
     )
-    severity = "warning" if recognised and evidence["gap"] >= _VISIBLE_GAP / 2 else "note"
-    return [Finding("subject-leakage", severity, message, remedy, evidence | (found or {}))]  # type: ignore[arg-type]
+    return [Finding("subject-leakage", "note", message, remedy, evidence | (found or {}))]
 
 
 def hidden_groups(result: Evaluation, X: np.ndarray) -> list[Finding]:
     """For data that name no groups. Silence proves nothing: a shuffled file hides them."""
     design = result.design
-    if not result.data.independent and len(design.subjects) < result.n_rows:
+    if result.question.grouped_by or (not result.data.independent and len(design.subjects) < result.n_rows):
         return []
     remedy = (
         "The score may be too high. Give --subject the column that says which person, batch or session each row is "
         "from. Slow drift, or a file sorted by a feature, can also cause this."
     )
     first = np.sort(np.unique(design.unit[design.subject], return_index=True)[1])
-    if (correlation := _neighbour_correlation(result, X, first)) is not None:
+    # Sites are listed together and differ, which is known already.
+    stratum = groups(design.labels, *(confound_levels(result.data.meta[name]) for name in result.question.within))
+    if (correlation := _neighbour_correlation(X, first, stratum, result.seed)) is not None:
         message = (
             f"Neighbouring rows are not independent: within a class, each resembles the next (correlation "
-            f"{correlation:.2f}), as repeats from one subject would."
+            f"{correlation:.2f}), as repeats from one subject would. Recognising those may be all that the model does."
         )
-        return [Finding("hidden-groups", "warning", message, remedy, {"correlation": correlation})]
+        return [Finding("hidden-groups", "warning", message, remedy, {"correlation": correlation, "explains": True})]
     for name, column in list(result.data.meta.select_dtypes(exclude="float").items())[:5]:
         text = column.astype(str)
         # Names such as S01_1 and S01_2 tell the group in all but their last number.
         stems = text.str.replace(r"[_. -]\d+(\.[A-Za-z]\w*)?$", "", regex=True) if text.is_unique else text
         group = pd.factorize(stems, use_na_sentinel=False)[0]
-        if not max(4, len(design.classes)) < group.max() + 1 <= len(design.subjects) / 2:
+        if (
+            name in result.question.within
+            or not max(4, len(design.classes)) < group.max() + 1 <= len(design.subjects) / 2
+        ):
             continue
         found = _recognisable(result, X, group, design.unit[design.subject])
         if found and found["p_value"] < _ALARM and found["same_group"] > 1.5 * found["by_chance"]:
             message = (
                 f"Rows are not independent: {found['same_group']:.0%} lie nearest to another with a like "
-                f"{str(name)!r} ({found['by_chance']:.0%} by chance)."
+                f"{str(name)!r} ({found['by_chance']:.0%} by chance). Recognising those may be all that the model does."
             )
-            return [Finding("hidden-groups", "warning", message, remedy, {"column": str(name), **found})]
+            return [
+                Finding("hidden-groups", "warning", message, remedy, {"column": str(name), "explains": True, **found})
+            ]
     return []
 
 
@@ -99,12 +106,11 @@ def _recognisable(result: Evaluation, X: np.ndarray, group: np.ndarray, item: np
     return {"same_group": float(observed), "by_chance": float(null.mean()), "p_value": float(p_value)}
 
 
-def _neighbour_correlation(result: Evaluation, X: np.ndarray, rows: np.ndarray) -> float | None:
-    """Between consecutive rows of a class, in the more correlated features; None if shuffled orders reach it."""
-    labels = result.design.labels[rows]
-    rows = rows[places(labels) < max(10, _ORDER_ROWS // len(result.design.classes))]
-    rows = rows[np.argsort(result.design.labels[rows], kind="stable")]
-    labels = result.design.labels[rows]
+def _neighbour_correlation(X: np.ndarray, rows: np.ndarray, stratum: np.ndarray, seed: int) -> float | None:
+    """Between consecutive rows of a stratum, in the more correlated features; None if shuffled orders reach it."""
+    rows = rows[places(stratum[rows]) < max(10, _ORDER_ROWS // (stratum.max() + 1))]
+    rows = rows[np.argsort(stratum[rows], kind="stable")]
+    labels = stratum[rows]
     ranks = pd.DataFrame(X[np.ix_(rows, evenly(X.shape[1], _ORDER_FEATURES))]).groupby(labels).rank().to_numpy()
     Z = np.vstack([standardised(ranks[labels == label]) for label in np.unique(labels)])
     Z, follows = Z[:, Z.any(axis=0)], np.flatnonzero(np.diff(labels) == 0)
@@ -115,6 +121,6 @@ def _neighbour_correlation(result: Evaluation, X: np.ndarray, rows: np.ndarray) 
         products = np.einsum("ij,ij->j", Z[order[follows]], Z[order[follows + 1]]) / len(follows)
         return float(np.quantile(products, 0.8))
 
-    observed, rng = correlation(np.arange(len(Z))), np.random.default_rng([result.seed, 1 << 24])
+    observed, rng = correlation(np.arange(len(Z))), np.random.default_rng([seed, 1 << 24])
     shuffled = (correlation(np.argsort(labels + rng.random(len(Z)))) for _ in range(_ORDER_DRAWS))
     return observed if observed >= _LEAST_CORRELATION and all(one < observed for one in shuffled) else None

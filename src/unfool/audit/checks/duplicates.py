@@ -5,14 +5,17 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from unfool.audit.checks.row_matching import copy_pairs, linked
+from unfool.audit.checks.row_matching import copy_pairs, interpolated
+from unfool.audit.checks.shared_runs import shared_runs
 from unfool.audit.findings import Finding
+from unfool.audit.values import as_table
+from unfool.core.sampling import linked
 from unfool.data.dataset import VECTOR_KINDS, Dataset, groups
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import evaluable
 
 _REMEDY = "Find out how the copies arose. Remove them, and give one person one name throughout."
-_MOST_SHOWN = 20
+_MOST_SHOWN, _KINDS = 20, ("exact", "near", "trimmed")
 
 
 def keep_copies_together(data: Dataset) -> tuple[np.ndarray | None, np.ndarray | None, list[Finding]]:
@@ -20,15 +23,16 @@ def keep_copies_together(data: Dataset) -> tuple[np.ndarray | None, np.ndarray |
     subject = groups(data.subjects)
     exact, near = copy_pairs(data.X, subject)
     near = near[:, ~_most_of_class(near, groups(data.labels))]
-    pairs = np.hstack([exact, near])
+    trimmed = _runs(data.X, data.kind, subject, np.hstack([exact, near]))
+    pairs = np.hstack([exact, near, trimmed])
     if not pairs.size:
         return None, None, []
     across = pairs[:, subject[pairs[0]] != subject[pairs[1]]]
     n_clashing = int(np.sum(data.labels[pairs[0]] != data.labels[pairs[1]]))
-    evidence = {"exact": exact.shape[1], "near": near.shape[1], "across_subjects": across.shape[1]}
-    evidence |= {"with_different_labels": n_clashing}
+    evidence = {"exact": exact.shape[1], "near": near.shape[1], "trimmed": trimmed.shape[1]}
+    evidence |= {"across_subjects": across.shape[1], "with_different_labels": n_clashing}
     shown = {**evidence, "pairs": [[_place(data, row) for row in pair] for pair in pairs.T[:_MOST_SHOWN]]}
-    kinds = [count(evidence[kind], f"{kind} copy", f"{kind} copies") for kind in ("exact", "near") if evidence[kind]]
+    kinds = [count(evidence[kind], f"{kind} copy", f"{kind} copies") for kind in _KINDS if evidence[kind]]
     example = " and ".join(_place(data, row) for row in (across if across.size else pairs)[:, 0])
     message = f"Found {' and '.join(kinds)} among the rows, such as {example}."
     if n_clashing:
@@ -51,7 +55,8 @@ def without_copies_of(data: Dataset, test: Dataset) -> tuple[Dataset, list[Findi
     if (both := _joined(data, test)) is None:
         return test, []
     n, side = len(data), np.repeat([0, 1], [len(data), len(test)])
-    family = linked(np.hstack(copy_pairs(both, side)), len(both))
+    pairs = np.hstack(copy_pairs(both, side))
+    family = linked(np.hstack([pairs, _runs(both, data.kind, side, pairs)]), len(both))
     copied = np.isin(family[n:], family[:n])
     if not copied.any():
         return test, []
@@ -67,6 +72,35 @@ def without_copies_of(data: Dataset, test: Dataset) -> tuple[Dataset, list[Findi
     message = f"The test data copy {count(int(copied.sum()), 'training row')}, so the test leaves out {whom}."
     evidence = {"copies_in_test": int(copied.sum()), "left_out": [str(name) for name in names[:_MOST_SHOWN]]}
     return test.take(~tainted), [Finding("duplicates", "warning", message, _REMEDY, evidence)]
+
+
+def without_interpolated(data: Dataset, test: Dataset | None) -> tuple[np.ndarray, Dataset | None, list[Finding]]:
+    """A mask of the rows that were measured, and the test data without those that were not."""
+    both = None if test is None else _joined(data, test)
+    X = data.X if both is None else both
+    made = interpolated(as_table(X)) if X.dtype != object else np.zeros(len(X), dtype=bool)
+    if not made.any():
+        return ~made[: len(data)], test, []
+    own, theirs = np.split(made, [len(data)])
+    counts = pd.Series(data.labels[own]).value_counts().sort_index()
+    where = [f"{n:,} of {str(label)!r}" for label, n in counts.items()] + [f"{theirs.sum():,} in the test"] * int(
+        theirs.any()
+    )
+    message = (
+        f"{count(int(made.sum()), 'row')} lie on the line between two others, as SMOTE makes them, and were left "
+        f"out: {', '.join(where)}."
+    )
+    remedy = "Give only rows that were measured. Classes are weighted equally here, so none needs filling up."
+    finding = Finding("duplicates", "warning", message, remedy, {"interpolated": int(made.sum())})
+    return ~own, test.take(~theirs) if test and theirs.any() else test, [finding]
+
+
+def _runs(X: np.ndarray, kind: str, subject: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The pairs of recordings that share a run of samples, and are not `known` to be copies."""
+    if kind in VECTOR_KINDS:
+        return known[:, :0]
+    family, pairs = linked(known, len(X)), shared_runs(X, subject)
+    return pairs[:, family[pairs[0]] != family[pairs[1]]]
 
 
 def _most_of_class(pairs: np.ndarray, label: np.ndarray) -> np.ndarray:

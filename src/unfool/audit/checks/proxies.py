@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
+from unfool.audit.checks.clocks import counts_rows
 from unfool.audit.findings import Finding
 from unfool.core.sampling import stratified_sample
 from unfool.data.dataset import Dataset
@@ -14,34 +15,16 @@ from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
 from unfool.evaluation.results import Evaluation
 
-_MOST_ROWS, _SHORTLIST, _FEWEST_COUNTED = 2000, 32, 12
+_MOST_ROWS, _SHORTLIST = 2000, 32
 _PERFECT, _ORDINARY, _CODE_NOISE, _MOST_PROXIES = 0.97, 0.85, 0.05, 3
 _ALARM = 0.01
-
-
-def without_columns(data: Dataset, names: list[str]) -> Dataset:
-    """The named features moved to `meta`."""
-    if not (names := [name for name in names if name in data.columns]):
-        return data
-    moved = {name: data.X[:, data.columns.index(name)] for name in names}
-    return data.select([name for name in data.columns if name not in moved]).changed(meta=data.meta.assign(**moved))
-
-
-def row_counters(data: Dataset) -> list[str]:
-    """A table's columns that number its rows. More than two are ranks, which are features."""
-    if data.kind != "table" or len(data) < _FEWEST_COUNTED:
-        return []
-    steps = np.diff(np.sort(data.X[:_FEWEST_COUNTED], axis=0), axis=0)
-    suspects = np.flatnonzero(np.all((steps > 0) & (steps % 1 == 0), axis=0))
-    names = [data.columns[j] for j in suspects.tolist() if _counts(data.X[:, j])]
-    return names if len(names) < min(3, len(data.columns)) else []
 
 
 def label_proxies(result: Evaluation) -> list[Finding]:
     rows = stratified_sample(result.design.labels, _MOST_ROWS)
     design = result.design.take(rows)
-    own = _columns if result.data.kind == "table" else _length
-    return [*own(result.data, rows, design), *_file_order(result, rows, design)]
+    columns = _columns(result.data, rows, design) if result.data.kind == "table" else []
+    return [*columns, *_file_order(result, rows, design)]
 
 
 def _columns(data: Dataset, rows: np.ndarray, design: Design) -> list[Finding]:
@@ -74,29 +57,12 @@ def _columns(data: Dataset, rows: np.ndarray, design: Design) -> list[Finding]:
     return [Finding("label-proxy", "warning", message, remedy, {"columns": names, "score": scores[flagged[0]]})]
 
 
-def _length(data: Dataset, rows: np.ndarray, design: Design) -> list[Finding]:
-    """Heart beats must tell by both count and duration, since either alone follows from the heart rate."""
-    if data.kind == "spectra" or data.window:
-        return []
-    lengths = [[series.shape[-1] for series in data.X[rows]]]
-    if data.kind == "rr":
-        lengths.append([np.nansum(np.abs(rr_ms)) for rr_ms in data.X[rows]])
-    X = np.log1p(np.transpose(lengths))
-    score, chance = _threshold_scores(X, design).min(), metrics.chance(design)
-    # Recordings cut to one duration still differ by a beat, and by more where beats are slow.
-    if score < chance + 0.6 * (1 - chance) or X.std(axis=0).min() < 0.02 or _p_values(X, design).max() > _ALARM:
-        return []
-    message = f"The recordings' length gives the label away: it alone scores {score:.2f}."
-    remedy = "Many features depend on length, so the score may be too high. Cut to one length with --window."
-    return [Finding("label-proxy", "warning", message, remedy, {"proxy": "length", "score": score})]
-
-
 def _file_order(result: Evaluation, rows: np.ndarray, design: Design) -> list[Finding]:
     """Only a note: most files are sorted by label, and no model here sees the order."""
     meta = result.data.meta
     distinct = [name for name in meta if meta[name].iloc[:100].is_unique]
     numbers = {str(name): pd.to_numeric(meta[name], errors="coerce").to_numpy(float) for name in distinct}
-    counters = {name: values[rows] for name, values in numbers.items() if _counts(values)}
+    counters = {name: values[rows] for name, values in numbers.items() if counts_rows(values)}
     scores = _threshold_scores(np.column_stack([rows, *counters.values()]), design)
     if scores.max() < _PERFECT or _sorted_by_luck(design) > _ALARM:
         return []
@@ -135,9 +101,3 @@ def _sorted_by_luck(design: Design) -> float:
     """The chance that blocks in a random order fall into one stretch per class."""
     sizes = np.bincount(design.block_label)
     return float(np.exp(lgamma(len(sizes) + 1) + sum(lgamma(n + 1) for n in sizes) - lgamma(sizes.sum() + 1)))
-
-
-def _counts(values: np.ndarray) -> bool:
-    """Whether these are distinct whole numbers that mostly follow on, since rows may have been moved or deleted."""
-    steps = np.diff(np.sort(values))
-    return bool(np.all((steps > 0) & (steps % 1 == 0)) and np.mean(steps == 1) > 0.8)

@@ -2,17 +2,16 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from unfool.audit.values import as_table, centre_and_spread, in_parts, row_hashes, standardised
-from unfool.core.sampling import evenly
+from unfool.core.sampling import chunks, evenly
 
 _REFERENCE_ROWS, _MOST_COLUMNS, _MOST_JUDGED, _MOST_SUSPECTS = 500, 128, 300, 5000
 _ODDS = 100  # against coincidence anywhere in the data
 _SKETCH, _FEWEST_FINE_COLUMNS, _NEIGHBOURS, _MANY = 12, 4, 12, 10
 _FAINTEST = 1e-3  # the least spread, as a share of the largest, that a direction is scaled up from
+_PROBED, _WIDEST_ANGLE = 100, 0.1  # in radians; rounding the values bends a line
 _NEAR = 0.15  # the most that a copy lies away, as a share of the distance to the other neighbours
 
 
@@ -27,9 +26,34 @@ def copy_pairs(X: np.ndarray, subject: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return np.array([first[pattern[later]], later]), first[_near_pairs(table, first, subject[first])]
 
 
-def linked(pairs: np.ndarray, n: int) -> np.ndarray:
-    """For each of `n` things, a number that it shares with all that the (2, pair) links join it to."""
-    return connected_components(coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(n, n)), directed=False)[1]
+def interpolated(table: np.ndarray) -> np.ndarray:
+    """A mask of the rows that lie on the line between two others, as those do that SMOTE makes."""
+    found, (filled, sketch) = np.zeros(len(table), dtype=bool), _sketch(table, np.arange(len(table)))
+    if len(sketch) < 3 * _MANY // 2 or not _between(sketch, evenly(len(sketch), _PROBED)).sum() >= 2:
+        return found
+    # With the first ones gone, the ends of the longer lines come into view.
+    left = np.arange(len(sketch))
+    while (between := _between(sketch[left], np.arange(len(left)))).any():
+        left = left[~between]
+    found[np.delete(filled, left)] = True
+    return found & (found.sum() >= _MANY // 2)
+
+
+def _between(points: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    """Whether one of a point's nearest neighbours has another neighbour exactly opposite.
+
+    In d dimensions two directions lie within a small angle of each other with a chance of about angle^(d - 1).
+    """
+    k, tree = min(len(points) - 1, 256 if len(points) < 5000 else 64), KDTree(points, balanced_tree=False)
+    sizes = np.linalg.svd(np.diff(points[evenly(len(points), _REFERENCE_ROWS)], axis=0), compute_uv=False)
+    if k < 2 or (dimension := np.sum(sizes > 0.1 * sizes[0])) < _FEWEST_FINE_COLUMNS:
+        return np.zeros(len(asked), dtype=bool)
+    angle, found = min(_WIDEST_ANGLE, (_ODDS * 3 * k * len(points)) ** (-1 / (dimension - 1))), []
+    for some in chunks(asked, k * points.shape[1]):
+        distances, neighbours = tree.query(points[some], k + 1, eps=1)
+        directions = (points[neighbours[:, 1:]] - points[some, None]) / np.maximum(distances[:, 1:, None], 1e-300)
+        found.append((directions[:, :3] @ directions.mT).min(axis=(1, 2)) < -np.cos(angle))
+    return np.concatenate(found)
 
 
 def _beyond_coincidence(table: np.ndarray, first: np.ndarray, repeated: np.ndarray) -> np.ndarray:
@@ -52,7 +76,7 @@ def _beyond_coincidence(table: np.ndarray, first: np.ndarray, repeated: np.ndarr
     rare = np.zeros(len(judged), dtype=bool)
     for number, (row, pattern) in enumerate(zip(rows, repeated[judged], strict=True)):
         same = reference[others != pattern] == row
-        surprise = -np.log(np.minimum(1, (same.sum(axis=0) + ties) / len(same)))
+        surprise = -np.log(np.minimum(1, (same.sum(axis=0) + ties) / len(same))) * np.isfinite(row)
         # A flat row is a dead sensor or an empty line, which two subjects can well share.
         flat = len(np.unique(row[np.isfinite(row)])) < 2
         rare[number] = not flat and (~same @ surprise).min() / 2 > np.log(_ODDS * len(table))
@@ -67,8 +91,9 @@ def _near_pairs(table: np.ndarray, rows: np.ndarray, subject: np.ndarray) -> np.
     In d dimensions, a row has one of its k neighbours within a share r of the k-th's distance with
     chance k r^d.
     """
-    k = min(_NEIGHBOURS, len(rows) // 5)
-    if k < 2 or (sketch := _sketch(table, rows)) is None:
+    filled, sketch = _sketch(table, rows)
+    rows, subject = rows[filled], subject[filled]
+    if (k := min(_NEIGHBOURS, len(rows) // 5)) < 2:
         return np.empty((2, 0), dtype=int)
     tree = KDTree(sketch, balanced_tree=False, compact_nodes=False)
 
@@ -97,21 +122,32 @@ def _near_pairs(table: np.ndarray, rows: np.ndarray, subject: np.ndarray) -> np.
     near |= others & (distances < np.minimum(proven, 2 * _NEAR * distances[:, k:]))
     rest = rest[gaps[rest] < proven]
     pairs = [np.repeat(judged, near.sum(axis=1)), neighbours[near]], [tree.indices[rest], nearest[rest]]
-    return np.unique(np.sort(np.hstack(pairs), axis=0), axis=1)
+    return filled[np.unique(np.sort(np.hstack(pairs), axis=0), axis=1)]
 
 
-def _sketch(table: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
-    """A few mixtures of the columns. Those of few values, or mostly one, have no nearness to measure."""
+def _sketch(table: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the `rows` that have enough values, and a few mixtures of their columns.
+
+    Columns of few values, or mostly one, have no nearness to measure. Nor have mostly empty rows.
+    """
     reference = table[rows[evenly(len(rows), min(_REFERENCE_ROWS, max(50, (1 << 20) // table.shape[1])))]]
     ordered, quarter = np.sort(reference, axis=0), len(reference) // 4
     varied = (np.diff(ordered, axis=0) > 0).sum(axis=0) >= min(20, len(reference) // 2)
     fine = np.flatnonzero(varied & ~np.any(ordered[quarter:] == ordered[:-quarter], axis=0))
     if len(fine) < _FEWEST_FINE_COLUMNS:
-        return None
+        return rows[:0], np.empty((0, 0))
     mixing = np.zeros((table.shape[1], min(len(fine), _SKETCH)))
     mixing[fine] = np.linalg.qr(np.random.default_rng(0).standard_normal((len(fine), mixing.shape[1])))[0]
     frame = centre_and_spread(reference)
     # Spectra vary mostly along a line or two, where close neighbours are common. Shrinking those lets the rest tell.
     _, sizes, axes = np.linalg.svd(standardised(reference, frame) @ mixing, full_matrices=False)
     mixing = mixing @ axes.T / np.maximum(sizes, _FAINTEST * sizes[0])
-    return np.concatenate([standardised(part, frame) @ mixing for part in in_parts(table)])[rows]
+    sketch = np.concatenate([standardised(part, frame) @ mixing for part in in_parts(table)])[rows]
+    if len(fine) < _SKETCH:
+        # In a few rounded columns rows meet or line up by coincidence, unless the rounding is undone.
+        steps = np.diff(ordered, axis=0)
+        step = np.where(varied, np.min(steps, axis=0, where=steps > 0, initial=np.inf), 0) / frame[1]
+        sketch += np.random.default_rng(0).uniform(-0.5, 0.5, (len(rows), len(fine))) * step[fine] @ mixing[fine]
+    n_values = np.concatenate([np.sum(~np.isnan(part[:, fine]), axis=1) for part in in_parts(table)])[rows]
+    filled = np.flatnonzero(n_values >= max(mixing.shape[1], len(fine) / 2))
+    return filled, sketch[filled]

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.random import default_rng
 
-from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of
+from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of, without_interpolated
+from unfool.audit.checks.grouping import find_grouping
 from unfool.audit.lockbox.fingerprint import locked_fingerprints, locked_rows, study_fingerprint
 from unfool.audit.provenance import Origin, earlier_scores
 from unfool.audit.record import SetAside
@@ -20,7 +21,7 @@ from unfool.data.dataset import Dataset
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import Design, evaluable
 from unfool.evaluation.model import score_once
-from unfool.evaluation.results import Scored
+from unfool.evaluation.scored import Scored
 from unfool.storage import lockbox, model_file
 from unfool.storage.lockbox import Lockbox, Opening
 from unfool.storage.runs import MODEL, recorded_run
@@ -72,6 +73,7 @@ def lock(
                 f"({boxes[0].file_name}). Drawing another would put them back into use. Go on with `unfool evaluate`."
             )
         design = Design.of(data.labels, data.subjects, keep_copies_together(data)[0])
+        design = design.joined(*find_grouping(data, design).held_out.values())
         chosen = _named(design, subjects) if len(subjects) else _drawn(design, share, seed)
         mask = np.isin(design.unit, design.unit[chosen])[design.subject]
         _require_enough(data, design, mask)
@@ -110,8 +112,8 @@ def open_lockbox(data: Dataset, origin: Origin, force: bool = False) -> tuple[Op
                 "model chosen after that score gets no clean test. Report the first, or pass --force: every report "
                 "will then say so."
             )
-        test = data.take(mask) if mask.all() else without_copies_of(data.take(~mask), data.take(mask))[0]
-        scored = score_once(model, test, run["dropped_classes"])
+        test = data.take(mask) if mask.all() else _fair(data.take(~mask), data.take(mask))
+        scored = score_once(model, test, run["dropped_classes"], run.get("metric", "balanced"))
         title = " + ".join(member.title for member in model.members[:2]) + " + ..." * (len(model.members) > 2)
         figures = scored.score, list(scored.interval), scored.chance, scored.n_subjects, scored.n_rows
         opening = Opening(digest, title, _now(), *figures)
@@ -119,6 +121,10 @@ def open_lockbox(data: Dataset, origin: Origin, force: bool = False) -> tuple[Op
         for box in boxes:
             lockbox.save(box, origin.folders)
     return opening, summary(data, mask, boxes), scored
+
+
+def _fair(rest: Dataset, locked: Dataset) -> Dataset:
+    return without_copies_of(rest, without_interpolated(rest, locked)[1] or locked)[0]
 
 
 def _named(design: Design, subjects: Sequence[str]) -> np.ndarray:

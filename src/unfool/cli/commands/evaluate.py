@@ -23,6 +23,12 @@ def _folds(ctx: click.Context, option: click.Parameter, text: str | None) -> int
 @click.option("--features", metavar="A,B", default="auto", help="Feature sets to choose among.")
 @click.option("--models", metavar="A,B", default="auto", help="Models to choose among.")
 @click.option("--folds", metavar="N|subject", callback=_folds, help="Outer folds.  [default: up to 10]")
+@click.option(
+    "--repeats", type=click.IntRange(1), metavar="N", help="Splits to average.  [default: by the study's size]"
+)
+@click.option("--metric", type=click.Choice(["balanced", "accuracy", "auc"]), default="balanced", show_default=True)
+@click.option("--level", type=click.Choice(["row", "recording", "subject"]), help="What gets one prediction.")
+@click.option("--new", metavar="COL,...", default="", help="What must be new, such as the cage.  [default: as found]")
 @click.option("--permutations", type=click.IntRange(0), default=199, show_default=True, help="0 skips the test.")
 @click.option("--test", type=click.Path(path_type=Path), metavar="DATA", help="Other subjects, to score once.")
 @click.option("--confound", metavar="COL", help="A column, such as the site, that might predict the label.")
@@ -35,6 +41,10 @@ def evaluate(
     features: str,
     models: str,
     folds: int | str | None,
+    repeats: int | None,
+    metric: str,
+    level: str | None,
+    new: str,
     permutations: int,
     test: Path | None,
     confound: str | None,
@@ -69,6 +79,10 @@ def evaluate(
             seed,
             jobs,
             folds=folds,
+            repeats=repeats,
+            metric=metric,
+            level=level,
+            new=new,
             test=held_out,
             confound=confound,
             scheduler=scheduler,

@@ -5,7 +5,7 @@ import click
 
 from unfool.cli.console import say, write_table
 from unfool.cli.options import some_reading_options
-from unfool.errors import count
+from unfool.errors import InputError, count
 
 
 @click.command()
@@ -14,7 +14,7 @@ from unfool.errors import count
 @some_reading_options(
     "kind", "rate", "label", "subject", "recording", "ignore", "pattern", "channels", "layout", "sheet", "encoding"
 )
-@click.option("--per-window", is_flag=True, help="One line per window, not per recording.")
+@click.option("--per-window", is_flag=True, help="One line per window or row, not per recording or subject.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="CSV", help="[default: print]")
 def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **reading: Any) -> None:
     """Apply a saved model to new rows or raw recordings.
@@ -23,6 +23,7 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     columns are those of the training data, unless options say otherwise.
     """
     import numpy as np
+    import pandas as pd
 
     from unfool.data.beats import FEWEST_BEATS
     from unfool.data.windows import cut
@@ -34,14 +35,20 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     model = load(model_path)
     assumed = {name: value for name, value in _as_in_training(model, reading["kind"]).items() if not reading.get(name)}
     rows = read_measurements(data, **reading | assumed)
-    if per_window and model.window:
-        rows = cut(rows, model.window)[0]
+    level = "row" if per_window else model.level
+    if level == "row" and model.window:
+        rows = cut(rows, model.window, keep_short=True)[0]
     # Wrist devices leave some segments nearly without beats, which should not hold up the rest.
     usable = np.flatnonzero(usable_rows(rows)) if rows.kind == "rr" else np.arange(0)
     usable = usable if len(usable) else np.arange(len(rows))
-    table = model.table(rows.take(usable)).set_axis(usable)
-    table = table if len(table) == len(rows) else table.astype({"prediction": str})  # or class 1 would become 1.0
+    group = _groups(rows, data, level if level == "subject" or not model.window else None, reading)
+    shared = () if group is None else (group[usable],)
+    table = model.table(rows.take(usable), *shared).set_axis(usable if group is None else pd.unique(group[usable]))
     described = rows.meta.drop(columns=table.columns, errors="ignore")
+    if group is not None:
+        by_group = described.groupby(group)
+        described = by_group.first().loc[:, (by_group.nunique(dropna=False) == 1).all()]
+    table = table if len(table) == len(described) else table.astype({"prediction": str})  # or class 1 would become 1.0
     write_table(described.join(table), out, sources=(model_path, model_path / MODEL, *input_files(data, rows)))
     notes = list(rows.notes)
     if "rate" in assumed and rows.rate:
@@ -49,6 +56,25 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     if n_unusable := len(rows) - len(usable):
         notes.append(f"No prediction was made for {count(n_unusable, 'row')} with under {FEWEST_BEATS} normal beats.")
     say(notes, aside=True)
+
+
+def _groups(rows: Any, path: Path, level: str | None, reading: dict[str, Any]) -> Any:
+    """Per row, the number of its subject or recording; None if each row gets its own prediction."""
+    from unfool.data.dataset import groups
+    from unfool.io import names
+
+    if level not in ("subject", "recording") or len(rows) == 1:
+        return None
+    known = list(rows.meta)
+    subject, recording = (names.find(known, str(reading[role] or role)) for role in ("subject", "recording"))
+    subject = names.find(known, "subject") if reading["pattern"] else subject
+    recording = recording or names.find(known, "file")
+    if (subject if level == "subject" else recording) is None:
+        raise InputError(
+            f"This model gives one prediction per {level}, and {path} has no column {reading[level] or level!r}. Name "
+            f"it with --{level}, or give --per-window for a line per row."
+        )
+    return groups(*(rows.meta[name].to_numpy() for name in (subject, level == "recording" and recording) if name))
 
 
 def _as_in_training(model: Any, given_kind: str | None) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def simulated_study(generator: str, design: str, n_subjects: int, effect: float,
 
     Parameters
     ----------
-    generator : {"G1", "G2", "G3", "G4", "G5"}
+    generator : {"G1", "G2", "G3", "G4", "G5", "G6", "G7"}
         How values vary: normal subject effects, some subjects without signal, heavy tails and drift, some subjects
         who look like another class, or two kinds of subject.
     design : {"B", "B3", "Bu", "W", "W8", "Wu", "M", "I"}
@@ -173,6 +173,23 @@ def _two_kinds(codes: RowCodes, effect: float, rng: Generator) -> np.ndarray:
     return np.exp(0.4 * np.hstack([signal + _gaussian(codes, (0.7, 0.4, 0.3, 0.6), rng), useless]))
 
 
+def _counts(codes: RowCodes, effect: float, rng: Generator) -> np.ndarray:
+    """Thirty overdispersed counts with a depth for each subject. Only the first six differ between the classes."""
+    signal = np.pad(0.45 * effect * codes.class_means(6), ((0, 0), (0, 24)))
+    logs = signal + 0.35 * _noise(codes.subject, 30, rng) + 0.3 * _noise(codes.subject, 1, rng)
+    logs += 0.2 * _noise(codes.recording, 30, rng) + 0.15 * _noise(codes.block, 30, rng)
+    return np.log1p(rng.poisson(rng.gamma(8, np.exp(3 + logs) / 8))).astype(float)
+
+
+def _bent(codes: RowCodes, effect: float, rng: Generator) -> np.ndarray:
+    """Sixteen curved mixtures of eight causes. Subjects respond from not at all to twice as much as the average."""
+    response = rng.uniform(0, 2, (codes.subject.max() + 1, 1))[codes.subject]
+    causes = effect * response * codes.class_means(8) + 0.8 * _noise(codes.subject, 8, rng)
+    causes += 0.5 * _noise(codes.block, 8, rng) + 0.4 * rng.laplace(size=causes.shape)
+    mixed = causes @ np.random.default_rng(0).normal(size=(8, 16)) / 3
+    return np.where(np.arange(16) % 2, np.abs(mixed), np.tanh(mixed)) + 0.1 * rng.standard_normal(mixed.shape)
+
+
 DESIGNS: dict[str, Callable[[int, Generator], list[Block]]] = {
     "B": _between,
     "B3": lambda n, rng: _between(n, rng, n_classes=3),
@@ -189,4 +206,6 @@ GENERATORS: dict[str, Callable[[RowCodes, float, Generator], np.ndarray]] = {
     "G3": _heavy_tails,
     "G4": _all_or_nothing,
     "G5": _two_kinds,
+    "G6": _counts,
+    "G7": _bent,
 }

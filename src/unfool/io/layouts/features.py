@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.data.dataset import groups
+from unfool.data.notes import ColumnsLeftOut
 from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, listing
 from unfool.io import names
@@ -41,12 +42,17 @@ def find_features(table: Table, candidates: Sequence[str], roles: Roles) -> tupl
         else:
             features |= new
             used.append(name)
-    table.notes += [f"Not a feature, being {reason}: {listing(columns)}." for reason, columns in left_out.items()]
+    table.notes += [
+        ColumnsLeftOut(f"Not a feature, being {reason}: {listing(columns)}.") for reason, columns in left_out.items()
+    ]
     return features, used
 
 
-def match_features(table: Table, wanted: Sequence[str]) -> tuple[Features, list[str]]:
-    """The features that a model was trained on: by name, by wavelength, or as `column=category`."""
+def match_features(table: Table, wanted: Sequence[str], strict: bool) -> tuple[Features, list[str]]:
+    """The features of earlier data: by name, by wavelength, or as `column=category`.
+
+    Unless `strict`, all of a column's categories may be new, as the cages of a test set should be.
+    """
     spelled = {_key(name): name for name in reversed(table.names)}
     features: Features = {}
     used, missing = [], []
@@ -73,7 +79,7 @@ def match_features(table: Table, wanted: Sequence[str]) -> tuple[Features, list[
             for level, name in levels.items()
         }
         if new := [text for text, spelling in zip(written, spellings, strict=True) if spelling not in levels]:
-            if len(new) == len(written):
+            if strict and len(new) == len(written):
                 raise InputError(
                     f"In {table.path}, the column {column!r} holds {listing(new)}, and the model knows only "
                     f"{listing(levels)}. Write the categories as in training."

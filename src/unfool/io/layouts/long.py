@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from unfool.data.dataset import groups
+from unfool.data.notes import RowsLeftOut
 from unfool.data.spelling import one_spelling
 from unfool.errors import InputError, count, listing
 from unfool.io import names
@@ -44,7 +45,7 @@ def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
     labels = table.text(roles.label) if roles.label else np.full(len(table), "any", dtype=object)
     runs = np.split(order, np.flatnonzero(np.diff(groups(owner, labels, *map(table.text, marks))[order])) + 1)
     if n_unlabelled := int(np.sum(labels == "")):
-        table.notes.append(f"Left out {count(n_unlabelled, 'line')} without a label.")
+        table.notes.append(RowsLeftOut(f"Left out {count(n_unlabelled, 'line')} without a label."))
     owners, pieces, lines = [], [], []
     for run in (run for run in runs if labels[run[0]]):
         recording = from_grid(replace(grid, values=grid.values[:, run], notes=[]), options)

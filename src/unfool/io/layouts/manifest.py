@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from unfool.data.notes import RowsLeftOut
 from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
 from unfool.io import names, size_limits
@@ -59,11 +60,11 @@ def lay_files(table: Table, roles: Roles, options: Options) -> Laid:
         found = [one for one in found if one[3][2]]
         table.notes.append("The labels are the recordings' annotations.")
     if n_unlabelled:
-        table.notes.append(f"Left out {count(n_unlabelled, 'recording')} without annotations that last.")
+        table.notes.append(RowsLeftOut(f"Left out {count(n_unlabelled, 'recording')} without annotations that last."))
     if not found:
         raise InputError(f"Nothing was recorded in {listing(empty, 3)}. Check the files, and any start_s and end_s.")
     if empty:
-        table.notes.append(f"Left out {count(len(empty), 'empty segment')}: {listing(empty, 5)}.")
+        table.notes.append(RowsLeftOut(f"Left out {count(len(empty), 'empty segment')}: {listing(empty, 5)}."))
     owners, pieces, lines, events = map(list, zip(*found, strict=True))
     rows = together(owners, pieces, options, table.notes)
     starts, ends, labels = map(np.array, zip(*events, strict=True))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from unfool.data.dataset import Measurements
+from unfool.data.notes import ColumnsLeftOut
 from unfool.errors import InputError, count, listing
 from unfool.io import names, size_limits
 from unfool.io.grid import Grid
@@ -28,7 +29,7 @@ def lay_table(source: Source, roles: Roles, options: Options) -> Laid:
     size_limits.require_room(table.path, 8 * len(table) * len(free), copies=3)
     axis = axis_columns(free) if kind != "table" else []
     if options.columns and kind in (None, "table", "spectra"):
-        features, used = _as_in_training(table, free, options.columns)
+        features, used = _as_in_training(table, free, options)
     elif chosen := names.choose_all(table.path, table.names, options.channels):
         features, used = _numbers(table, [name for name in chosen if name not in roles.aside])
     elif source.features:
@@ -100,21 +101,22 @@ def _are_wavelengths(axis: list[str], free: list[str]) -> bool:
 def _along_axis(table: Table, axis: list[str], free: list[str]) -> tuple[Features, list[str]]:
     on_axis = set(axis)
     if others := [name for name in free if name not in on_axis]:
-        table.notes.append(f"Not a feature, being off the axis of numeric headers: {listing(others)}.")
+        table.notes.append(ColumnsLeftOut(f"Not a feature, being off the axis of numeric headers: {listing(others)}."))
     bare = [re.sub(r" ?(nm|cm-1|1/cm)$", "", name).replace(",", ".") for name in axis]
     if len(set(bare)) < len(bare):
         raise InputError(f"{table.path} has a wavelength twice in its header. Give each column its own.")
     return dict(zip(bare, map(table.numbers, axis), strict=True)), axis
 
 
-def _as_in_training(table: Table, free: list[str], wanted: Sequence[str]) -> tuple[Features, list[str]]:
+def _as_in_training(table: Table, free: list[str], options: Options) -> tuple[Features, list[str]]:
     """By position only where names cannot help, and the file has just the model's number of columns."""
+    wanted = options.columns
     nameless = all(re.fullmatch(r"(column |x)[0-9]+", name) for name in wanted)
     by_name = all(name.partition("=")[0] in table.columns for name in wanted)
     if not by_name and len(free) == len(wanted) and nameless and (not table.named or "x1" in wanted):
         table.notes.append("Columns were matched to the model's by position.")
         return dict(zip(wanted, map(table.numbers, free), strict=True)), free
-    return match_features(table, wanted)
+    return match_features(table, wanted, strict=not options.labelled)
 
 
 def _numbers(table: Table, columns: list[str]) -> tuple[Features, list[str]]:

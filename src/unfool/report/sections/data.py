@@ -19,5 +19,7 @@ def sections(result: Record) -> Iterator[Section]:
         "Subjects": design.has_class.sum(axis=0),
         "Rows": np.bincount(design.labels),
     }
-    about = f"{extent(result)}, in {result.n_folds} folds."
+    about = f"{extent(result)}, in {result.n_folds} folds" + (
+        f", drawn {result.n_repeats} times." if result.n_repeats > 1 else "."
+    )
     yield Section("Data", [about, Table(pd.DataFrame(classes)), Items(result.notes)])

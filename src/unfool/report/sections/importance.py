@@ -27,7 +27,7 @@ def sections(result: Record) -> Iterator[Section]:
             f"{found.share:.0%} of the weight in the folds' choices."
         )
     blocks: list[Block] = [about]
-    if result.interval[0] <= result.chance:
+    if not result.above_chance:
         blocks.append(Callout("This ranking may be noise", ["The score's interval includes chance."], "warning"))
     height = 1.1 + 0.21 * min(explanation.MOST_BARS, max(map(len, found.views.values())))
     width = HALF if len(found.views) > 1 else WIDE

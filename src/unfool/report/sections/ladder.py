@@ -15,6 +15,8 @@ def sections(result: Record) -> Iterator[Section]:
         "The same data, scored in the ways that tempt. Only the last line says how the model will do on new "
         "subjects. The others are shown so that you can recognise them elsewhere; they had no say in the result."
     )
+    if result.metric != "balanced" or result.level != "row":
+        about += " Unlike the headline, every rung is a balanced accuracy of rows."
     if (n_rows := result.ladder.attrs["rows"]) < result.n_rows:
         about += f" The rungs that need new fits used a sample of {n_rows:,} rows."
     reasons = result.ladder[["title", "score", "why"]].set_axis(["Way of scoring", "Score", "What happened"], axis=1)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
+from unfool.audit.conclusion import p_text
 from unfool.audit.record import Record
+from unfool.audit.wording import permutation_sentence
 from unfool.errors import count
 from unfool.plots import performance as plots
 from unfool.report.blocks import Block, Chart, Items, Section
-from unfool.report.verdict import against_chance
 
 ORDER = 50
 
@@ -27,7 +28,7 @@ def sections(result: Record) -> Iterator[Section]:
     yield Section("Models", [about, chart, *final])
     if result.permutation is not None:
         about = (
-            f"{against_chance(result)} Labels were moved in whole blocks, never row by row, and every tested "
-            "candidate was refitted each time. The best of many lies above chance even with shuffled labels."
+            f"{permutation_sentence(result)} It gave p = {p_text(result.permutation.p_value)}. The best of many "
+            "candidates lies above chance even with shuffled labels."
         )
         yield Section("Against chance", [about, Chart(partial(plots.permutation_null, result), height=2.4)])

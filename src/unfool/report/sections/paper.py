@@ -10,7 +10,7 @@ from unfool.audit.paper import against_chosen
 from unfool.audit.probabilities import has_probabilities, present_classes, reliability, two_class
 from unfool.audit.record import Record
 from unfool.audit.wording import LEFT_TO_AUTHORS, methods_paragraph, reforms_items
-from unfool.evaluation.results import Scored
+from unfool.evaluation.scored import Scored
 from unfool.plots import paper as plots
 from unfool.report.blocks import HALF, Block, Callout, Chart, Section, Table
 
@@ -33,12 +33,12 @@ def probability_blocks(result: Scored) -> Iterator[Block]:
     if not has_probabilities(result):
         return
     if two:
-        caption = "The folds' predictions are pooled, which in a small study lowers the AUC a little."
+        caption = "The curve pools the folds. The AUC compares rows only within a fold, so it can be a little larger."
         yield Chart(partial(plots.roc_curve, result), caption, HALF, 3.6)
-    caption = (
-        f"Predictions claimed a probability of {reliability(result).confidence:.2f} on average, and "
-        f"{result.score:.2f} were right. Both hold for equally common classes: a rare one is less likely than stated."
-    )
+    bins = reliability(result)
+    caption = f"Predictions claimed a probability of {bins.confidence:.2f} on average, and {bins.right:.2f} were right."
+    if result.metric != "accuracy":
+        caption += " Both hold for equally common classes: a rare one is less likely than stated."
     yield Chart(partial(plots.calibration, result), caption, HALF, 3.6)
 
 

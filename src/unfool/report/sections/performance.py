@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from unfool.audit.record import Record
-from unfool.evaluation.results import Scored
+from unfool.evaluation.scored import Scored
 from unfool.plots import performance as plots
 from unfool.report.blocks import HALF, WIDE, Chart, Section
 from unfool.report.verdict import extent, figure
@@ -15,8 +15,9 @@ ORDER = 30
 def sections(result: Record) -> Iterator[Section]:
     if not result.data.independent:
         about = (
-            "Each subject was predicted by a model that was chosen and fitted without them. The score gives "
-            "every class the same weight, and within a class every subject."
+            "Each subject was predicted by a model that was chosen and fitted without them."
+        ) + " The score gives every class the same weight, and within a class every subject." * (
+            result.metric != "accuracy"
         )
         yield Section("Subjects", [about, Chart(partial(plots.subject_scores, result), height=3.4)])
     yield Section("Classes", _class_charts(result))

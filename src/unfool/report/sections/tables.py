@@ -15,20 +15,34 @@ _MOST_OPEN, _MOST_LISTED, _MOST_MODELS = 22, 300, 6
 
 def sections(result: Record) -> Iterator[Section]:
     about = (
-        "These figures count rows, so a subject with more rows weighs more in them than in the score. Precision "
-        "also depends on how common each class is in these data."
+        "These figures count predictions, so a subject with more of them weighs more than in a balanced accuracy. "
+        "Precision also depends on how common each class is in these data."
     )
+    if result.n_repeats > 1:
+        about += (
+            f" Figures are averaged over the {result.n_repeats} splits; folds and choices are of the most typical one."
+        )
     yield Section("Tables", [about, *_classes(result), *_subjects(result), *_settings(result)])
 
 
 def _classes(result: Record) -> Iterator[Block]:
     caption = "Precision, recall and F-score"
     table = tables.class_table(result).reset_index()
-    yield Table(table, f"{caption} per class", 3, folded=len(table) > _MOST_OPEN)
+    yield Table(
+        table,
+        f"{caption} per class. Accuracy is {result.accuracy:.3f}, and Cohen's kappa {result.kappa:.3f}",
+        3,
+        folded=len(table) > _MOST_OPEN,
+    )
     if result.test is not None:
-        yield Table(tables.class_table(result.test).reset_index(), f"{caption} on the separate test set", 3, True)
+        yield Table(
+            tables.class_table(result.test).reset_index(),
+            f"{caption} on the separate test set (kappa {result.test.kappa:.3f})",
+            3,
+            True,
+        )
     specs = result.candidates.specs
-    for spec, predicted in zip(specs, result.spec_predicted, strict=True):
+    for spec, predicted in zip(specs, result.spec_decisions, strict=True):
         if 1 < len(specs) <= _MOST_MODELS:
             yield Table(tables.class_table(result, predicted).reset_index(), f"{caption} of {spec.title}", 3, True)
 

@@ -13,7 +13,7 @@ from unfool.core.linear.discriminant import ABSENT
 from unfool.data.dataset import Dataset
 from unfool.evaluation.design import Design
 from unfool.evaluation.model import score_once
-from unfool.evaluation.nested import final_model, nested
+from unfool.evaluation.nested import Plan, final_model, nested
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.questions import Question
 from unfool.fitting.estimator import PathClassifier, Search, Setting
@@ -59,7 +59,7 @@ def tuning_experiment(seed: int = 0) -> pd.DataFrame:
         study, fresh = _noisy_waves(N_SERIES, contrast, rng), _noisy_waves(N_FRESH, contrast, rng)
         question = Question.of(study, Design.of(study.labels, study.subjects))
         plain, weighted = runs = [
-            nested(study, question, {"1-NN": model}, "raw", None, 0, Workers())
+            nested(study, question, Plan({"1-NN": model}, "raw", repeats=1), Workers())
             for model in (SequenceNeighbour(), Search(SequenceNeighbour(), {"start": range(N_STARTS)}))
         ]
         truths = (score_once(final_model(run), fresh).score for run in runs)

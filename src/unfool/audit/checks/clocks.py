@@ -1,0 +1,102 @@
+"""Columns and channels that tell the time. A model could read the label off them, so none is a feature."""
+
+import re
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from unfool.audit.checks.columns import Column, describing_columns
+from unfool.core.sampling import evenly
+from unfool.data.dataset import Dataset, groups
+from unfool.io import names
+
+_TIMES = re.compile(
+    r"((start|acquisition|scan|visit|test|recording|measurement|enrol\w*|run|trial|injection|session) )?"
+    r"(time ?stamps?|(date ?)?time|time ?point|date|zeit|uhrzeit|datum|temps|tiempo|fecha|tijd|t|ts|start|onset|"
+    r"elapsed|order|visit|session|trial|run|period|day|week)( (s|sec|seconds|ms|min|h|days|utc|no|nr|number|index))?"
+)
+_DATE = r"\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d)"
+_FEWEST_COUNTED, _FEWEST_STEPS, _MOST_LOOKED_AT = 12, 20, 2000
+
+
+def row_counters(data: Dataset) -> list[Column]:
+    """A table's columns that number its rows. More than two are ranks, which are features."""
+    if data.kind != "table" or len(data) < _FEWEST_COUNTED:
+        return []
+    steps = np.diff(np.sort(data.X[:_FEWEST_COUNTED], axis=0), axis=0)
+    suspects = np.flatnonzero(np.all((steps > 0) & (steps % 1 == 0), axis=0))
+    found = [_feature(data, j) for j in suspects.tolist() if counts_rows(data.X[:, j])]
+    return found if len(found) < min(3, len(data.columns)) else []
+
+
+def counts_rows(values: np.ndarray) -> bool:
+    """Whether these are distinct whole numbers that mostly follow on, since rows may have been moved or deleted."""
+    steps = np.diff(np.sort(values))
+    return bool(np.all((steps > 0) & (steps % 1 == 0)) and np.mean(steps == 1) > 0.8)
+
+
+def clocks(data: Dataset) -> list[Column]:
+    """Features that only ever rise within a subject, or channels that rise evenly in every recording."""
+    if data.kind == "table":
+        found = [_feature(data, j) for j in np.flatnonzero(_rising(data.X[:_MOST_LOOKED_AT], data)).tolist()]
+    elif data.kind == "signal":
+        ticking = np.all([_ticks(data.X[row]) for row in evenly(len(data), 20)], axis=0)
+        found = [
+            Column(data.columns[j], pd.Series([series[j, 0] for series in data.X]), [data.columns[j]])
+            for j in np.flatnonzero(ticking).tolist()
+        ]
+    else:
+        return []
+    return found if len(found) < len(data.columns) else []
+
+
+def times(data: Dataset, known: set[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """By name, each row's place in time according to every column that may tell it. The `known` ones do."""
+    features = [_feature(data, j) for j, name in enumerate(data.columns) if data.kind == "table" and _names_time(name)]
+    for column in (*describing_columns(data), *features):
+        named, numbers = column.name in known or _names_time(column.name), column.numbers
+        if numbers is None:
+            text = column.values.dropna().astype(str)
+            if text.iloc[:20].str.match(_DATE).all() and not re.search("birth|born|dob", column.name, re.IGNORECASE):
+                yield column.name, _dates(text).reindex(column.values.index).to_numpy(dtype=float)
+            elif named:
+                yield column.name, column.values.str.extract(r"(\d+)")[0].to_numpy(dtype=float, na_value=np.nan)
+        elif named:
+            yield column.name, numbers
+
+
+def _dates(text: pd.Series) -> pd.Series:
+    """Day or month first, whichever reads them all."""
+    readings = (pd.to_datetime(text, errors="coerce", dayfirst=first, utc=True) for first in (False, True))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return max(readings, key=pd.Series.count).rank()
+
+
+def _names_time(name: str) -> bool:
+    return names.says(_TIMES, name)
+
+
+def _feature(data: Dataset, j: int) -> Column:
+    return Column(data.columns[j], pd.Series(data.X[:, j]), [data.columns[j]])
+
+
+def _rising(X: np.ndarray, data: Dataset) -> np.ndarray:
+    """A marker can rise from one class to the next, but not also from each row of a class to the next."""
+    subject = np.zeros(len(X), dtype=int) if data.independent else groups(data.subjects[: len(X)])
+    order = np.argsort(subject, kind="stable")
+    follows = np.diff(subject[order]) == 0
+    steps, same_class = np.diff(X[order], axis=0)[follows], (np.diff(groups(data.labels[order])) == 0)[follows]
+    # Among independent rows, one column may just be what the file was sorted by.
+    named = [not data.independent or _names_time(name) for name in data.columns]
+    return (steps > 0).all(axis=0) & (same_class.sum() >= _FEWEST_STEPS) & named
+
+
+def _ticks(series: np.ndarray) -> np.ndarray:
+    steps = np.diff(series[:, :_MOST_LOOKED_AT], axis=1)
+    if steps.shape[1] < _FEWEST_STEPS:
+        return np.zeros(len(series), dtype=bool)
+    # Stamps may come in bursts, and a counter may wrap round.
+    halves = np.array([np.where(half > 0, half, 0).mean(axis=1) for half in np.array_split(steps, 2, axis=1)])
+    return (np.mean(steps >= 0, axis=1) > 0.99) & (halves.min(axis=0) > 0.7 * halves.max(axis=0))

@@ -1,0 +1,146 @@
+"""Duller explanations of a result, each scored alone on the same folds: gaps, length, time, and one category."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, softmax
+
+from unfool.audit.checks.clocks import times
+from unfool.audit.checks.columns import Column, leveled_columns
+from unfool.audit.checks.grouping import pearson
+from unfool.audit.findings import Finding
+from unfool.core.sampling import evenly, representatives
+from unfool.data.dataset import Dataset
+from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_validate
+from unfool.evaluation.nested import Run
+from unfool.evaluation.outcomes import with_priors
+from unfool.evaluation.reducers import row_scores
+from unfool.evaluation.scored import Scored
+from unfool.evaluation.splits import in_row_order
+from unfool.fitting.estimator import Search
+from unfool.models.linear import LDA
+
+_MOST_GAPPY, _MOST_LEVELS, _PANEL = 100, 30, 20
+_PLAIN_TO_SEE = 0.6  # of the way from chance to a perfect score
+
+
+@dataclass(frozen=True, eq=False)
+class _Rival:
+    proxy: str
+    what: str
+    remedy: str
+    X: np.ndarray
+    share: float = 0.7  # of the model's lead over chance that it must reach to explain it
+    columns: tuple[str, ...] = ()
+
+
+def rival_explanations(run: Run, clocks: set[str]) -> Iterator[Finding]:
+    """`clocks` names the describing columns that are known to tell the time."""
+    result = run.result
+    for rival in (*_gaps(run), *_length(run), *_time_order(run, clocks)):
+        if not (alone := _alone(run, rival.X)).above_chance:
+            continue
+        figures = f"alone it scores {alone.score:.2f}, and the model {result.score:.2f}"
+        evidence = {"proxy": rival.proxy, "columns": list(rival.columns), "score": alone.score}
+        stands_out = result.above_chance or alone.score > alone.chance + _PLAIN_TO_SEE * (1 - alone.chance)
+        if stands_out and _explains(alone, result, rival.share):
+            message = f"The label cannot be told apart from {rival.what}: {figures}."
+            yield Finding("label-proxy", "warning", message, rival.remedy, evidence | {"explains": True})
+        else:
+            message = f"The label goes in part with {rival.what}: {figures}."
+            yield Finding("label-proxy", "note", message, rival.remedy, evidence)
+    if result.above_chance and len(result.data.columns) > 1:
+        yield from _one_category(run)
+
+
+def _alone(run: Run, X: np.ndarray) -> Scored:
+    result, splits = run.result, run.splits.outer
+    context = FoldContext.on_table(X, result.outcome, Search(LDA()))
+    kept = cross_validate(
+        context, [*map(FoldTask, splits)], row_scores, run.workers.here(), "Trying duller explanations"
+    )
+    parts = [
+        with_priors(softmax(one[0], axis=1), chosen.priors) for one, chosen in zip(kept, result.selections, strict=True)
+    ]
+    return Scored(result.data, result.outcome, in_row_order(splits, parts)[None], result.folds[:1], result.level)
+
+
+def _explains(alone: Scored, result: Scored, share: float) -> bool:
+    """Whether it comes near the model, which is not clearly better."""
+    near = alone.score - result.chance >= share * (result.score - result.chance)
+    return near and result.answers.outcome.difference(result.merits - alone.merits)[1][0] <= 0
+
+
+def _gaps(run: Run) -> Iterator[_Rival]:
+    data, parts = run.result.data, []
+    for pipeline in run.context.pipelines.values():
+        if pipeline.measured.has_missing:
+            X = pipeline.measured.X
+            gappy = np.flatnonzero(np.isnan(X.sum(axis=0)))
+            parts += [np.isnan(X[:, gappy[evenly(len(gappy), _MOST_GAPPY)]]), np.isnan(X).mean(axis=1)]
+    if data.kind in ("signal", "spectra") and any(np.isnan(one.sum()) for one in _pieces(data)):
+        parts.append(np.array([np.isnan(np.atleast_2d(row)).mean(axis=1) for row in data.X]))
+    if parts:
+        remedy = "Find out why the classes were measured differently, and evaluate without the columns that have gaps."
+        yield _Rival("missingness", "which values are missing", remedy, np.column_stack(parts).astype(float))
+
+
+def _pieces(data: Dataset) -> np.ndarray | list[np.ndarray]:
+    return data.X if data.X.dtype == object else [data.X]
+
+
+def _length(run: Run) -> Iterator[_Rival]:
+    """Heart beats must tell by both count and duration, since either alone follows from the heart rate."""
+    data = run.result.data
+    if data.kind not in ("signal", "rr") or data.window:
+        return
+    lengths = [[series.shape[-1] for series in data.X]]
+    lengths += [[np.nansum(np.abs(rr_ms)) for rr_ms in data.X]] if data.kind == "rr" else []
+    logs = np.log1p(np.array(lengths, dtype=float))[..., None]
+    # Recordings cut to one duration still differ by a beat, and by more where beats are slow.
+    if logs.std(axis=1).min() >= 0.02:
+        remedy = "Many features depend on length. Cut the recordings to one length with --window."
+        yield _Rival("length", "the recordings' length", remedy, min(logs, key=lambda X: _alone(run, X).score))
+
+
+def _time_order(run: Run, clocks: set[str]) -> Iterator[_Rival]:
+    subject, tables = run.result.design.subject, {}
+    for name, values in times(run.result.data, clocks):
+        if (time := pd.Series(values)).nunique() > 1:
+            within = time.groupby(subject)
+            place = (within.rank() - 0.5) / within.transform("count")
+            tables[name] = np.column_stack([time.rank(pct=True), place])
+    if tables:
+        name = max(tables, key=lambda name: _alone(run, tables[name]).score)
+        remedy = "Any drift over time passes for a difference in class. Only a varied order can separate the two."
+        yield _Rival("order", f"time order, as in {name!r}", remedy, tables[name], columns=(name,))
+
+
+def _one_category(run: Run) -> Iterator[Finding]:
+    """A trait may well carry a result. So may a site under a name that says nothing, and only the user can tell."""
+    result = run.result
+    found = [one for one in leveled_columns(result.data) if one.features and 1 < one.values.nunique() <= _MOST_LEVELS]
+    rows = representatives(result.design.block)
+
+    def luck(column: Column) -> tuple[float, float]:
+        freedom, statistic = pearson(column.level[rows], result.design.labels[rows])
+        return chdtrc(freedom, statistic), -statistic
+
+    if not found:
+        return
+    column = min(found, key=luck)
+    alone = _alone(run, pd.get_dummies(column.level).to_numpy(dtype=float))
+    if len(column.features) == len(result.data.columns) or not _explains(alone, result, 0.9):
+        return
+    is_marker = (
+        column.names_a_trait or len(found) > _PANEL or (column.numbers is not None and column.values.nunique() > 8)
+    )
+    message = (
+        f"The column {column.name!r} carries the result: alone it scores {alone.score:.2f}, and the model "
+        f"{result.score:.2f}."
+    )
+    remedy = "If it is a site, a device or the like and not a trait of the subject, name it with --confound."
+    evidence = {"proxy": "column", "columns": [column.name], "score": alone.score, "explains": not is_marker}
+    yield Finding("one-column", "note" if is_marker else "warning", message, remedy, evidence)

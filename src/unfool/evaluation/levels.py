@@ -1,0 +1,46 @@
+"""What gets one prediction: a row, a recording or a subject."""
+
+import numpy as np
+import pandas as pd
+
+from unfool.data.dataset import Dataset, groups
+from unfool.data.windows import SOURCE
+from unfool.errors import InputError, listing
+from unfool.evaluation.design import Design
+
+LEVELS = ("row", "recording", "subject")
+
+
+def level_groups(data: Dataset, design: Design, level: str) -> np.ndarray:
+    """Per row, the number of the prediction that it is part of."""
+    if level not in LEVELS:
+        raise InputError(f"There is no level {level!r}. Choose from {listing(LEVELS)}.")
+    if level == "row":
+        return np.arange(len(data))
+    if level == "recording":
+        return recording_groups(data, design.block)
+    if len(design.block_label) > len(design.subjects):
+        several = listing(design.subjects[design.has_class.sum(axis=1) > 1], 4)
+        raise InputError(
+            f"A subject can get one prediction only if it has one label, and these have several: {several}. "
+            "Use --level recording or row."
+        )
+    return groups(design.block)
+
+
+def recording_groups(data: Dataset, owner: np.ndarray) -> np.ndarray:
+    """Windows go back to the stretch that they were cut from, which is what a model is later given."""
+    return groups(owner, data.meta[SOURCE].to_numpy() if SOURCE in data.meta else data.recordings)
+
+
+def distinct_levels(data: Dataset, design: Design, first: str) -> list[str]:
+    """The levels that these data have. Of equal ones, the `first` is kept, or else the one that says most."""
+    one_label = len(design.block_label) == len(design.subjects) and not data.independent
+    ranked = [first, "row", *["recording"] * bool(data.window), *["subject"] * one_label, "recording"]
+    by_size = {level_groups(data, design, level).max(): level for level in reversed(dict.fromkeys(ranked))}
+    return [level for level in LEVELS if level in by_size.values()]
+
+
+def averaged(probabilities: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """One line for each of the numbered groups of rows. Scores and `predict` both go through here."""
+    return pd.DataFrame(probabilities).groupby(group).mean().to_numpy()

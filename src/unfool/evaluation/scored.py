@@ -1,0 +1,179 @@
+"""Held-out predictions, and the figures and tables that follow from them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from unfool.core.sampling import representatives
+from unfool.data.dataset import Dataset
+from unfool.evaluation.design import Design
+from unfool.evaluation.levels import averaged, level_groups
+from unfool.evaluation.metrics import block_recalls
+from unfool.evaluation.outcomes import Outcome
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scored:
+    """Class probabilities for rows that the model had not seen.
+
+    Every figure is of the `level`, and averaged over the repeats of the split. What is given row by row is of the
+    first repeat.
+    """
+
+    data: Dataset
+    outcome: Outcome
+    held_out: np.ndarray  # (repeat, row, class)
+    folds: np.ndarray  # (repeat, row)
+    level: str
+
+    @classmethod
+    def once(cls, data: Dataset, outcome: Outcome, probabilities: np.ndarray, level: str = "row") -> "Scored":
+        """By a single model."""
+        return cls(data, outcome, probabilities[None], np.zeros((1, len(data)), dtype=int), level)
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        return (
+            f"{type(self).__name__}(score={self.score:.3f}, interval=({low:.3f}, {high:.3f}), chance={self.chance:.3f})"
+        )
+
+    def at(self, level: str) -> "Scored":
+        """With one row, and one prediction, for each "row", "recording" or "subject"."""
+        if level == "row":
+            return self if self.level == "row" else Scored(self.data, self.outcome, self.held_out, self.folds, level)
+        group = level_groups(self.data, self.design, level)
+        first, held_out = self.take(representatives(group)), [averaged(one, group) for one in self.held_out]
+        return Scored(first.data, first.outcome, np.array(held_out), first.folds, "row")
+
+    def take(self, rows: np.ndarray) -> "Scored":
+        """Some rows, without their values."""
+        data = self.data.changed(X=np.empty((self.n_rows, 0))).take(rows)
+        return Scored(data, self.outcome.take(rows), self.held_out[:, rows], self.folds[:, rows], self.level)
+
+    @property
+    def answers(self) -> "Scored":
+        """One row for each prediction that is scored."""
+        return self if self.level == "row" else self._answers
+
+    @property
+    def design(self) -> Design:
+        return self.outcome.design
+
+    @property
+    def metric(self) -> str:
+        return self.outcome.metric
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        return self.held_out[0]
+
+    @cached_property
+    def decisions(self) -> np.ndarray:
+        """(repeat, row) class codes: positions in `design.classes`."""
+        return self.held_out.argmax(axis=2)
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return self.decisions[0]
+
+    @cached_property
+    def repeat_merits(self) -> np.ndarray:
+        """(repeat, block), as `Outcome.merits`."""
+        own = self.answers
+        return np.array([*map(own.outcome.merits, own.decisions, own.held_out, own.folds)])
+
+    @property
+    def merits(self) -> np.ndarray:
+        return self.repeat_merits.mean(axis=0)
+
+    @cached_property
+    def recalls(self) -> np.ndarray:
+        """Per block, the share of its predictions that were right."""
+        return np.mean([block_recalls(self.answers.design, codes) for codes in self.answers.decisions], axis=0)
+
+    @property
+    def score(self) -> float:
+        return self.answers.outcome.score(self.merits)
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        return self.answers.outcome.interval(self.merits)
+
+    @property
+    def chance(self) -> float:
+        return self.answers.outcome.chance
+
+    @property
+    def above_chance(self) -> bool:
+        """Whether the interval excludes chance, also as it is printed."""
+        return round(self.interval[0], 2) > round(self.chance, 2)
+
+    @property
+    def accuracy(self) -> float:
+        """The plain share of predictions that are right. Large classes and long recordings dominate it."""
+        return float(np.mean(self.answers.decisions == self.answers.design.labels))
+
+    @property
+    def kappa(self) -> float:
+        """Cohen's: how much of the way was made from the agreement expected by chance to full agreement."""
+        counts = self._counts()
+        expected = counts.sum(axis=0) @ counts.sum(axis=1) / counts.sum() ** 2
+        return float((self.accuracy - expected) / (1 - expected)) if expected < 1 else float("nan")
+
+    @property
+    def n_subjects(self) -> int:
+        return len(self.design.subjects)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.data)
+
+    @property
+    def n_repeats(self) -> int:
+        return len(self.held_out)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        data = self.data
+        table = pd.DataFrame({"subject": data.subjects, "recording": data.recordings, "label": data.labels})
+        if "window_start_s" in data.meta:
+            table.insert(2, "window_start_s", data.meta["window_start_s"])
+        table = pd.concat([table, prediction_table(self.design.classes, self.probabilities)], axis=1)
+        right = np.mean(self.decisions == self.design.labels, axis=0)
+        return table.assign(share_right=right) if self.n_repeats > 1 else table
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Predictions counted by true label (index) and predicted class (columns), rounded over the repeats."""
+        counts, classes = np.diff(self._counts().cumsum(axis=1).round().astype(int), prepend=0), self.design.classes
+        return pd.DataFrame(counts, pd.Index(classes, name="label"), pd.Index(classes, name="prediction"))
+
+    @property
+    def by_subject(self) -> pd.DataFrame:
+        """Each subject's rows, mean recall over its own classes, and plain accuracy."""
+        subject, sizes = self.design.block_subject, self.answers.design.block_sizes
+        table = {
+            "rows": np.bincount(self.design.subject),
+            "score": np.bincount(subject, self.recalls) / np.bincount(subject),
+            "accuracy": np.bincount(subject, self.recalls * sizes) / np.bincount(subject, sizes),
+        }
+        return pd.DataFrame(table, pd.Index(self.design.subjects, name="subject"))
+
+    @cached_property
+    def _answers(self) -> "Scored":
+        return self.at(self.level)
+
+    def _counts(self) -> np.ndarray:
+        pairs, n = (
+            self.answers.design.labels * len(self.design.classes) + self.answers.decisions,
+            len(self.design.classes),
+        )
+        return np.bincount(pairs.ravel(), minlength=n * n).reshape(n, n) / self.n_repeats
+
+
+def prediction_table(classes: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
+    table = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes])
+    table.insert(0, "prediction", classes[probabilities.argmax(axis=1)])
+    return table
