@@ -8,7 +8,7 @@ import unfool
 from unfool.data.simulate.designs import simulated_study
 from unfool.data.simulate.hearts import heart_study
 from unfool.evaluation.design import Design
-from unfool.evaluation.nested import final_model, nested
+from unfool.evaluation.nested import Plan, final_model, nested
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.permutation import permutation_test
 from unfool.evaluation.questions import Question
@@ -23,7 +23,7 @@ def large(n_rows, n_features, n_subjects):
 
 
 def bare_run(data, models="auto"):
-    run = nested(data, Question(Design.of(data.labels, data.subjects)), models, "auto", None, 0, Workers())
+    run = nested(data, Question.of(data, Design.of(data.labels, data.subjects)), Plan(models), Workers())
     permutation_test(run, 199), final_model(run)
     return run.result
 

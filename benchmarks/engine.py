@@ -77,6 +77,7 @@ def nested():
     from sklearn.pipeline import Pipeline
 
     import unfool
+    from unfool.evaluation.permutation import drawn_for_test
 
     class Scores(TransformerMixin, BaseEstimator):
         def __init__(self, n_components=1):
@@ -97,19 +98,17 @@ def nested():
 
     X, y, subjects = simulated(20, 3, 20, 64, 0.2)
     data = unfool.Dataset(X, y, subjects=subjects)
-    ours, result = timed(lambda: unfool.evaluate(data, models=["pls-lda"], permutations=PERMUTATIONS, n_jobs=1), 5)
+    ours, result = timed(lambda: unfool.evaluate(data, "pls-lda", permutations=PERMUTATIONS, n_jobs=1, repeats=1), 5)
     assert len(result.permutation.null) == PERMUTATIONS
 
     # Two outer folds and a few permutations are timed, and scaled up. Blocks are equal, so accuracy is the score.
     fold, design = result.fold, result.design
     estimate, predicted = timed(lambda: [search(fold != k, y, fold).predict(X[fold == k]) for k in (0, 1)], 1)
     agreement = np.mean(np.concatenate(predicted) == np.concatenate([result.predicted[fold == k] for k in (0, 1)]))
-    kept = result.question.relabellings(PERMUTATIONS, 0)
-    labellings = kept.labellings[1 : 1 + TIMED_PERMUTATIONS, design.block]
+    folds, drawn = drawn_for_test(result, PERMUTATIONS, 1)
+    labellings = drawn[1 : 1 + TIMED_PERMUTATIONS, design.block]
     everyone = np.ones(len(X), dtype=bool)
-    test, null = timed(
-        lambda: [search(everyone, one, kept.folds[0, design.block]).best_score_ for one in labellings], 1
-    )
+    test, null = timed(lambda: [search(everyone, one, folds[0, design.block]).best_score_ for one in labellings], 1)
     gap = np.abs(null - result.permutation.null[:TIMED_PERMUTATIONS]).max()
     assert agreement > 0.98, agreement
     assert gap < 0.005, gap

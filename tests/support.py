@@ -1,7 +1,11 @@
 """What many tests share: reference values, small simulated studies, and running the command."""
 
+import importlib
 import json
+import os
+import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from click.testing import CliRunner
@@ -14,6 +18,12 @@ REFERENCE = Path(__file__).parent / "reference"
 
 def reference(name):
     return json.loads((REFERENCE / f"{name}.json").read_text())
+
+
+def benchmark(name):
+    """A module of benchmarks/. Their harness sets the number of threads in the environment."""
+    with patch.dict(os.environ), patch.object(sys, "path", [str(Path(__file__).parents[1] / "benchmarks"), *sys.path]):
+        return importlib.import_module(name)
 
 
 def assert_close(ours, theirs, tolerance):

@@ -59,8 +59,8 @@ def test_names_betray_the_groups_of_a_shuffled_file():
     ],
 )
 def test_a_column_that_gives_the_label_away(leak):
-    [finding] = found(evaluate(table(dose=leak)), "label-proxy")
-    assert finding.evidence["columns"] == ["dose"]
+    findings = found(evaluate(table(dose=leak)), "label-proxy")
+    assert [one.evidence["columns"] for one in findings if "proxy" not in one.evidence] == [["dose"]]
 
 
 def test_classes_that_differ_in_everything_have_no_proxy():

@@ -14,7 +14,7 @@ from unfool.core.sampling import assign_folds
 from unfool.data.simulate.hearts import heart_study
 from unfool.evaluation.cross_validate import FoldContext, cross_validate
 from unfool.evaluation.design import Design
-from unfool.evaluation.nested import final_model, nested
+from unfool.evaluation.nested import Plan, final_model, nested
 from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.permutation import permutation_test
@@ -60,7 +60,7 @@ def test_random_splits_reward_recognising_subjects():
     assert min(scores["training"], scores["rows"], scores["recordings"]) > 0.9
     assert scores["honest"] == result.score < 0.7
     [leak] = [finding for finding in result.findings if finding.id == "subject-leakage"]
-    assert leak.severity == "warning" and leak.evidence["random_split_score"] == scores["rows"]
+    assert leak.severity == "note" and leak.evidence["random_split_score"] == scores["rows"]
 
 
 def test_fitting_and_picking_before_splitting_find_signal_in_noise():
@@ -76,9 +76,10 @@ def test_fitting_and_picking_before_splitting_find_signal_in_noise():
 def test_the_audit_has_no_say_in_the_result():
     data = study(10)
     audited = unfool.evaluate(data, "lda,knn", permutations=19)
-    plain = nested(data, Question(Design.of(data.labels, data.subjects)), "lda,knn", "auto", None, 0, Workers())
+    plain = nested(data, Question.of(data, Design.of(data.labels, data.subjects)), Plan("lda,knn"), Workers())
     assert np.array_equal(audited.probabilities, plain.result.probabilities)
-    assert (audited.p_value, dumps(audited.model)) == (permutation_test(plain, 19).p_value, dumps(final_model(plain)))
+    assert audited.p_value == permutation_test(plain, 19).p_value
+    assert dumps(audited.model) == dumps(final_model(plain, given_columns=data.columns))
     assert audited.ladder.equals(unfool.evaluate(data, "lda,knn", permutations=0, n_jobs=1).ladder)
 
 

@@ -29,7 +29,7 @@ def result():
 
 def scored(labels, subjects, p_second):
     data = unfool.Dataset(np.zeros((len(labels), 1)), labels, subjects=subjects)
-    return Scored(data, Outcome(Design.of(data.labels, data.subjects)), np.column_stack([1 - p_second, p_second]))
+    return Scored.once(data, Outcome(Design.of(data.labels, data.subjects)), np.column_stack([1 - p_second, p_second]))
 
 
 @pytest.mark.parametrize("digits", [1, 12])
@@ -64,7 +64,7 @@ def test_reliability_tells_true_probabilities_from_overconfident_ones():
 
 
 def test_the_paired_interval_follows_its_definition(result):
-    gaps = (result.spec_recalls(0) - result.spec_recalls(2)).reshape(12, 2).mean(axis=1)
+    gaps = (result.spec_merits[0] - result.spec_merits[2]).reshape(12, 2).mean(axis=1)
     reach = t.ppf(0.975, 11) * np.sqrt(2 * gaps.var(ddof=1) / 12 + 0.25 / 13**2)
     comparison = compare_models(result, "lda", "constant")
     assert comparison.interval == pytest.approx((gaps.mean() - reach, gaps.mean() + reach))
@@ -79,14 +79,17 @@ def test_equally_good_models_are_rarely_told_apart():
     for seed in range(60):
         data = simulated_study("G1", "W", 6, 3.5, seed)
         halves = [data.select(columns) for columns in (data.columns[:6], data.columns[6:])]
-        told += compare_models(*(evaluate(half, models="lda", permutations=0) for half in halves)).better is not None
+        told += (
+            compare_models(*(evaluate(half, "lda", permutations=0, repeats=1) for half in halves)).better is not None
+        )
     assert told <= 5
 
 
 def test_two_results_are_paired_by_subject_not_by_position(result):
     order = np.random.default_rng(0).permutation(result.n_rows)
     labels, subjects, p = result.data.labels[order], result.data.subjects[order], result.probabilities[order, 1]
-    assert compare_models(result, scored(labels, subjects, p)).interval == compare_models(result, result).interval
+    in_order = scored(result.data.labels, result.data.subjects, result.probabilities[:, 1])
+    assert compare_models(result, scored(labels, subjects, p)).interval == compare_models(result, in_order).interval
     with pytest.raises(unfool.InputError, match="same rows"):
         compare_models(result, scored(labels[1:], subjects[1:], p[1:]))
 
@@ -100,6 +103,7 @@ def test_the_methods_claim_only_what_was_done(result):
         models={"mine": unfool.models.LDA()},
         permutations=0,
         folds=3,
+        repeats=1,
     )
     text = methods_paragraph(plain)
     assert "3-fold" in text and "taken as independent" in text and "mine" in text

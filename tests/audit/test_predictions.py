@@ -99,7 +99,10 @@ def test_a_class_of_one_subject_counts_only_in_a_test_set():
 
 def test_one_column_of_probabilities_gives_the_auc():
     frame = table(p_b=np.random.default_rng(0).random(24))
-    assert two_class(score_predictions(frame)).auc.value == pytest.approx(roc_auc_score(frame.label, frame.p_b))
+    pooled = two_class(score_predictions(frame.drop(columns="fold"))).auc.value
+    assert pooled == pytest.approx(roc_auc_score(frame.label, frame.p_b))
+    pairs = frame.merge(frame, on="fold").query("subject_x != subject_y and label_x > label_y")
+    assert two_class(score_predictions(frame)).auc.value == pytest.approx((pairs.p_b_x > pairs.p_b_y).mean())
     assert two_class(score_predictions(table())).auc is None
 
 

@@ -32,7 +32,7 @@ def probabilities(*words):
 def table(tmp_path_factory):
     data, folder = study(6, 2), tmp_path_factory.mktemp("table")
     frame = (
-        pd.DataFrame(data.X).add_prefix("f").assign(subject=data.subjects, label=data.labels, site=["A", "B", "C"] * 16)
+        pd.DataFrame(data.X).add_prefix("f").assign(subject=data.subjects, label=data.labels, kind=["A", "B", "C"] * 16)
     )
     frame.to_csv(folder / "t.csv")
     return frame, folder / "t.csv", trained(folder / "t.csv", folder)
@@ -81,12 +81,12 @@ def test_predict_matches_columns_by_name(table, tmp_path):
     one = frame.drop(columns=["subject", "label"]).iloc[[5], ::-1].rename(columns=str.upper).assign(other=3.5)
     one.to_csv(tmp_path / "one.csv", index=False, sep=";", decimal=",")
     np.testing.assert_allclose(probabilities(model, tmp_path / "one.csv"), expected[[5]])
-    frame.drop(columns=["f2", "site"]).to_csv(tmp_path / "less.csv")
-    assert "lacks columns that the model needs: 'f2', 'site'" in run("predict", model, tmp_path / "less.csv", status=2)
+    frame.drop(columns=["f2", "kind"]).to_csv(tmp_path / "less.csv")
+    assert "lacks columns that the model needs: 'f2', 'kind'" in run("predict", model, tmp_path / "less.csv", status=2)
 
 
 def test_predict_on_headerless_tables(table, tmp_path):
-    frame = table[0].drop(columns=["site", "subject"])
+    frame = table[0].drop(columns=["kind", "subject"])
     frame.to_csv(tmp_path / "t.data", header=False)
     model = trained(tmp_path / "t.data", tmp_path, "--label", "last", "--independent")
     frame.drop(columns="label").to_csv(tmp_path / "bare.data", header=False, index=False)

@@ -37,8 +37,8 @@ def test_the_demo_writes_a_study_and_its_results(demo):
 
 def test_the_score_follows_from_the_predictions(demo):
     table = pd.read_csv(demo[0] / "predictions.csv")
-    recalls = (table["prediction"] == table["label"]).groupby([table["label"], table["subject"]]).mean()
-    assert recalls.groupby("label").mean().mean() == pytest.approx(results(demo[0])["score"])
+    recalls = table.groupby(["label", "subject"])["share_right"].mean()
+    assert recalls.groupby("label").mean().mean() == pytest.approx(results(demo[0])["score"], abs=1e-5)
     assert table.groupby("subject")["fold"].nunique().max() == 1
 
 

@@ -25,7 +25,7 @@ def result():
 
 def test_a_level_with_two_classes_is_found_among_many_with_one(result):
     (finding,) = (one for one in result.findings if one.id == "confound")
-    assert "'last day'" in finding.message
+    assert "Within its levels" in finding.message
     assert "No level holds two classes" not in finding.message
 
 

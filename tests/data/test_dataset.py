@@ -50,14 +50,14 @@ def test_a_value_too_large_to_square_is_refused_with_its_row():
 
 @given(st.lists(st.integers(1, 60), min_size=1, max_size=5))
 def test_windows_tile_each_recording_and_keep_its_subject(lengths):
-    series = [100.0 * row + np.arange(n) for row, n in enumerate([20, *lengths])]
+    series = [100.0 * row + np.arange(n) for row, n in enumerate([20, 10, *lengths])]
     names = [f"S{row}" for row in range(len(series))]
     windows = Dataset(series, range(len(series)), subjects=names, kind="signal", rate=5).windows(2)
     for row, whole in enumerate(series):
         own = windows.subjects == names[row]
-        assert np.array_equal(np.hstack(list(windows.X[own]))[0], whole[: len(whole) // 10 * 10 or None])
-        assert set(windows.labels[own]) == {row}
-        assert len(set(windows.recordings[own])) == 1
+        assert np.array_equal(windows.X[own].ravel(), whole[: len(whole) // 10 * 10])
+        assert set(windows.labels[own]) <= {row}
+        assert len(set(windows.recordings[own])) == (len(whole) >= 10)
 
 
 def test_windows_of_independent_recordings_stay_together():

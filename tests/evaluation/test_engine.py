@@ -47,7 +47,7 @@ def test_nested_predictions_equal_plain_refitting(n_features, missing):
     data = study(10, rows=3, n_features=n_features, effect=1.5 / np.sqrt(n_features), uneven=True)
     if missing:
         data.X[np.random.default_rng(0).random(data.X.shape) < 0.05] = np.nan
-    result = evaluate(data, models=LINEAR, folds=5, permutations=0)
+    result = evaluate(data, models=LINEAR, folds=5, repeats=1, permutations=0)
     models = [clone(s.estimator).set_params(**setting) for s in LINEAR.values() for setting in s.settings]
     fold, expected = result.fold, np.empty(len(data), dtype=object)
 

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 from support import study
 
-from unfool import evaluate
+from unfool import Dataset, evaluate
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
-from unfool.evaluation.nested import nested
+from unfool.evaluation.nested import Plan, nested
 from unfool.evaluation.parallel.workers import Workers
-from unfool.evaluation.permutation import rows_to_test
+from unfool.evaluation.permutation import drawn_for_test, rows_to_test
 from unfool.evaluation.questions import Question
 from unfool.models import LDA, PLSLDA, Search
 
@@ -22,6 +22,10 @@ def one_label_design(*sizes):
     return Design.of(labels, np.arange(len(labels)))
 
 
+def question(design):
+    return Question.of(Dataset(np.zeros((len(design.block), 1)), design.labels, subjects=design.subject), design)
+
+
 def every_class_design(n_subjects, n_classes):
     return Design.of(np.tile(np.arange(n_classes), n_subjects), np.repeat(np.arange(n_subjects), n_classes))
 
@@ -29,7 +33,7 @@ def every_class_design(n_subjects, n_classes):
 @given(st.lists(st.integers(2, 14), min_size=2, max_size=4), st.integers(0, 99))
 def test_with_one_label_each_every_fold_has_every_class(sizes, seed):
     design = one_label_design(*sizes)
-    fold = Question(design).outer_folds(None, np.random.default_rng(seed))
+    [fold] = question(design).outer_folds(None, 1, np.random.default_rng(seed))
     assert fold.max() + 1 == min(10, *sizes)
     assert all(len(set(design.labels[fold == k])) == len(sizes) for k in range(fold.max() + 1))
 
@@ -52,7 +56,7 @@ def test_always_guessing_the_largest_class_scores_chance():
     ],
 )
 def test_smallest_honest_p(design, expected):
-    assert Question(design).smallest_p == pytest.approx(expected)
+    assert question(design).relabelling.smallest_p == pytest.approx(expected)
 
 
 @given(st.integers(0, 999), st.integers(4, 40))
@@ -61,7 +65,7 @@ def test_permutations_move_whole_blocks_and_keep_the_design(seed, n_subjects):
     subjects = np.repeat(np.arange(n_subjects), rng.integers(1, 4, n_subjects))
     design = Design.of(rng.integers(0, 3, len(subjects)), subjects)
     several = design.has_class.sum(axis=1) > 1
-    labellings = Question(design).relabellings(5, seed).labellings
+    labellings = question(design).relabelling.draw(5, rng)
     assert np.array_equal(labellings[0], design.block_label)
     for labelling in labellings:
         has_class = replace(design, block_label=labelling).has_class
@@ -73,18 +77,21 @@ def test_permutations_move_whole_blocks_and_keep_the_design(seed, n_subjects):
 def test_permuted_statistics_equal_plain_refitting(n_subjects, one_label):
     data = study(n_subjects, 2, effect=2, one_label=one_label, uneven=True)
     models = {"pls": Search(PLSLDA(), {"n_components": [1, 3]}), "lda": LDA(0.5)}
-    result = evaluate(data, models=models, permutations=6)
-    design, expected = result.design, []
-    drawn = result.question.relabellings(6, 0)
-    for labelling, folds in zip(*np.broadcast_arrays(drawn.labellings, drawn.folds), strict=True):
-        y, fold, scores = labelling[design.block], folds[design.block], []
-        for model in (PLSLDA(1), PLSLDA(3), LDA(0.5)):
-            right = np.empty(len(y))
-            for k in set(fold):
-                model.fit(data.X[fold != k], y[fold != k], design.weights[fold != k])
-                right[fold == k] = model.predict(data.X[fold == k]) == y[fold == k]
-            scores.append(np.mean([np.average(right[y == c], weights=design.weights[y == c]) for c in (0, 1)]))
-        expected.append(max(scores))
+    result = evaluate(data, models=models, permutations=6, repeats=2)
+    design = result.design
+    splits, labellings = (drawn[:, design.block] for drawn in drawn_for_test(result, 6, 2))
+
+    def score(model, y, fold):
+        right = np.empty(len(y))
+        for k in set(fold):
+            model.fit(data.X[fold != k], y[fold != k], design.weights[fold != k])
+            right[fold == k] = model.predict(data.X[fold == k]) == y[fold == k]
+        return np.mean([np.average(right[y == c], weights=design.weights[y == c]) for c in (0, 1)])
+
+    expected = [
+        max(np.mean([score(model, y, fold) for fold in splits]) for model in (PLSLDA(1), PLSLDA(3), LDA(0.5)))
+        for y in labellings
+    ]
     assert [result.permutation.observed, *result.permutation.null] == pytest.approx(expected)
 
 
@@ -96,9 +103,9 @@ def test_noise_stops_early_and_signal_does_not():
 
 def test_models_without_weights_get_blocks_of_one_size():
     data = study(6, uneven=True)
-    question = Question(Design.of(data.labels, data.subjects))
-    run = nested(data, question, {"knn": KNeighborsClassifier(1)}, "raw", None, 0, Workers())
-    result, trimmed = run.result, question.design.take(rows_to_test(run.context, question))
+    asked = Question.of(data, Design.of(data.labels, data.subjects))
+    run = nested(data, asked, Plan({"knn": KNeighborsClassifier(1)}, "raw", repeats=1), Workers())
+    result, trimmed = run.result, asked.design.take(rows_to_test(run.context, asked))
     for subject in range(6):
         blocks = trimmed.block_subject == subject
         assert set(trimmed.block_sizes[blocks]) == {result.design.block_sizes[blocks].min()}

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,14 +14,18 @@ def everyone_has_every_class(n_subjects, n_classes):
     return Design.of(np.tile(np.arange(n_classes), n_subjects), np.repeat(np.arange(n_subjects), n_classes))
 
 
+def spread(design, recalls):
+    return metrics.spread(design, recalls, metrics.balanced_weights(design))
+
+
 def test_worked_examples():
     design = everyone_has_every_class(5, 2)
     recalls = np.array([0.9, 0.7, 0.8, 0.8, 1, 0.6, 0.6, 0.5, 0.9, 0.9])
     assert metrics.score(design, recalls) == pytest.approx(0.77)
-    assert metrics.between_subjects(design, recalls) == pytest.approx((0.0034, 5, 0.5))
-    assert metrics.interval(design, recalls) == pytest.approx((0.4693, 0.9427), abs=1e-4)
+    assert astuple(spread(design, recalls)) == pytest.approx((0.0034, 5, 0.5, 0.0056))
+    assert metrics.interval(design, recalls) == pytest.approx((0.4673, 0.9310), abs=1e-4)
     one_label = Design.of(np.repeat([0, 1], 5), np.arange(10))
-    assert metrics.interval(one_label, np.ones(10)) == pytest.approx((0.7309, 1), abs=1e-4)
+    assert metrics.interval(one_label, np.ones(10)) == pytest.approx((0.6851, 1), abs=1e-4)
 
 
 @pytest.mark.parametrize("n_subjects", [5, 10, 20, 40, 100])
@@ -28,10 +34,10 @@ def test_worked_examples():
     [
         (2, 1, 0, 0.935),
         (8, 1, 0, 0.935),
-        (8, 1, 1 / 8, 0.95),
+        (8, 1, 1 / 8, 0.94),
         (3, 1, 1 / 3, 0.95),
         (3, 0.95, 0, 0.93),
-        (3, 0.8, 0, 0.88),
+        (3, 0.8, 0, 0.9),
     ],
 )
 def test_exact_coverage_when_subjects_succeed_or_fail_outright(n_subjects, n_classes, good, bad, least):
@@ -53,8 +59,8 @@ def test_a_score_below_chance_is_doubted_unless_many_subjects_bear_it_out():
 def test_a_rare_class_that_fails_raises_only_the_upper_limit():
     design = Design.of(np.repeat([0, 1], [20, 2]), np.arange(22))
     rare_fails, common_fails = (design.block_label == 0) * 0.8, (design.block_label == 1) * 0.8
-    assert metrics.rare_class_bias(design, rare_fails) == pytest.approx(0.2)
-    assert metrics.rare_class_bias(design, common_fails) == pytest.approx(0.002)
+    assert spread(design, rare_fails).rare_class_bias == pytest.approx(0.2)
+    assert spread(design, common_fails).rare_class_bias == pytest.approx(0.002)
     assert metrics.interval(design, rare_fails)[0] == pytest.approx(metrics.interval(design, common_fails)[0])
 
 

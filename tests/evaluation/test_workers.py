@@ -13,7 +13,7 @@ import unfool
 from unfool.evaluation import nested
 from unfool.evaluation.parallel import checkpoints, cluster
 
-OPTIONS = {"models": ["lda", "pls-lda"], "folds": 5, "permutations": 19}
+OPTIONS = {"models": ["lda", "pls-lda"], "folds": 5, "repeats": 1, "permutations": 19}
 
 
 def assert_same(one, other):

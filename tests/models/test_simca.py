@@ -188,7 +188,7 @@ def test_too_many_components_are_cut_with_a_warning():
 
 @pytest.mark.parametrize("data", [study(6, effect=3), study(4, 2, rows=1, effect=9, one_label=True)], ids=repr)
 def test_the_engine_runs_it_and_saves_it(data, tmp_path):
-    result = unfool.evaluate(data, "simca", "raw", permutations=0, n_jobs=1, folds=2)
+    result = unfool.evaluate(data, "simca", "raw", permutations=0, n_jobs=1, folds=2, repeats=1)
     assert result.score > 0.8
     (tmp_path / "model").write_bytes(dumps(result.model))
     assert_close(unfool.load(tmp_path / "model").predict_proba(data.X), result.model.predict_proba(data.X), 1e-12)

@@ -16,13 +16,17 @@ from unfool.discovery import import_all
 from unfool.stored import STORED
 
 FOLDER = Path(__file__).parent.parent / "fixtures/format-1"
-EXPECTED = json.loads((FOLDER / "predictions.json").read_text())
+EXPECTED = {
+    path.parent / f"{name}.unfool": case
+    for path in FOLDER.parent.glob("*/predictions.json")
+    for name, case in json.loads(path.read_text()).items()
+}
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_a_stored_model_predicts_as_it_did(name):
-    table = unfool.load(FOLDER / f"{name}.unfool").table([np.array(row) for row in EXPECTED[name]["X"]])
-    pd.testing.assert_frame_equal(table, pd.DataFrame(EXPECTED[name]["table"]), check_dtype=False, atol=1e-4)
+@pytest.mark.parametrize("path", sorted(EXPECTED), ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_stored_model_predicts_as_it_did(path):
+    table = unfool.load(path).table([np.array(row) for row in EXPECTED[path]["X"]])
+    pd.testing.assert_frame_equal(table, pd.DataFrame(EXPECTED[path]["table"]), check_dtype=False, atol=1e-4)
 
 
 def test_every_stored_type_is_in_some_fixture():

@@ -239,7 +239,7 @@ def _interval(result: Record) -> str:
     units = "groups" if result.question.grouped_by else f"{result.question.unit_name}s"
     return (
         f"Its 95% interval is that of Agresti and Coull (1998), with {units} as the trials and the variance between "
-        "them enlarged up to twofold for the overlap of training sets."
+        "them enlarged for the overlap of training sets."
     )
 
 

@@ -55,7 +55,7 @@ def _left_out(data: Measurements, short: np.ndarray, seconds: float) -> str:
     counts = pd.Series(short).groupby(data.labels).agg(["sum", "size"])
     by_class = "; ".join(f"{n:,} of {total:,} {str(label)!r}" for label, n, total in counts.itertuples() if n)
     if (counts["sum"] < counts["size"]).sum() < min(2, len(counts)):
-        raise InputError(f"Only one class is left, for there are {lost}: {by_class}. Choose a shorter --window.")
+        raise InputError(f"Only one class is left beside {lost}: {by_class}. Choose a shorter --window.")
     return RowsLeftOut(f"Left out {lost}: {by_class}.")
 
 

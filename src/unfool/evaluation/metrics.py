@@ -16,10 +16,11 @@ class Spread:
 
     variance: float  # V
     n_effective: float  # m: the independent subjects of equal weight that would tell as much
-    pseudo: float  # a: the weight of an imaginary subject
+    pseudo: float  # a: 1 if subjects have one label each, and down to a half if they have several
+    rare_class_bias: float  # b: how far the score may understate, as a fold learns a rare class from even fewer
 
     def with_more(self, growth: float) -> "Spread":
-        return Spread(self.variance / growth, self.n_effective * growth, self.pseudo)
+        return Spread(self.variance / growth, self.n_effective * growth, self.pseudo, self.rare_class_bias / growth**2)
 
 
 def block_recalls(design: Design, predicted: np.ndarray) -> np.ndarray:
@@ -95,21 +96,26 @@ def spread(design: Design, values: np.ndarray, weights: np.ndarray) -> Spread:
     n = np.bincount(label[distinct])[label]
     variance = np.sum(np.bincount(unit, weights * (values - means) * np.sqrt(n / np.maximum(n - 1, 1))) ** 2)
     effective = 1 / np.sum(np.bincount(unit, weights) ** 2)
-    return Spread(float(variance), float(effective), max(0.5, len(np.unique(unit)) / len(distinct)))
+    bias = 2 * weights @ ((means.max() - means) / n**2)
+    return Spread(float(variance), float(effective), max(0.5, len(np.unique(unit)) / len(distinct)), float(bias))
 
 
 def limits(p: float, chance: float, spread: Spread) -> tuple[float, float]:
     """Agresti and Coull's 95% interval around a cross-validated share `p`, with subjects as the trials.
 
-    Two imaginary subjects get everything right, and two everything wrong. Folds share training data, which doubles
-    the variance at chance.
+    Two imaginary subjects get everything right, and two everything wrong. Folds share training data, which adds to
+    the variance, most at chance. The constants are empirical.
     """
     m, a = spread.n_effective, spread.pseudo
     skill = (p - chance) / (1 - chance) if p > chance else 0.0
-    centre = (m * p + 2 * a) / (m + 4 * a)
-    squares = (2 - skill) * m**2 * spread.variance + 2 * a * (centre**2 + (1 - centre) ** 2)
-    reach = 1.96 * squares**0.5 / (m + 4 * a)
-    return max(0.0, min(p, centre - reach)), min(1.0, max(p, centre + reach))
+    # Near a perfect score the main risk is a subject who fails in every class, so the imaginary ones count in full.
+    k = 2 * (a**2 + (1 - a**2) * skill**2)
+    centre = (m * p + k) / (m + 2 * k)
+    squares = (1 + a * (1 - skill)) * m**2 * spread.variance + k * (centre**2 + (1 - centre) ** 2)
+    reach = 1.96 * squares**0.5 / (m + 2 * k)
+    high = max(p, centre + reach) + spread.rare_class_bias
+    # On noise, cross-validation now and then falls far below chance, though no model is truly that bad.
+    return max(0.0, min(p, centre - reach)), min(1.0, max(high, min(chance, 2 * high - p)))
 
 
 def _beaten(group: np.ndarray, rank: np.ndarray, weights: np.ndarray) -> np.ndarray:

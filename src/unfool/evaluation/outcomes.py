@@ -12,6 +12,8 @@ from unfool.evaluation.design import Design
 from unfool.evaluation.temperature import TemperatureScaling, fit_temperatures
 
 METRICS = {"balanced": "balanced accuracy", "accuracy": "accuracy", "auc": "AUC"}
+# Either row of a pair can spoil it, which makes 4 as in DeLong's method. Ranking within folds adds the rest.
+_AUC_VARIANCE = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +63,8 @@ class Outcome:
         return metrics.score(self.design, merits)
 
     def spread(self, merits: np.ndarray) -> metrics.Spread:
-        # Either row of a pair can spoil it, so each counts twice in the AUC's variance, as in DeLong's method.
-        return metrics.spread(self.design, merits * (2 if self.metric == "auc" else 1), self.block_weights)
+        spread = metrics.spread(self.design, merits, self.block_weights)
+        return replace(spread, variance=spread.variance * _AUC_VARIANCE) if self.metric == "auc" else spread
 
     def interval(self, merits: np.ndarray) -> tuple[float, float]:
         return metrics.limits(self.score(merits), self.chance, self.spread(merits))

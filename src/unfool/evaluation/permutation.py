@@ -12,7 +12,7 @@ from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_valida
 from unfool.evaluation.nested import Run
 from unfool.evaluation.questions import Question
 from unfool.evaluation.reducers import score_shares
-from unfool.evaluation.results import ALPHA, PermutationTest
+from unfool.evaluation.results import ALPHA, Evaluation, PermutationTest
 from unfool.evaluation.splits import Partition
 
 _ENOUGH = 10  # permuted statistics that reach the observed one, after which more would change nothing
@@ -26,9 +26,8 @@ def permutation_test(run: Run, n_permutations: int, repeats: int | None = None) 
     so if the true one does, the slow specs could change nothing and are spared. That rule treats all labellings
     alike, and so the test stays exact.
     """
-    question, rng = run.result.question, np.random.default_rng([run.result.seed, 1 << 20])
-    folds = question.label_free_folds(repeats, rng)
-    labellings, floor = question.relabelling.draw(n_permutations, rng), question.relabelling.smallest_p
+    folds, labellings = drawn_for_test(run.result, n_permutations, repeats)
+    floor = run.result.question.relabelling.smallest_p
     first, later = _stages(run, len(folds))
     stages = [quick := _Statistics(run, first, folds, labellings)]
     if later and floor <= ALPHA and not quick.true_one_leads():
@@ -46,6 +45,12 @@ def permutation_test(run: Run, n_permutations: int, repeats: int | None = None) 
         p_value = len({0, *reached, *quick.leaders()}) / len(statistics)
     tested = tuple(spec.title for stage in stages for spec in stage.context.specs)
     return PermutationTest(statistics[0], statistics[1:], max(p_value, floor), floor, tested, len(folds))
+
+
+def drawn_for_test(result: Evaluation, n_permutations: int, repeats: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """(repeat, block) folds, and (labelling, block) labels with the true ones first."""
+    rng = np.random.default_rng([result.seed, 1 << 20])
+    return result.question.label_free_folds(repeats, rng), result.question.relabelling.draw(n_permutations, rng)
 
 
 def rows_to_test(context: FoldContext, question: Question) -> np.ndarray:
@@ -102,7 +107,7 @@ class _Statistics:
         return known[0] >= known.max() - _TIE and 0 in self.leaders()
 
     def leaders(self) -> np.ndarray:
-        """The labellings with the very best score, unless they are too many to be significant."""
+        """The labellings with the very best score, unless they would leave the slow specs no room to be significant."""
         known = self.up_to(len(self._labellings))
         best = np.flatnonzero(known >= known.max() - _TIE)
-        return best if len(best) <= ALPHA * len(known) else best[:0]
+        return best if len(best) <= ALPHA / 2 * len(known) else best[:0]

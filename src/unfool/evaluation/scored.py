@@ -166,10 +166,8 @@ class Scored:
         return self.at(self.level)
 
     def _counts(self) -> np.ndarray:
-        pairs, n = (
-            self.answers.design.labels * len(self.design.classes) + self.answers.decisions,
-            len(self.design.classes),
-        )
+        n = len(self.design.classes)
+        pairs = self.answers.design.labels * n + self.answers.decisions
         return np.bincount(pairs.ravel(), minlength=n * n).reshape(n, n) / self.n_repeats
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -112,15 +113,24 @@ class _Division:
         self.level, self.label, self.person = level[self.rows], design.labels[self.rows], person[self.rows]
         self.one_label = len(design.block_label) == len(design.subjects)
 
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return n_distinct(self.person, self.level)
+
+    @cached_property
+    def pure(self) -> bool:
+        return n_distinct(self.label, self.level).max() == 1
+
+    @cached_property
+    def numbers(self) -> np.ndarray | None:
+        return None if self.column.stem else self.column.numbers
+
     def role(self) -> Role | None:
         if len(self.rows) < 4 or self._is_the_label():
             return None
-        self.sizes = n_distinct(self.person, self.level)
         shared = self.sizes[self.sizes > 1]
         if len(shared) < 2 or not (self.named or 2 * shared.sum() > self.sizes.sum()):
             return None
-        self.pure = n_distinct(self.label, self.level).max() == 1
-        self.numbers = None if self.column.stem else self.column.numbers
         return self._role_if_pure() if self.pure else self._role_if_mixed()
 
     def finding(self) -> Finding:

@@ -29,30 +29,32 @@ def copy_pairs(X: np.ndarray, subject: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def interpolated(table: np.ndarray) -> np.ndarray:
     """A mask of the rows that lie on the line between two others, as those do that SMOTE makes."""
     found, (filled, sketch) = np.zeros(len(table), dtype=bool), _sketch(table, np.arange(len(table)))
-    if len(sketch) < 3 * _MANY // 2 or not _between(sketch, evenly(len(sketch), _PROBED)).sum() >= 2:
+    bends = _bends(sketch, evenly(len(sketch), _PROBED)) if len(sketch) >= 3 * _MANY // 2 else np.empty(0)
+    # Rows that line up by coincidence, or along a smooth path, nearly do so about as often.
+    if np.sum(bends < 1) < max(2, 2 * np.sum((bends >= 1) & (bends < 2))):
         return found
     # With the first ones gone, the ends of the longer lines come into view.
     left = np.arange(len(sketch))
-    while (between := _between(sketch[left], np.arange(len(left)))).any():
+    while (between := _bends(sketch[left], np.arange(len(left))) < 1).any():
         left = left[~between]
     found[np.delete(filled, left)] = True
     return found & (found.sum() >= _MANY // 2)
 
 
-def _between(points: np.ndarray, asked: np.ndarray) -> np.ndarray:
-    """Whether one of a point's nearest neighbours has another neighbour exactly opposite.
+def _bends(points: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    """How far a near neighbour of each point is from having another exactly opposite; under 1 is beyond coincidence.
 
     In d dimensions two directions lie within a small angle of each other with a chance of about angle^(d - 1).
     """
     k, tree = min(len(points) - 1, 256 if len(points) < 5000 else 64), KDTree(points, balanced_tree=False)
     sizes = np.linalg.svd(np.diff(points[evenly(len(points), _REFERENCE_ROWS)], axis=0), compute_uv=False)
     if k < 2 or (dimension := np.sum(sizes > 0.1 * sizes[0])) < _FEWEST_FINE_COLUMNS:
-        return np.zeros(len(asked), dtype=bool)
+        return np.full(len(asked), np.inf)
     angle, found = min(_WIDEST_ANGLE, (_ODDS * 3 * k * len(points)) ** (-1 / (dimension - 1))), []
     for some in chunks(asked, k * points.shape[1]):
         distances, neighbours = tree.query(points[some], k + 1, eps=1)
         directions = (points[neighbours[:, 1:]] - points[some, None]) / np.maximum(distances[:, 1:, None], 1e-300)
-        found.append((directions[:, :3] @ directions.mT).min(axis=(1, 2)) < -np.cos(angle))
+        found.append(np.arccos(-(directions[:, :3] @ directions.mT).min(axis=(1, 2)).clip(-1, 1)) / angle)
     return np.concatenate(found)
 
 
@@ -131,7 +133,7 @@ def _sketch(table: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
     Columns of few values, or mostly one, have no nearness to measure. Nor have mostly empty rows.
     """
     reference = table[rows[evenly(len(rows), min(_REFERENCE_ROWS, max(50, (1 << 20) // table.shape[1])))]]
-    ordered, quarter = np.sort(reference, axis=0), len(reference) // 4
+    ordered, quarter = np.sort(reference, axis=0), max(1, len(reference) // 4)
     varied = (np.diff(ordered, axis=0) > 0).sum(axis=0) >= min(20, len(reference) // 2)
     fine = np.flatnonzero(varied & ~np.any(ordered[quarter:] == ordered[:-quarter], axis=0))
     if len(fine) < _FEWEST_FINE_COLUMNS:
