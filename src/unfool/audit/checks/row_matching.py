@@ -31,7 +31,7 @@ def interpolated(table: np.ndarray) -> np.ndarray:
     found, (filled, sketch) = np.zeros(len(table), dtype=bool), _sketch(table, np.arange(len(table)))
     bends = _bends(sketch, evenly(len(sketch), _PROBED)) if len(sketch) >= 3 * _MANY // 2 else np.empty(0)
     # Rows that line up by coincidence, or along a smooth path, nearly do so about as often.
-    if np.sum(bends < 1) < max(2, 2 * np.sum((bends >= 1) & (bends < 2))):
+    if np.sum(bends < 1) < max(2, 2 * int(np.sum((bends >= 1) & (bends < 2)))):
         return found
     # With the first ones gone, the ends of the longer lines come into view.
     left = np.arange(len(sketch))
