@@ -52,6 +52,18 @@ def cages_as_shuffled_numbers(rng):
 
 
 @among(NO_EFFECT)
+def cages_numbered_in_each_arm(rng):
+    cage = np.repeat(np.arange(12), 5)
+    return table(clustered(cage, 0.6, rng), cage // 6, cage=cage % 6 + 1)
+
+
+@among(NO_EFFECT)
+def cages_numbered_in_each_room(rng):
+    cage = np.repeat(np.arange(12), 5)
+    return table(clustered(cage, 0.6, rng), cage % 2, room=codes("R", cage // 3), cage=cage % 3 + 1)
+
+
+@among(NO_EFFECT)
 def batches(rng):
     batch = np.repeat(np.arange(8), 8)
     return table(clustered(batch, 0.3, rng), batch % 2, batch=batch + 1)
@@ -93,6 +105,14 @@ def site_in_the_markers(rng):
     labels = np.arange(80) % 2
     place = aligned(labels, 0.85, rng)
     return table(rng.standard_normal((80, 10)) + place[:, None], labels, Zentrum=np.where(place, "Kiel", "Ulm"))
+
+
+@among(NO_EFFECT)
+def site_as_a_number_with_gaps(rng):
+    labels = np.arange(80) % 2
+    place = aligned(labels, 0.85, rng)
+    X, known = rng.standard_normal((80, 10)) + place[:, None], np.where(rng.random(80) < 0.06, np.nan, 3 + 4 * place)
+    return unfool.Dataset(X, labels, subjects=np.arange(80), meta={"ort": known})
 
 
 @among(NO_EFFECT)
@@ -139,6 +159,11 @@ def smote_wide_and_rounded(rng):
 
 
 @among(NO_EFFECT)
+def smote_in_whole_numbers(rng):
+    return oversampled(rng, 20, 1)
+
+
+@among(NO_EFFECT)
 def short_stretches(rng):
     labels = np.arange(64) % 2
     lengths = np.where(labels & (np.arange(64) // 8 < 6), 30, 100)
@@ -154,10 +179,22 @@ def lengths(rng):
 
 
 @among(NO_EFFECT)
+def padded_lengths(rng):
+    data = lengths(rng)
+    return data.changed(X=np.array([np.pad(one, ((0, 0), (0, 360 - one.shape[1]))) for one in data.X]))
+
+
+@among(NO_EFFECT)
 def missingness(rng):
     labels, X = np.arange(80) % 2, rng.standard_normal((80, 10))
     X[:, :4][rng.random((80, 4)) < np.where(labels, 0.1, 0.7)[:, None]] = np.nan
     return table(X, labels)
+
+
+@among(NO_EFFECT)
+def missingness_as_a_number(rng):
+    data = missingness(rng)
+    return data.changed(X=np.nan_to_num(data.X, nan=-999))
 
 
 def drifting(rng, **name):
@@ -182,6 +219,12 @@ def patients_enrolled_first(rng):
     dates = (pd.Timestamp("2020-01-01") + pd.to_timedelta(day, "D")).strftime("%d.%m.%Y")
     X = rng.standard_normal((60, 8)) + day[:, None] / 200 * rng.standard_normal(8)
     return table(X, np.arange(60) < 30, order=rng.permutation(60), seen=dates)
+
+
+@among(NO_EFFECT)
+def year_of_collection(rng):
+    labels = np.arange(80) % 2
+    return table(rng.standard_normal((80, 8)), labels, sampled=rng.integers(2008, 2015, 80) + 6 * labels)
 
 
 @among(NO_EFFECT)
@@ -236,6 +279,20 @@ def varied_order(rng):
     subject, place = np.divmod(np.arange(96), 8)
     labels = (place // 4 + subject) % 2
     return table(shifted(labels, rng) + clustered(subject, 1, rng, 10) / 2, labels, subject, time=60 * place)
+
+
+@among(CLEAN)
+def a_marker_that_rises(rng):
+    subject, visit = np.divmod(np.arange(90), 3)
+    weight = 20 + rng.normal(0, 1.5, 30)[subject] + 3 * (subject % 2) + 3 * visit + rng.uniform(0, 2, 90)
+    return table(rng.standard_normal((90, 4)), subject % 2, subject, weight=weight)
+
+
+@among(CLEAN)
+def patients_with_their_drug(rng):
+    labels = np.arange(60) % 2
+    notes = np.where(labels, rng.choice(["levodopa", "ropinirole"], 60), "none")
+    return unfool.Dataset(shifted(labels, rng), labels, subjects=np.arange(60), meta={"notes": notes})
 
 
 @among(CLEAN)

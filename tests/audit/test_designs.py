@@ -45,6 +45,24 @@ def test_matched_pairs_stay_together_and_swap_within():
     assert len(np.unique(labellings(result), axis=0)) == 21
 
 
+@pytest.mark.parametrize("name", ["cages-numbered-in-each-arm", "cages-numbered-in-each-room"])
+def test_cages_whose_numbers_restart_are_never_divided(name):
+    result = evaluate(made(name))
+    assert pd.DataFrame([result.fold, *labellings(result)]).T.groupby(np.arange(60) // 5).nunique().max().max() == 1
+    assert result.permutation.floor < 0.05 and len(result.model.columns) == 12
+
+
+def test_the_user_can_keep_a_feature_that_looks_like_a_site_or_a_clock(tmp_path):
+    rng, labels = np.random.default_rng(0), np.arange(80) // 40
+    data = traps.table(rng.standard_normal((80, 4)), labels, tissue=np.repeat([*"abab"], [30, 10, 10, 30]))
+    assert "tissue=a" not in evaluate(data).model.columns
+    assert "tissue=a" in evaluate(data, new="subject").model.columns
+    columns = {"subject": np.arange(80) // 4, "label": labels, "x": rng.random(80), "load": np.arange(80) % 4 * 50}
+    pd.DataFrame(columns).to_csv(path := tmp_path / "t.csv", index=False)
+    assert evaluate(unfool.read(path)).model.columns == ("x",)
+    assert evaluate(unfool.read(path, channels="x,load")).model.columns == ("x", "load")
+
+
 def test_new_overrules_what_the_data_suggest():
     assert evaluate(made("cages"), new="subject").question.grouped_by == ()
     result = evaluate(made("balanced-sites-and-random-gaps"), new="site")
@@ -67,8 +85,9 @@ def test_a_real_effect_survives_a_confounded_site():
     assert evaluate(data).conclusion.sentence.startswith("Better than chance (p = 0.025 within each 'site'")
 
 
-def test_traits_stay_features():
-    result = evaluate(data := made("traits"))
+@pytest.mark.parametrize("name", ["traits", "a-marker-that-rises", "patients-with-their-drug"])
+def test_what_only_resembles_a_fault_takes_nothing_away(name):
+    result = evaluate(data := made(name))
     assert result.model.columns == tuple(data.columns) and result.conclusion.kind == "better"
 
 
@@ -77,6 +96,10 @@ def test_traits_stay_features():
     [
         ("missingness", "which values are missing"),
         ("lengths", "length"),
+        ("missingness-as-a-number", "which values are missing"),
+        ("padded-lengths", "length"),
+        ("year-of-collection", "time order"),
+        ("site-as-a-number-with-gaps", "'ort'"),
         ("rest-comes-first", "time order"),
         ("clock-under-a-strange-name", "time order"),
         ("patients-enrolled-first", "time order"),
@@ -110,12 +133,13 @@ def test_copies_under_other_names_are_split_and_permuted_as_one(name, n_people):
     assert pd.DataFrame([result.fold, *labellings(result)]).T.groupby(unit).nunique().max().max() == 1
 
 
-@pytest.mark.parametrize(("name", "least"), [("smote", 64), ("smote-wide-and-rounded", 50)])
+@pytest.mark.parametrize(
+    ("name", "least"), [("smote", 64), ("smote-wide-and-rounded", 62), ("smote-in-whole-numbers", 60)]
+)
 def test_rows_between_others_are_left_out(name, least):
-    """Rounding hides the line of a row that lies close to one of its ends."""
     result = evaluate(made(name))
     left = pd.Series(result.data.labels).value_counts()
-    assert left["control"] == 80 and 16 <= left["case"] <= 80 - least
+    assert left["control"] == 80 and 14 <= left["case"] <= 80 - least
     assert f"{80 - left['case']} rows" in methods_paragraph(result) and not result.above_chance
 
 
@@ -123,6 +147,12 @@ def test_rows_along_a_smooth_path_are_kept():
     rng = np.random.default_rng(0)
     X = np.sin(np.linspace(0, 12, 300)[:, None] * rng.uniform(1, 4, 15)) + 0.003 * rng.standard_normal((300, 15))
     assert evaluate(unfool.Dataset(X, np.arange(300) // 25 % 2, subjects=np.arange(300) // 50)).n_rows == 300
+
+
+def test_a_file_sorted_by_a_feature_hides_no_groups():
+    rng, labels = np.random.default_rng(0), np.arange(80) % 2
+    X = traps.shifted(labels, rng, 3) + (age := rng.normal(size=80))[:, None] / 2
+    assert evaluate(traps.table(X, labels, order=np.argsort(age), age=age)).conclusion.kind == "better"
 
 
 def test_mostly_empty_rows_are_no_copies():

@@ -95,7 +95,7 @@ def test_repeats_are_averaged_and_the_table_keeps_one_line_a_row():
     assert np.allclose(result.probabilities, once[0].probabilities)
 
 
-@pytest.mark.parametrize(("n_subjects", "folds", "expected"), [(24, None, 5), (200, None, 1), (12, "subject", 1)])
+@pytest.mark.parametrize(("n_subjects", "folds", "expected"), [(30, None, 5), (200, None, 1), (12, "subject", 1)])
 def test_only_small_studies_are_repeated(n_subjects, folds, expected):
     assert evaluate(study(n_subjects, 2, 1, one_label=True), folds=folds, repeats=None).n_repeats == expected
 

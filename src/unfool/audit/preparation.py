@@ -8,7 +8,7 @@ import numpy as np
 
 from unfool.audit.checks.clocks import clocks, row_counters
 from unfool.audit.checks.columns import require_known_categories, without
-from unfool.audit.checks.confound import confound_column, confound_levels
+from unfool.audit.checks.confound import confound_column, strata
 from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of, without_interpolated
 from unfool.audit.checks.grouping import Role, find_grouping, shared_groups
 from unfool.audit.findings import Finding
@@ -16,13 +16,14 @@ from unfool.audit.lockbox.protocol import set_aside, summary
 from unfool.audit.provenance import Origin
 from unfool.audit.record import SetAside
 from unfool.core.sampling import n_distinct
-from unfool.data.dataset import Dataset, groups
+from unfool.data.dataset import Dataset
 from unfool.errors import InputError
 from unfool.evaluation.design import Design, evaluable
 from unfool.evaluation.questions import Question
 
 _REASONS = {
     Role.GROUP: "a group of subjects",
+    Role.PART: "part of a group's name",
     Role.SITE: "a site, a batch or the like",
     Role.INSEPARABLE: "a division of the subjects by their label",
     Role.LABEL: "the label under another name",
@@ -48,8 +49,9 @@ def prepare(
     """Leave out locked subjects, made-up rows, classes that cannot be learned, and columns that measure nothing."""
     given = [] if confound is None else [confound_column(whole, confound)]
     data = without(whole, given, "a confound")
-    data = without(data, row_counters(data), "a row counter")
-    data, rows = without(data, ticking := clocks(data), "a clock"), np.arange(len(whole))
+    data = without(data, [one for one in row_counters(data) if one.name not in data.chosen], "a row counter")
+    ticking = [one for one in clocks(data) if one.name not in data.chosen]
+    data, rows = without(data, ticking, "a clock"), np.arange(len(whole))
 
     def only(keep: np.ndarray | None) -> tuple[Dataset, np.ndarray]:
         return (data, rows) if keep is None or keep.all() else (data.take(keep), rows[keep])
@@ -78,7 +80,7 @@ def prepare(
         data = without(data, found[role], reason)
     confounds = [column.name for column in (*given, *found[Role.SITE], *found[Role.INSEPARABLE])]
     levels = {
-        name: groups(confound_levels(data.meta[name]))
+        name: strata(data.meta[name], design.subject)
         for name in confounds
         if name not in [one.name for one in found[Role.GROUP]]
     }
@@ -87,7 +89,7 @@ def prepare(
         for name, level in levels.items()
         if n_distinct(level, design.subject).max() == 1 and n_distinct(design.labels, level).max() > 1
     }
-    question = Question.of(data, design, grouping.held_out, within)
+    question = Question.of(data, design.joined(*grouping.cells), grouping.held_out, within)
     findings += [*copies, *grouping.findings, *(aside.findings if aside else ())]
     if test is not None:
         require_known_categories(data, test)

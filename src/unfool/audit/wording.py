@@ -238,8 +238,8 @@ def _metric(result: Record) -> str:
 def _interval(result: Record) -> str:
     units = "groups" if result.question.grouped_by else f"{result.question.unit_name}s"
     return (
-        f"Its 95% interval is that of Agresti and Coull (1998), with {units} as the trials and the variance between "
-        "them enlarged for the overlap of training sets."
+        f"Its 95% interval is adapted from Agresti and Coull (1998), with {units} as the trials and the variance "
+        "between them enlarged for the overlap of training sets."
     )
 
 

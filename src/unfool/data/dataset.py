@@ -140,8 +140,8 @@ class Dataset(Measurements):
         Which rows were cut from one recording. By default each row is its own.
     independent : bool
         Whether the subjects only stand in for independent rows. `subjects=None` sets it.
-    ignored : tuple of str, optional
-        The columns of `meta` that were set aside on purpose.
+    ignored, chosen : tuple of str, optional
+        The columns of `meta` that were set aside on purpose, and a table's features that were named as such.
     kind : {"table", "spectra", "signal", "rr"}, optional
         By default a table if `X` has two dimensions, and else a signal.
     rate, window : float, optional
@@ -167,6 +167,7 @@ class Dataset(Measurements):
     recordings: Any = None
     independent: bool = False
     ignored: tuple[str, ...] = ()
+    chosen: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -165,6 +165,7 @@ def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
         subjects=of_rows(roles.subject, "subject"),
         recordings=of_rows(roles.recording, "recording") if laid.recordings is None else laid.recordings,
         ignored=ignored,
+        chosen=tuple(rows.columns) if options.channels and rows.kind == "table" else (),
         notes=(*rows.notes, *[ColumnsLeftOut(f"Not a feature, as asked: {listing(ignored)}.")] * bool(ignored)),
         **{name: getattr(rows, name) for name in ("kind", "rate", "columns", "meta")},
     )

@@ -13,11 +13,13 @@ from unfool.data.dataset import Dataset, groups
 from unfool.io import names
 
 _TIMES = re.compile(
-    r"((start|acquisition|scan|visit|test|recording|measurement|enrol\w*|run|trial|injection|session) )?"
+    r"((start|acquisition|collection|scan|visit|test|recording|measurement|enrol\w*|run|trial|injection|session) )?"
     r"(time ?stamps?|(date ?)?time|time ?point|date|zeit|uhrzeit|datum|temps|tiempo|fecha|tijd|t|ts|start|onset|"
-    r"elapsed|order|visit|session|trial|run|period|day|week)( (s|sec|seconds|ms|min|h|days|utc|no|nr|number|index))?"
+    r"elapsed|order|visit|session|trial|run|period|day|week|month|year|jahr)"
+    r"( (s|sec|seconds|ms|min|h|days|utc|no|nr|number|index))?"
 )
 _DATE = r"\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d)"
+_BIRTH = re.compile("birth|born|dob|yob|geburt", re.IGNORECASE)
 _FEWEST_COUNTED, _FEWEST_STEPS, _MOST_LOOKED_AT = 12, 20, 2000
 
 
@@ -38,7 +40,7 @@ def counts_rows(values: np.ndarray) -> bool:
 
 
 def clocks(data: Dataset) -> list[Column]:
-    """Features that only ever rise within a subject, or channels that rise evenly in every recording."""
+    """Features that rise like a clock within each subject, or channels that rise evenly in every recording."""
     if data.kind == "table":
         found = [_feature(data, j) for j in np.flatnonzero(_rising(data.X[:_MOST_LOOKED_AT], data)).tolist()]
     elif data.kind == "signal":
@@ -54,17 +56,27 @@ def clocks(data: Dataset) -> list[Column]:
 
 def times(data: Dataset, known: set[str]) -> Iterator[tuple[str, np.ndarray]]:
     """By name, each row's place in time according to every column that may tell it. The `known` ones do."""
-    features = [_feature(data, j) for j, name in enumerate(data.columns) if data.kind == "table" and _names_time(name)]
+    features = [_feature(data, j) for j in _telling_time(data)]
+    known = known | {column.name for column in features}
     for column in (*describing_columns(data), *features):
         named, numbers = column.name in known or _names_time(column.name), column.numbers
         if numbers is None:
             text = column.values.dropna().astype(str)
-            if text.iloc[:20].str.match(_DATE).all() and not re.search("birth|born|dob", column.name, re.IGNORECASE):
+            if text.iloc[:20].str.match(_DATE).all() and not _BIRTH.search(column.name):
                 yield column.name, _dates(text).reindex(column.values.index).to_numpy(dtype=float)
             elif named:
                 yield column.name, column.values.str.extract(r"(\d+)")[0].to_numpy(dtype=float, na_value=np.nan)
         elif named:
             yield column.name, numbers
+
+
+def _telling_time(data: Dataset) -> list[int]:
+    """The features with a name of time, or that hold calendar years."""
+    if data.kind != "table":
+        return []
+    X = data.X[evenly(len(data), _FEWEST_STEPS)]
+    years = ((X >= 1970) & (X <= 2050) & (X % 1 == 0)).all(axis=0)
+    return [j for j, name in enumerate(data.columns) if _names_time(name) or (years[j] and not _BIRTH.search(name))]
 
 
 def _dates(text: pd.Series) -> pd.Series:
@@ -88,9 +100,16 @@ def _rising(X: np.ndarray, data: Dataset) -> np.ndarray:
     order = np.argsort(subject, kind="stable")
     follows = np.diff(subject[order]) == 0
     steps, same_class = np.diff(X[order], axis=0)[follows], (np.diff(groups(data.labels[order])) == 0)[follows]
+    rising = (steps > 0).all(axis=0) & (same_class.sum() >= _FEWEST_STEPS)
+    if not rising.any():
+        return rising
+    # Body weight rises too, but in uneven steps that are not dwarfed by the differences between subjects.
+    step = np.median(steps, axis=0)
+    even = np.median(np.abs(steps - step), axis=0) < 0.02 * step
+    far_apart = X.std(axis=0) > 20 * steps.sum(axis=0) / (subject.max() + 1)
     # Among independent rows, one column may just be what the file was sorted by.
-    named = [not data.independent or _names_time(name) for name in data.columns]
-    return (steps > 0).all(axis=0) & (same_class.sum() >= _FEWEST_STEPS) & named
+    clocklike = (even | far_apart | (not same_class.all())) & (not data.independent)
+    return rising & (clocklike | [*map(_names_time, data.columns)])
 
 
 def _ticks(series: np.ndarray) -> np.ndarray:

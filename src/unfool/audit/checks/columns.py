@@ -16,16 +16,20 @@ from unfool.errors import InputError, listing
 from unfool.io import names
 
 _CODE = r" ?(id|no|nr|num|number|code|name|\d+)?"
+_HOMES = r"cage|k[aä]e?fig|tank|pen|litter|dam|sire|clutch|nest|colony"
 # Names only settle what a column's values leave open.
+HOMES = re.compile(rf"(home )?({_HOMES})s?{_CODE}")
 PLACES = re.compile(
     r"((study|clinical|recruit\w*|acquisition|collection|mri|home) )?"
     r"(site|cent(er|re|ro|rum)|zentrum|standort|clinic|klinik|clinique|hospital|h[oô]pital|institut\w*|lab|labor|"
     r"laboratory|facility|ward|school|village|farm|herd|cohort|study|source|database|data ?set|scanner|device|"
     r"ger[aä]e?t|instrument|machine|spectrometer|operator|technician|plate|platte|batch|charge|lot|chip|slide|"
-    r"cage|k[aä]e?fig|tank|pen|litter|dam|sire|clutch|nest|colony|family|familie|fam|household|sibship|twin|twin pair|"
+    rf"{_HOMES}|room|family|familie|fam|household|sibship|twin|twin pair|"
     rf"pair|paar|match|matched set|dyad|couple|cluster)s?{_CODE}"
 )
-TRAITS = re.compile(r"(.* )?(sex|gender|geschlecht|age|smok\w*|pain|cp|hand\w*|ethnic\w*|race|geno\w*|history)( .*)?")
+TRAITS = re.compile(
+    r"(.* )?(sex|gender|geschlecht|age|smok\w*|pain|cp|hand\w*|ethnic\w*|race|geno\w*|rs ?\d+|histo\w*)( .*)?"
+)
 LABELS = re.compile(
     r"(.* )?(label|class|target|y|group|gruppe|arm|condition|status|state|diagnos\w*|dx|disease|outcome|treatment|"
     r"dose|medication|stage|grade|severity|(sub)?type|category|species|variety|activity|task|folder)( .*)?"

@@ -17,6 +17,7 @@ from unfool.evaluation.scored import Scored
 
 _MOST_LEVELS, _BINS, _MOST_SHOWN = 8, 4, 30
 _ALARM = 0.01
+MISSING = "(missing)"
 
 
 def confound_column(data: Dataset, confound: Any) -> Column:
@@ -39,7 +40,13 @@ def confound_levels(column: pd.Series) -> pd.Series:
         column = pd.qcut(numbers, _BINS, duplicates="drop")
     elif pd.api.types.is_float_dtype(column):
         column = column.map("{:.12g}".format, na_action="ignore")
-    return column.astype(str).where(column.notna(), "(missing)")
+    return column.astype(str).where(column.notna(), MISSING)
+
+
+def strata(column: pd.Series, subject: np.ndarray) -> np.ndarray:
+    """Each row's level, numbered. A subject without one could be of any, and so swaps labels with nobody."""
+    levels = confound_levels(column)
+    return groups(levels, np.where(levels == MISSING, subject, 0))
 
 
 def confounding(result: Scored, name: str) -> Finding:
@@ -48,6 +55,7 @@ def confounding(result: Scored, name: str) -> Finding:
     alone, p_value = _alone(result.design, level)
     # Where there are too many levels to show, those that can be scored come first.
     one_class = pd.Series(result.design.labels).groupby(level).nunique().to_numpy() < 2
+    one_class |= (levels == MISSING) & (np.sum(~one_class) > 1)  # Rows without a level may be of any.
     codes = np.sort(np.argsort(one_class, kind="stable")[:_MOST_SHOWN])
     lines = [_in_level(result, level == code, str(levels[code])) for code in codes]
     evidence = {"column": name, "score": alone, "p_value": p_value, "levels": lines, "within": None}
@@ -65,6 +73,7 @@ def confounding(result: Scored, name: str) -> Finding:
         **within
     )
     remedy = "Report the score within levels: it shows what the model knows beyond the confound."
+    remedy += " If the column is a trait to predict from, and was not named with --confound, give --new subject."
     return Finding("confound", "warning" if predicts else "note", message, remedy, evidence | {"within": within})
 
 

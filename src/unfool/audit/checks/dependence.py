@@ -46,7 +46,7 @@ def hidden_groups(result: Evaluation, X: np.ndarray) -> list[Finding]:
         return []
     remedy = (
         "The score may be too high. Give --subject the column that says which person, batch or session each row is "
-        "from. Slow drift, or a file sorted by a feature, can also cause this."
+        "from. Slow drift can also cause this."
     )
     first = np.sort(np.unique(design.unit[design.subject], return_index=True)[1])
     # Sites are listed together and differ, which is known already.
@@ -114,8 +114,14 @@ def _neighbour_correlation(X: np.ndarray, rows: np.ndarray, stratum: np.ndarray,
     ranks = pd.DataFrame(X[np.ix_(rows, evenly(X.shape[1], _ORDER_FEATURES))]).groupby(labels).rank().to_numpy()
     Z = np.vstack([standardised(ranks[labels == label]) for label in np.unique(labels)])
     Z, follows = Z[:, Z.any(axis=0)], np.flatnonzero(np.diff(labels) == 0)
+    # A file may be sorted by a feature, such as age or a category. What follows from that is no dependence.
+    steps = np.diff(Z, axis=0)[follows]
+    sorted_by = (steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)
+    sorted_by |= np.count_nonzero(steps, axis=0) <= min(2 * len(np.unique(labels)), len(follows) / 8)
+    Z, keys = Z[:, ~sorted_by], Z[:, sorted_by]
     if not Z.size or not len(follows):
         return None
+    Z -= keys @ np.linalg.lstsq(keys, Z)[0]
 
     def correlation(order: np.ndarray) -> float:
         products = np.einsum("ij,ij->j", Z[order[follows]], Z[order[follows + 1]]) / len(follows)

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtr
 from scipy.stats.contingency import chi2_contingency, crosstab
 
-from unfool.audit.checks.columns import LABELS, Column, leveled_columns, named_column
+from unfool.audit.checks.columns import HOMES, LABELS, Column, leveled_columns, named_column
 from unfool.audit.findings import Finding
 from unfool.core.sampling import n_distinct, representatives
 from unfool.data.dataset import Dataset, groups
@@ -19,13 +20,15 @@ from unfool.evaluation.design import Design
 from unfool.io import names
 
 _LUCK_OF_TEXT, _LUCK_OF_NUMBERS = 0.01, 1e-4  # a table has many more columns of numbers
-_FAMILY_SIZE, _FEWEST_FAMILIES = 6, 6
-_STEM = r"[_. -][A-Za-z]?\d+(\.[A-Za-z]\w*)?$"
+_FAMILY_SIZE, _FEWEST_FAMILIES, _FEW_SITES, _MOST_CROSSED = 6, 6, 5, 6
+_NOTHING = {"none", "no", "nil", "-", "untreated", "keine"}
+_STEM = r"([_. -][A-Za-z]?\d+|(?<=\d)[_. -]?[A-Za-z])(\.[A-Za-z]\w*)?$"
 
 
 class Role(Enum):
     GROUP = auto()  # held out whole: the label belongs to it, or it is a pair or a family
     SITE = auto()  # its levels hold several classes, so labels are permuted within them
+    PART = auto()  # with another column, it makes groups
     INSEPARABLE = auto()  # it divides the subjects as the label does
     LABEL = auto()  # the label under another name
 
@@ -34,6 +37,7 @@ class Role(Enum):
 class Grouping:
     columns: dict[Role, list[Column]] = field(default_factory=lambda: {role: [] for role in Role})
     held_out: dict[str, np.ndarray] = field(default_factory=dict)  # the levels of the groups that add to the others
+    cells: list[np.ndarray] = field(default_factory=list)  # the levels of the parts of groups that share a label
     findings: list[Finding] = field(default_factory=list)
 
 
@@ -51,27 +55,48 @@ def find_grouping(data: Dataset, design: Design, new: Sequence[str] = (), skip: 
         found.held_out[name] = _own_levels(column)
         if not _can_split(design.joined(*found.held_out.values()), design):
             raise InputError(
-                f"Some class occurs in one level of {name!r} only, so it cannot be learned while that is held out. "
-                "Add levels with that class, or drop --new."
+                f"Keeping the levels of {listing(found.held_out)} whole puts all of some class into one group, so it "
+                "cannot be learned while that is held out. Add levels with that class, or name less with --new."
             )
-    for column in [*leveled_columns(data), *(() if new else _stems(data, design))]:
-        if column.name in new:
-            continue
-        division = _Division(column, data, design, known=column.name == skip)
-        role = division.role()
-        if new and role is not Role.SITE:
-            role = Role.SITE if role and (column.names_a_place or column.name == skip) else None
+    divisions = [
+        _Division(column, data, design, known=column.name == skip)
+        for column in [*leveled_columns(data), *(() if new else _stems(data, design))]
+        if column.name not in new and column.name not in data.chosen
+    ]
+    roles = {division: division.role(told=bool(new)) for division in divisions}
+    for division, role in (roles if new else _nested(roles)).items():
         if role is Role.GROUP:
-            joined = design.joined(*found.held_out.values())
-            more = joined.joined(_own_levels(column))
-            if not _can_split(more, design):
-                role = None if column.stem else Role.SITE
-            elif more.unit.max() < joined.unit.max():
-                found.findings.append(division.finding())
-                found.held_out[column.name] = _own_levels(column)
+            role = _hold_out(division, found)
         if role:
-            found.columns[role].append(column)
+            found.columns[role].append(division.column)
     return found
+
+
+def _nested(roles: dict["_Division", Role | None]) -> dict["_Division", Role | None]:
+    """Cage 1 of one room is not cage 1 of the next: columns with mixed labels can make pure groups together."""
+    parts = [one for one, role in roles.items() if role in (Role.SITE, Role.GROUP) and one.holds_subjects]
+    for a, b in combinations([one for one in parts if not one.pure][:_MOST_CROSSED], 2):
+        values = pd.Series(groups(a.column.level, b.column.level)).astype(str).radd("group ")
+        both = _Division(Column(f"{a.column.name} and {b.column.name}", values), a.data, a.design)
+        if both.pure and both.role() is Role.GROUP:
+            return {both: Role.GROUP} | roles | {a: Role.PART, b: Role.PART}
+    return roles
+
+
+def _hold_out(division: "_Division", found: Grouping) -> Role | None:
+    """The role that is left for a group after trying to hold it out."""
+    column, design, level = division.column, division.design, _own_levels(division.column)
+    cells = groups(level, design.labels) if division.may_restart else None
+    if cells is not None and len(division.sizes) < _FEWEST_FAMILIES:
+        level = cells
+    joined = design.joined(*found.held_out.values())
+    if not _can_split(more := joined.joined(level), design):
+        return None if column.stem else Role.SITE
+    if more.unit.max() < joined.unit.max():
+        found.findings.append(division.finding())
+        found.held_out[column.name] = level
+        found.cells.extend([] if cells is None else [cells])
+    return Role.GROUP
 
 
 def shared_groups(columns: Sequence[Column], test: Dataset) -> list[Finding]:
@@ -125,7 +150,21 @@ class _Division:
     def numbers(self) -> np.ndarray | None:
         return None if self.column.stem else self.column.numbers
 
-    def role(self) -> Role | None:
+    @cached_property
+    def may_restart(self) -> bool:
+        """Whether cage 1 may be another cage in each arm: most hold several subjects of each of their labels."""
+        if self.pure or not (self.one_label and self.holds_subjects and names.says(HOMES, self.column.name)):
+            return False
+        return bool(np.median(np.bincount(groups(self.level, self.label))) > 1)
+
+    def role(self, told: bool = False) -> Role | None:
+        """If the user has `told` what must be new, only sites are left to find, and no feature is guessed to be one."""
+        role = self._role()
+        if not told or role is None:
+            return role
+        return Role.SITE if self.named or (role is Role.SITE and not self.column.features) else None
+
+    def _role(self) -> Role | None:
         if len(self.rows) < 4 or self._is_the_label():
             return None
         shared = self.sizes[self.sizes > 1]
@@ -139,6 +178,8 @@ class _Division:
         how = "each with one label. They were held out and permuted whole"
         if not self.pure:
             how = "like pairs or families. They were held out whole, and labels permuted within those that hold several"
+        if self.may_restart:
+            how = "each perhaps another in each class. Subjects of one group and label were held out and permuted whole"
         remedy = "The groups are what is independent here. If subjects of one are no more alike, give --new subject."
         evidence = {"column": name, "groups": len(self.sizes), "split": True}
         return Finding("hidden-groups", "warning" if self.column.stem else "note", f"{what}, {how}.", remedy, evidence)
@@ -152,7 +193,7 @@ class _Division:
                 return None
             if self.numbers is not None and not (self.holds_subjects and len(self.sizes) >= 4 and self._is_a_code()):
                 return None
-            if names.says(LABELS, column.name) or (not several and self._echoes_label()):
+            if names.says(LABELS, column.name) or (not several and (self._echoes_label() or self._says_none())):
                 return Role.LABEL if self.numbers is None else None
         return Role.GROUP if several and self.one_label else Role.INSEPARABLE
 
@@ -160,7 +201,9 @@ class _Division:
         column = self.column
         small = self.holds_subjects and len(self.sizes) >= _FEWEST_FAMILIES and self.sizes.mean() <= _FAMILY_SIZE
         if self.named:
-            return Role.GROUP if small or (self.holds_subjects and self.names_subjects) else Role.SITE
+            return (
+                Role.GROUP if small or self.may_restart or (self.holds_subjects and self.names_subjects) else Role.SITE
+            )
         if not self.holds_subjects or column.names_a_trait or names.says(LABELS, column.name):
             return None
         below = self._association() if self.one_label else 0.5
@@ -173,7 +216,10 @@ class _Division:
         listed_together = self._n_runs() <= len(self.sizes) * len(self.design.classes) <= len(self.rows) / 4
         if column.features:
             return Role.SITE if listed_together and self.numbers is None else None
-        return Role.SITE if 1 - below < self._luck and (self.numbers is None or listed_together) else None
+        # A score of severity goes with the label too, but it has many levels, or some that only patients reach.
+        coded = len(self.sizes) <= _FEW_SITES and n_distinct(self.label, self.level).min() > 1
+        luck = _LUCK_OF_TEXT if coded else self._luck
+        return Role.SITE if 1 - below < luck and (self.numbers is None or listed_together or coded) else None
 
     @property
     def _luck(self) -> float:
@@ -209,6 +255,10 @@ class _Division:
             return False
         some = self.rows[:100]
         return bool((self.column.values.iloc[some].astype(str).to_numpy() == self.data.labels[some].astype(str)).all())
+
+    def _says_none(self) -> bool:
+        """A drug or a symptom is something that the controls do not have."""
+        return any(str(value).casefold() in _NOTHING for value in self.column.values.iloc[self.rows].unique())
 
     def _echoes_label(self) -> bool:
         rows = self.rows[representatives(self.level)]

@@ -23,6 +23,7 @@ from unfool.fitting.estimator import Search
 from unfool.models.linear import LDA
 
 _MOST_GAPPY, _MOST_LEVELS, _PANEL = 100, 30, 20
+_LOOKED_AT, _FEWEST_CODED = 2000, 5
 _PLAIN_TO_SEE = 0.6  # of the way from chance to a perfect score
 
 
@@ -80,11 +81,24 @@ def _gaps(run: Run) -> Iterator[_Rival]:
             X = pipeline.measured.X
             gappy = np.flatnonzero(np.isnan(X.sum(axis=0)))
             parts += [np.isnan(X[:, gappy[evenly(len(gappy), _MOST_GAPPY)]]), np.isnan(X).mean(axis=1)]
+    if data.kind == "table" and (coded := _coded_gaps(data.X)):
+        parts += coded
     if data.kind in ("signal", "spectra") and any(np.isnan(one.sum()) for one in _pieces(data)):
         parts.append(np.array([np.isnan(np.atleast_2d(row)).mean(axis=1) for row in data.X]))
     if parts:
         remedy = "Find out why the classes were measured differently, and evaluate without the columns that have gaps."
         yield _Rival("missingness", "which values are missing", remedy, np.column_stack(parts).astype(float))
+
+
+def _coded_gaps(X: np.ndarray) -> list[np.ndarray]:
+    """Where columns hold a stand-in such as -999 or 0: one value, repeated, far beyond all of the many others."""
+    sample, found = X[evenly(len(X), _LOOKED_AT)], []
+    for extreme in (np.fmin.reduce(sample), np.fmax.reduce(sample)):
+        for j in np.flatnonzero((sample == extreme).sum(axis=0) >= _FEWEST_CODED)[:_MOST_GAPPY]:
+            rest = np.unique(sample[np.abs(sample[:, j] - extreme[j]) > 0, j])
+            if len(rest) >= 2 * _FEWEST_CODED and np.abs(rest - extreme[j]).min() > 1.5 * rest.std():
+                found.append(X[:, j] == extreme[j])
+    return found
 
 
 def _pieces(data: Dataset) -> np.ndarray | list[np.ndarray]:
@@ -96,13 +110,18 @@ def _length(run: Run) -> Iterator[_Rival]:
     data = run.result.data
     if data.kind not in ("signal", "rr") or data.window:
         return
-    lengths = [[series.shape[-1] for series in data.X]]
+    lengths = [[*map(len if data.kind == "rr" else _unpadded_length, data.X)]]
     lengths += [[np.nansum(np.abs(rr_ms)) for rr_ms in data.X]] if data.kind == "rr" else []
     logs = np.log1p(np.array(lengths, dtype=float))[..., None]
     # Recordings cut to one duration still differ by a beat, and by more where beats are slow.
     if logs.std(axis=1).min() >= 0.02:
-        remedy = "Many features depend on length. Cut the recordings to one length with --window."
+        remedy = "Many features depend on length. Cut the recordings to one length with --window, without padding."
         yield _Rival("length", "the recordings' length", remedy, min(logs, key=lambda X: _alone(run, X).score))
+
+
+def _unpadded_length(series: np.ndarray) -> int:
+    changes = np.flatnonzero((np.abs(np.diff(series)) > 0).any(axis=0))
+    return int(changes[-1] - changes[0]) if len(changes) else 0
 
 
 def _time_order(run: Run, clocks: set[str]) -> Iterator[_Rival]:

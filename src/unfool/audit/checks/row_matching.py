@@ -11,7 +11,7 @@ _REFERENCE_ROWS, _MOST_COLUMNS, _MOST_JUDGED, _MOST_SUSPECTS = 500, 128, 300, 50
 _ODDS = 100  # against coincidence anywhere in the data
 _SKETCH, _FEWEST_FINE_COLUMNS, _NEIGHBOURS, _MANY = 12, 4, 12, 10
 _FAINTEST = 1e-3  # the least spread, as a share of the largest, that a direction is scaled up from
-_PROBED, _WIDEST_ANGLE = 100, 0.1  # in radians; rounding the values bends a line
+_PROBED, _WIDEST_ANGLE = 100, 0.3  # in radians; rounding the values bends a line
 _NEAR = 0.15  # the most that a copy lies away, as a share of the distance to the other neighbours
 
 
@@ -30,19 +30,42 @@ def interpolated(table: np.ndarray) -> np.ndarray:
     """A mask of the rows that lie on the line between two others, as those do that SMOTE makes."""
     found, (filled, sketch) = np.zeros(len(table), dtype=bool), _sketch(table, np.arange(len(table)))
     bends = _bends(sketch, evenly(len(sketch), _PROBED)) if len(sketch) >= 3 * _MANY // 2 else np.empty(0)
-    # Rows that line up by coincidence, or along a smooth path, nearly do so about as often.
-    if np.sum(bends < 1) < max(2, 2 * int(np.sum((bends >= 1) & (bends < 2)))):
+    # Rows that line up by coincidence far more often just miss doing so.
+    if np.sum(bends < 1) < max(_MANY // 2, int(np.sum((bends >= 1) & (bends < 1.5)))) or _follow_on(sketch):
         return found
     # With the first ones gone, the ends of the longer lines come into view.
     left = np.arange(len(sketch))
     while (between := _bends(sketch[left], np.arange(len(left))) < 1).any():
         left = left[~between]
-    found[np.delete(filled, left)] = True
-    return found & (found.sum() >= _MANY // 2)
+    if len(sketch) - len(left) >= _MANY // 2:
+        found[np.delete(filled, left[~_beside_an_end(sketch[left], np.delete(sketch, left, axis=0))])] = True
+    return found
+
+
+def _follow_on(points: np.ndarray) -> bool:
+    """Whether the rows lie on lines for a harmless reason.
+
+    Along a smooth path, neighbours are next to each other in the file. Replicates that differ mostly in one way, such
+    as a baseline, lie on parallel lines.
+    """
+    probes = evenly(len(points), _PROBED)
+    nearest = KDTree(points).query(points[probes], [2])[1][:, 0]
+    steps = points[nearest] - points[probes]
+    shares = np.linalg.svd(steps / np.linalg.norm(steps, axis=1, keepdims=True).clip(1e-300), compute_uv=False) ** 2
+    return bool(np.mean(np.abs(nearest - probes) <= 2) > 0.7 or shares[0] >= shares.sum() / 2)
+
+
+def _beside_an_end(rest: np.ndarray, made: np.ndarray) -> np.ndarray:
+    """A mask of the `rest`. Rounding hides the line of a row close to one of its ends, so one of the two has to go."""
+    tree, beside = KDTree(rest), np.zeros(len(rest), dtype=bool)
+    ends = np.unique(tree.query(made, min(len(rest), _NEIGHBOURS // 2))[1])
+    reach = min(0.5, _ODDS ** (-1 / rest.shape[1])) * np.quantile(tree.query(rest[ends], 2)[0][:, 1], 0.75)
+    beside[ends[KDTree(rest[ends]).query_pairs(reach, output_type="ndarray").max(axis=1)]] = True
+    return beside
 
 
 def _bends(points: np.ndarray, asked: np.ndarray) -> np.ndarray:
-    """How far a near neighbour of each point is from having another exactly opposite; under 1 is beyond coincidence.
+    """How far a near neighbour of each point is from having another exactly opposite; under 1 is rare by chance.
 
     In d dimensions two directions lie within a small angle of each other with a chance of about angle^(d - 1).
     """
@@ -50,7 +73,7 @@ def _bends(points: np.ndarray, asked: np.ndarray) -> np.ndarray:
     sizes = np.linalg.svd(np.diff(points[evenly(len(points), _REFERENCE_ROWS)], axis=0), compute_uv=False)
     if k < 2 or (dimension := np.sum(sizes > 0.1 * sizes[0])) < _FEWEST_FINE_COLUMNS:
         return np.full(len(asked), np.inf)
-    angle, found = min(_WIDEST_ANGLE, (_ODDS * 3 * k * len(points)) ** (-1 / (dimension - 1))), []
+    angle, found = min(_WIDEST_ANGLE, (_ODDS * 3 * k) ** (-1 / (dimension - 1))), []
     for some in chunks(asked, k * points.shape[1]):
         distances, neighbours = tree.query(points[some], k + 1, eps=1)
         directions = (points[neighbours[:, 1:]] - points[some, None]) / np.maximum(distances[:, 1:, None], 1e-300)
