@@ -149,6 +149,12 @@ def test_rows_along_a_smooth_path_are_kept():
     assert evaluate(unfool.Dataset(X, np.arange(300) // 25 % 2, subjects=np.arange(300) // 50)).n_rows == 300
 
 
+def test_a_dilution_series_is_kept():
+    rng, subjects = np.random.default_rng(0), np.arange(120) % 24
+    X = rng.lognormal(size=(24, 15))[subjects] * rng.uniform(0.8, 1.2, (120, 1))
+    assert evaluate(unfool.Dataset(X, subjects % 2, subjects=subjects)).n_rows == 120
+
+
 def test_a_file_sorted_by_a_feature_hides_no_groups():
     rng, labels = np.random.default_rng(0), np.arange(80) % 2
     X = traps.shifted(labels, rng, 3) + (age := rng.normal(size=80))[:, None] / 2

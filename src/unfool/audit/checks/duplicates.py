@@ -77,15 +77,16 @@ def without_copies_of(data: Dataset, test: Dataset) -> tuple[Dataset, list[Findi
 def without_interpolated(data: Dataset, test: Dataset | None) -> tuple[np.ndarray, Dataset | None, list[Finding]]:
     """A mask of the rows that were measured, and the test data without those that were not."""
     both = None if test is None else _joined(data, test)
-    X = data.X if both is None else both
-    made = interpolated(as_table(X)) if X.dtype != object else np.zeros(len(X), dtype=bool)
+    X, subject = data.X, groups(data.subjects)
+    if test is not None and both is not None:
+        X, subject = both, np.append(subject, len(data) + groups(test.subjects))
+    made = interpolated(as_table(X), subject) if X.dtype != object else np.zeros(len(X), dtype=bool)
     if not made.any():
         return ~made[: len(data)], test, []
     own, theirs = np.split(made, [len(data)])
     counts = pd.Series(data.labels[own]).value_counts().sort_index()
-    where = [f"{n:,} of {str(label)!r}" for label, n in counts.items()] + [f"{theirs.sum():,} in the test"] * int(
-        theirs.any()
-    )
+    where = [f"{n:,} of {str(label)!r}" for label, n in counts.items()]
+    where += [f"{theirs.sum():,} in the test"] if theirs.any() else []
     message = (
         f"{count(int(made.sum()), 'row')} lie on the line between two others, as SMOTE makes them, and were left "
         f"out: {', '.join(where)}."

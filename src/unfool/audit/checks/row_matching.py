@@ -26,16 +26,20 @@ def copy_pairs(X: np.ndarray, subject: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return np.array([first[pattern[later]], later]), first[_near_pairs(table, first, subject[first])]
 
 
-def interpolated(table: np.ndarray) -> np.ndarray:
-    """A mask of the rows that lie on the line between two others, as those do that SMOTE makes."""
+def interpolated(table: np.ndarray, subject: np.ndarray) -> np.ndarray:
+    """A mask of the rows that lie on the line between two others, as those do that SMOTE makes.
+
+    A line within one subject, such as a dilution series, crosses no split and does not count.
+    """
     found, (filled, sketch) = np.zeros(len(table), dtype=bool), _sketch(table, np.arange(len(table)))
-    bends = _bends(sketch, evenly(len(sketch), _PROBED)) if len(sketch) >= 3 * _MANY // 2 else np.empty(0)
+    subject = subject[filled]
+    bends = _bends(sketch, subject, evenly(len(sketch), _PROBED)) if len(sketch) >= 3 * _MANY // 2 else np.empty(0)
     # Rows that line up by coincidence far more often just miss doing so.
     if np.sum(bends < 1) < max(_MANY // 2, int(np.sum((bends >= 1) & (bends < 1.5)))) or _follow_on(sketch):
         return found
     # With the first ones gone, the ends of the longer lines come into view.
     left = np.arange(len(sketch))
-    while (between := _bends(sketch[left], np.arange(len(left))) < 1).any():
+    while (between := _bends(sketch[left], subject[left], np.arange(len(left))) < 1).any():
         left = left[~between]
     if len(sketch) - len(left) >= _MANY // 2:
         found[np.delete(filled, left[~_beside_an_end(sketch[left], np.delete(sketch, left, axis=0))])] = True
@@ -64,7 +68,7 @@ def _beside_an_end(rest: np.ndarray, made: np.ndarray) -> np.ndarray:
     return beside
 
 
-def _bends(points: np.ndarray, asked: np.ndarray) -> np.ndarray:
+def _bends(points: np.ndarray, subject: np.ndarray, asked: np.ndarray) -> np.ndarray:
     """How far a near neighbour of each point is from having another exactly opposite; under 1 is rare by chance.
 
     In d dimensions two directions lie within a small angle of each other with a chance of about angle^(d - 1).
@@ -77,7 +81,9 @@ def _bends(points: np.ndarray, asked: np.ndarray) -> np.ndarray:
     for some in chunks(asked, k * points.shape[1]):
         distances, neighbours = tree.query(points[some], k + 1, eps=1)
         directions = (points[neighbours[:, 1:]] - points[some, None]) / np.maximum(distances[:, 1:, None], 1e-300)
-        found.append(np.arccos(-(directions[:, :3] @ directions.mT).min(axis=(1, 2)).clip(-1, 1)) / angle)
+        other = subject[neighbours[:, 1:]] != subject[some, None]
+        cosines = (directions[:, :3] @ directions.mT) * (other[:, :3, None] | other[:, None])
+        found.append(np.arccos(-cosines.min(axis=(1, 2)).clip(-1, 1)) / angle)
     return np.concatenate(found)
 
 
