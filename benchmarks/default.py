@@ -100,9 +100,9 @@ def scores():
     stock = [best for *_, best in SETS.values()]
     rows = zip([*SETS, "mean"], [*found, np.mean(found, axis=0)], [*stock, np.mean(stock)], strict=True)
     table(
-        ["Data", "Seed 0", "Mean of 5 seeds", "Range", "Best stock model in hindsight"],
+        ["Data", "Seed 0", "Mean of 5 seeds", "Standard deviation", "Best stock model in hindsight"],
         [
-            [name, f"{seeds[0]:.3f}", f"{np.mean(seeds):.3f}", f"{min(seeds):.3f} to {max(seeds):.3f}", f"{best:.2f}"]
+            [name, f"{seeds[0]:.3f}", f"{np.mean(seeds):.3f}", f"{np.std(seeds, ddof=1):.3f}", f"{best:.2f}"]
             for name, seeds, best in rows
         ],
     )

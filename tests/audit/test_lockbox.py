@@ -136,6 +136,7 @@ def test_one_test_and_a_forced_second(csv):
     right = unfool.load("unfool-results/model.unfool").predict(held) == held["label"]
     assert results()["lockbox"]["tests"][0]["score"] == pytest.approx(right.mean())
     assert first in run("test", csv)
+    assert results()["methods"].count("One model was tested on the lockbox") == 1
 
     run("evaluate", csv, *QUICK, "ridge", "--out", "second")
     assert "--force" in run("test", "--out", "second", status=2)
@@ -144,6 +145,8 @@ def test_one_test_and_a_forced_second(csv):
     for folder in ("second", "third"):
         assert "was forced" in Path(folder, "report.html").read_text().partition("<nav>")[0]
         assert any(finding["evidence"].get("lockbox_tests") == 2 for finding in results(folder)["findings"])
+        answers = {item["item"]: item["answer"] for item in results(folder)["reforms"]}
+        assert "forced" in results(folder)["methods"] and "forced" in answers["8a"]
 
 
 def test_a_model_from_before_the_lock_cannot_be_tested(csv):

@@ -111,6 +111,17 @@ def test_the_methods_claim_only_what_was_done(result):
         assert claim not in text
 
 
+def test_the_methods_tell_what_reading_left_out(tmp_path):
+    rng, line = np.random.default_rng(0), np.arange(600)
+    labels = np.where(line % 100 < 10, "", np.where(line % 100 < 55, "rest", "task"))
+    frame = pd.DataFrame(rng.normal(size=(600, 3)), columns=[*"xyz"]).assign(subject=line // 100, label=labels)
+    frame.to_csv(tmp_path / "long.csv", index=False)
+    data = unfool.read(tmp_path / "long.csv", kind="signal", rate=10, layout="long", ignore="z")
+    result = evaluate(data, "lda", "summary", permutations=0)
+    for text in (methods_paragraph(result), " ".join(reforms_items(result).answer)):
+        assert "60 lines without a label" in text and "'z'" in text
+
+
 def test_the_methods_name_every_member_of_an_average():
     blended = evaluate(study(6, 2), permutations=0)
     assert all(member.title in methods_paragraph(blended) for member in blended.model.members)

@@ -50,7 +50,7 @@ def simulated_study(generator: str, design: str, n_subjects: int, effect: float,
     ----------
     generator : {"G1", "G2", "G3", "G4", "G5", "G6", "G7"}
         How values vary: normal subject effects, some subjects without signal, heavy tails and drift, some subjects
-        who look like another class, or two kinds of subject.
+        who look like another class, two kinds of subject, counts, or curved responses.
     design : {"B", "B3", "Bu", "W", "W8", "Wu", "M", "I"}
         Labels differ between subjects (B), within them (W) or both (M), or rows are independent (I). A digit gives
         the number of classes, and u makes them unbalanced.
