@@ -10,7 +10,7 @@ from unfool.evaluation import learning_curve as refitting
 
 
 def evaluate(data, models="lda"):
-    return unfool.evaluate(data, models=models, permutations=0)
+    return unfool.evaluate(data, models=models, permutations=0, repeats=1)
 
 
 def width(result):

@@ -135,7 +135,7 @@ def test_the_answer_depends_on_the_seed_alone():
     data = study(12, effect=0.3, uneven=True)
     models = {**LINEAR, "forest": RandomForestClassifier(3)}
     one, two, other = (
-        evaluate(data, models=models, folds=5, permutations=19, seed=seed, n_jobs=jobs)
+        evaluate(data, models=models, folds=5, repeats=2, permutations=19, seed=seed, n_jobs=jobs)
         for seed, jobs in ((0, 1), (0, 3), (1, 1))
     )
     assert np.array_equal(one.probabilities, two.probabilities)
@@ -156,7 +156,9 @@ def test_units_and_class_names_change_no_figure(one_label):
 
 def test_noise_scores_at_chance_although_subjects_are_recognisable():
     scores = [
-        evaluate(study(12, 2, 6, effect=0, one_label=True, seed=seed), models=["lda", "pls-lda"], permutations=0).score
+        evaluate(
+            study(12, 2, 6, effect=0, one_label=True, seed=seed), ["lda", "pls-lda"], permutations=0, repeats=1
+        ).score
         for seed in range(40)
     ]
     assert abs(np.mean(scores) - 0.5) < 3 * np.std(scores) / np.sqrt(40)

@@ -84,7 +84,7 @@ def test_a_result_holds_no_features_and_nothing_fits_after_it(spectra, monkeypat
         return sum(isinstance(one, FeatureMatrix) for one in gc.get_objects())
 
     before = n_matrices()
-    result = unfool.evaluate(spectra, "pls-lda,subset,forest", "msc,raw", permutations=0, folds=3)
+    result = unfool.evaluate(spectra, "pls-lda,subset,forest", "msc,raw", permutations=0, folds=3, repeats=2)
     assert n_matrices() <= before
     monkeypatch.setattr(FoldData, "__init__", lambda *_: pytest.fail("a model was fitted"))
     result.save(tmp_path)

@@ -150,7 +150,7 @@ def test_an_endless_search_is_refused(strategy):
 
 def test_subset_search_scores_chance_on_noise():
     studies = [study(20, 2, 3, 25, effect=0, one_label=True, seed=seed) for seed in range(10)]
-    results = [evaluate(data, models={"subset": SubsetSearch()}, permutations=0, folds=5) for data in studies]
+    results = [evaluate(data, {"subset": SubsetSearch()}, permutations=0, folds=5, repeats=1) for data in studies]
     assert np.mean([result.score for result in results]) == pytest.approx(0.5, abs=0.08)
     # The same search, judged on the rows that it chose from, looks far better.
     assert np.mean([np.mean(r.model.predict(r.data.X) == r.data.labels) for r in results]) > 0.75

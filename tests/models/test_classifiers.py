@@ -121,7 +121,7 @@ def test_a_path_is_its_single_fits(name, monkeypatch):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_model_file_predicts_the_same(name, tmp_path):
     data = study(4, n_features=3, effect=2.0)
-    result = evaluate(data, models=name, permutations=0, folds=2)
+    result = evaluate(data, models=name, permutations=0, folds=2, repeats=1)
     (tmp_path / "model.unfool").write_bytes(dumps(result.model))
     assert np.array_equal(
         unfool.load(tmp_path / "model.unfool").predict_proba(data.X), result.model.predict_proba(data.X)
