@@ -101,7 +101,7 @@ def grid_search(data, name, seed):
     return search, search.best_score_, search.best_score_ - reach, search.best_score_ + reach
 
 
-def one_trap(name, models, run, seed):
+def one_trap(name, models, run, seed, **options):
     """A verdict misleads if it finds an effect, or a score below chance, where there is none; or denies a real one."""
     rng = np.random.default_rng([seed, zlib.crc32(name.encode()), run])
     data = (traps.NO_EFFECT | traps.REAL_EFFECT | traps.CLEAN)[name](rng)
@@ -111,7 +111,7 @@ def one_trap(name, models, run, seed):
         _, score, low, high = grid_search(table.changed(X=X), models, run)
         found, denied, warned = low > 0.5, low <= 0.5, False
     else:
-        result = unfool.evaluate(data, models, seed=run, n_jobs=1)
+        result = unfool.evaluate(data, models, seed=run, n_jobs=1, **options)
         score, high, kind = result.score, result.interval[1], result.conclusion.kind
         found, denied, warned = kind == "better", kind in ("chance", "explained"), warns(result)
     misleads = (found or high < 0.5) if name in traps.NO_EFFECT else denied

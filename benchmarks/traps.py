@@ -140,6 +140,13 @@ def shifted_and_rescaled_copies(rng):
     return unfool.Dataset(X, np.arange(40) % 2, subjects=np.arange(40), rate=50)
 
 
+@among(NO_EFFECT)
+def trimmed_copies_with_noise(rng):
+    signals = [rng.uniform(1, 3) * (rng.uniform(-3, 3) + rng.standard_normal(300)) for _ in range(20)]
+    copies = [one[40:] + 0.1 * one.std() * rng.standard_normal(260) for one in signals]
+    return unfool.Dataset(signals + copies, np.arange(40) % 2, subjects=np.arange(40), rate=50)
+
+
 def oversampled(rng, width, digits):
     X, rare = rng.standard_normal((80, width)), rng.standard_normal((16, width))
     nearest = np.linalg.norm(rare[:, None] - rare, axis=2).argsort(axis=1)[:, 1:6]
@@ -161,6 +168,16 @@ def smote_wide_and_rounded(rng):
 @among(NO_EFFECT)
 def smote_in_whole_numbers(rng):
     return oversampled(rng, 20, 1)
+
+
+@among(NO_EFFECT)
+def smote_in_three_columns(rng):
+    return oversampled(rng, 3, 4)
+
+
+@among(NO_EFFECT)
+def smote_narrow_and_coarse(rng):
+    return oversampled(rng, 8, 1)
 
 
 @among(NO_EFFECT)

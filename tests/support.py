@@ -12,6 +12,10 @@ from click.testing import CliRunner
 
 import unfool
 from unfool.cli import main
+from unfool.evaluation.design import Design
+from unfool.evaluation.nested import Plan, nested
+from unfool.evaluation.parallel.workers import Workers
+from unfool.evaluation.questions import Question
 
 REFERENCE = Path(__file__).parent / "reference"
 
@@ -46,6 +50,12 @@ def study(n_subjects=10, n_classes=3, rows=4, n_features=6, effect=1.0, one_labe
             labels += [f"class {label}"] * n
             subjects += [f"S{subject:02d}"] * n
     return unfool.Dataset(np.vstack(X), labels, subjects=subjects)
+
+
+def validated(data, models, **plan):
+    """The nested score of one split, without the audit and the explanations, for tests that need many."""
+    question = Question.of(data, Design.of(data.labels, data.subjects))
+    return nested(data, question, Plan(models, **{"repeats": 1} | plan), Workers()).result
 
 
 def run(*words, status=0):

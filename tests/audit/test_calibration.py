@@ -13,7 +13,8 @@ def studies(models, n_runs):
 
 def traps(kind, models):
     calibration = benchmark("calibration")
-    return pd.DataFrame([calibration.one_trap(name, models, 0, 7) for name in getattr(calibration.traps, kind)])
+    names = getattr(calibration.traps, kind)
+    return pd.DataFrame([calibration.one_trap(name, models, 0, 7, permutations=39, repeats=1) for name in names])
 
 
 def test_the_score_is_right_and_its_interval_covers():

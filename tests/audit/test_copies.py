@@ -9,6 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from support import study
 
 import unfool
+from unfool.audit.checks.noisy_copies import noisy_copies
 from unfool.audit.checks.row_matching import copy_pairs
 from unfool.audit.provenance import fingerprint
 from unfool.audit.values import row_hashes
@@ -115,3 +116,12 @@ def test_the_fingerprint_follows_the_content_and_not_the_order():
     changed = [data.changed(X=X), data.changed(labels=data.labels[::-1]), data.changed(subjects=data.subjects[::-1])]
     assert len({fingerprint(one) for one in (data, *changed)}) == 4
     assert fingerprint(data.take(np.arange(len(data))[::-1])) == fingerprint(data)
+
+
+@pytest.mark.parametrize("smoothing", [1, 21])
+def test_trimmed_copies_are_found_under_noise_and_a_shared_stimulus_makes_none(smoothing):
+    rng = np.random.default_rng(0)
+    originals = [np.convolve(rng.standard_normal(600), np.ones(smoothing), "valid") for _ in range(12)]
+    copies = [3 * (one[50:] + 0.1 * one.std() * rng.standard_normal(len(one) - 50)) for one in originals]
+    assert noisy_copies(stack(originals + copies), np.arange(24)).T.tolist() == [[i, i + 12] for i in range(12)]
+    assert not noisy_copies(stack([one + 2 * originals[0] for one in originals[1:]]), np.arange(11)).size

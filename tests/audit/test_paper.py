@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import t
 from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
-from support import run, study
+from support import run, study, validated
 
 import unfool
 from unfool import evaluate
@@ -79,9 +79,7 @@ def test_equally_good_models_are_rarely_told_apart():
     for seed in range(60):
         data = simulated_study("G1", "W", 6, 3.5, seed)
         halves = [data.select(columns) for columns in (data.columns[:6], data.columns[6:])]
-        told += (
-            compare_models(*(evaluate(half, "lda", permutations=0, repeats=1) for half in halves)).better is not None
-        )
+        told += compare_models(*(validated(half, "lda") for half in halves)).better is not None
     assert told <= 5
 
 

@@ -67,7 +67,18 @@ def test_the_demo_never_overwrites_an_edited_file(tmp_path):
 
 
 def test_heart_beats_from_peak_positions(public_data, tmp_path):
-    run("evaluate", public_data / "gudb/manifest.csv", "--kind", "peaks", "--rate", 250, "--out", tmp_path)
+    run(
+        "evaluate",
+        public_data / "gudb/manifest.csv",
+        "--kind",
+        "peaks",
+        "--rate",
+        250,
+        "--repeats",
+        1,
+        "--out",
+        tmp_path,
+    )
     found = results(tmp_path)
     assert (found["n_subjects"], found["n_rows"], found["chance"]) == (25, 123, 0.2)
     assert found["interval"][0] > 0.3

@@ -29,7 +29,7 @@ from unfool.models import (
 from unfool.models.catalogue import named_search
 from unfool.storage.model_file import dumps
 
-NAMES = ["svm", "forest", "qda", "kernel-ridge", "bayes-mlp", "mixture", "polynomial", "subset"]
+NAMES = ["svm", "forest", "qda", "kernel-ridge", "bayes-mlp", "mixture", "polynomial", "subset", "naive-bayes"]
 MODELS = [
     Forest(20),
     Forest(20, "best", bootstrap=True),

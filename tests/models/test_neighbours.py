@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from support import study
+from support import study, validated
 
 import unfool
 from unfool import InputError
@@ -169,10 +169,7 @@ def test_named_models_learn_and_survive_saving(name, n_channels, ragged, tmp_pat
 
 
 def test_knn_is_not_fooled_by_subjects():
-    scores = [
-        unfool.evaluate(study(20, 2, effect=0, one_label=True, seed=seed), models="knn", permutations=0).score
-        for seed in range(6)
-    ]
+    scores = [validated(study(20, 2, effect=0, one_label=True, seed=seed), "knn").score for seed in range(6)]
     assert abs(np.mean(scores) - 0.5) < 0.1
 
 

@@ -9,8 +9,8 @@ MODELS = ("lda", "pls-lda", "cppls-lda", "pcr-lda", "kernel-ridge", "forest")
 TESTED_LATER = ("pls-lda", "cppls-lda", "pcr-lda")
 MOST_TESTED_FIRST = 4
 # The sizes beyond which a model's 55 fits would take over the run.
-_MOST_ROWS = {"kernel-ridge": 20_000, "forest": 20_000, "rocket": 1_500}
-_MOST_VALUES = {"kernel-ridge": 3e6, "forest": 2e7}
+_MOST_ROWS = {"kernel-ridge": 20_000, "forest": 20_000, "naive-bayes": 20_000, "rocket": 1_500}
+_MOST_VALUES = {"kernel-ridge": 3e6, "forest": 2e7, "naive-bayes": 1e6}
 _CORRECTIONS = ("savgol:scale=1:snv=1", "centred", "snv", "msc", "detrend:snv=1", "savgol:scale=1:derivative=2")
 
 
@@ -21,7 +21,7 @@ def lineup(data: Measurements) -> dict[str, tuple[str, ...]]:
     if data.kind == "spectra" and len(data.columns) >= 15:
         return {"raw": MODELS} | dict.fromkeys(_CORRECTIONS, ("lda",))
     if data.kind != "signal":
-        return {"raw": MODELS}
+        return {"raw": (*MODELS, "naive-bayes")}
     sets: dict[str, tuple[str, ...]] = {
         "summary": ("lda", "pls-lda", "kernel-ridge", "forest"),
         "quantiles": ("forest",),

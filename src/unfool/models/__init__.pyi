@@ -8,6 +8,7 @@ from .linear import LDA as LDA
 from .linear import Constant as Constant
 from .linear import Ridge as Ridge
 from .mixture import MixtureClassifier as MixtureClassifier
+from .naive_bayes import NaiveBayes as NaiveBayes
 from .neighbours import KNN as KNN
 from .network import EvidenceMLP as EvidenceMLP
 from .plsda import PLSDA as PLSDA

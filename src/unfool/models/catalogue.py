@@ -13,6 +13,7 @@ MODELS = {
     "cppls-lda": "latent:cppls_search",
     "pls-da": "plsda:plsda_search",
     "simca": "simca:simca_search",
+    "naive-bayes": "naive_bayes:naive_bayes_search",
     "qda": "quadratic:qda_search",
     "polynomial": "polynomial:polynomial_search",
     "kernel-ridge": "kernel_ridge:kernel_ridge_search",

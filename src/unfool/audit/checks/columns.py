@@ -34,6 +34,7 @@ LABELS = re.compile(
     r"(.* )?(label|class|target|y|group|gruppe|arm|condition|status|state|diagnos\w*|dx|disease|outcome|treatment|"
     r"dose|medication|stage|grade|severity|(sub)?type|category|species|variety|activity|task|folder)( .*)?"
 )
+_COUNTED_OFF = r"([_. -][A-Za-z]?\d+|(?<=\d)[_. -]?[A-Za-z])(\.[A-Za-z]\w*)?$"
 _ANSWERS = {"m", "f", "w", "male", "female", "man", "woman", "yes", "no", "y", "n", "true", "false", "left", "right"}
 _OURS = {"window_start_s", "start_s", "end_s", SOURCE, "fold", "split", "set"}
 _MOST_NUMERIC, _LOOKED_AT = 200, 2000
@@ -102,6 +103,15 @@ def named_column(data: Dataset, name: str, purpose: str) -> Column:
         plain = [name for name in data.columns if "=" not in name and data.kind in VECTOR_KINDS]
         raise InputError(f"There is no column {name!r} to {purpose}. Choose from {listing([*known, *plain], 30)}.")
     return known[name]
+
+
+def name_stems(values: pd.Series) -> pd.Series:
+    """Names such as S01_1 and S01_2 tell a group in all but their last number.
+
+    >>> name_stems(pd.Series(["S01_1", "S01-t2.csv", "M7a", "S02"])).tolist()
+    ['S01', 'S01', 'M7', 'S02']
+    """
+    return values.astype(str).str.replace(_COUNTED_OFF, "", regex=True)
 
 
 def without(data: Dataset, columns: Sequence[Column], reason: str) -> Dataset:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from unfool.audit.checks.columns import name_stems
 from unfool.audit.checks.confound import confound_levels
 from unfool.audit.findings import Finding
 from unfool.audit.values import standardised
@@ -12,7 +13,7 @@ from unfool.evaluation.results import Evaluation
 
 _DRAWS, _ALARM = 199, 0.01
 _MOST_RECORDINGS, _MOST_PER_GROUP, _MOST_ROWS, _MOST_FEATURES = 1000, 50, 20_000, 256
-_ORDER_DRAWS, _ORDER_ROWS, _ORDER_FEATURES, _LEAST_CORRELATION = 99, 1000, 48, 0.1
+_ORDER_DRAWS, _ORDER_ROWS, _ORDER_FEATURES, _LEAST_CORRELATION = 499, 1000, 48, 0.1
 _VISIBLE_GAP = 0.05
 
 
@@ -58,10 +59,7 @@ def hidden_groups(result: Evaluation, X: np.ndarray) -> list[Finding]:
         )
         return [Finding("hidden-groups", "warning", message, remedy, {"correlation": correlation, "explains": True})]
     for name, column in list(result.data.meta.select_dtypes(exclude="float").items())[:5]:
-        text = column.astype(str)
-        # Names such as S01_1 and S01_2 tell the group in all but their last number.
-        stems = text.str.replace(r"[_. -]\d+(\.[A-Za-z]\w*)?$", "", regex=True) if text.is_unique else text
-        group = pd.factorize(stems, use_na_sentinel=False)[0]
+        group = groups(name_stems(column) if column.is_unique else column.astype(str))
         if (
             name in result.question.within
             or not max(4, len(design.classes)) < group.max() + 1 <= len(design.subjects) / 2

@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from unfool.audit.checks.noisy_copies import noisy_copies
 from unfool.audit.checks.row_matching import copy_pairs, interpolated
 from unfool.audit.checks.shared_runs import shared_runs
 from unfool.audit.findings import Finding
@@ -80,7 +81,7 @@ def without_interpolated(data: Dataset, test: Dataset | None) -> tuple[np.ndarra
     X, subject = data.X, groups(data.subjects)
     if test is not None and both is not None:
         X, subject = both, np.append(subject, len(data) + groups(test.subjects))
-    made = interpolated(as_table(X), subject) if X.dtype != object else np.zeros(len(X), dtype=bool)
+    made, blurred = interpolated(as_table(X), subject) if X.dtype != object else (np.zeros(len(X), dtype=bool), False)
     if not made.any():
         return ~made[: len(data)], test, []
     own, theirs = np.split(made, [len(data)])
@@ -91,16 +92,18 @@ def without_interpolated(data: Dataset, test: Dataset | None) -> tuple[np.ndarra
         f"{count(int(made.sum()), 'row')} lie on the line between two others, as SMOTE makes them, and were left "
         f"out: {', '.join(where)}."
     )
+    message += " Rounding hides more of them, so the score is not valid." * blurred
     remedy = "Give only rows that were measured. Classes are weighted equally here, so none needs filling up."
-    finding = Finding("duplicates", "warning", message, remedy, {"interpolated": int(made.sum())})
+    finding = Finding("duplicates", "warning", message, remedy, {"interpolated": int(made.sum()), "explains": blurred})
     return ~own, test.take(~theirs) if test and theirs.any() else test, [finding]
 
 
 def _runs(X: np.ndarray, kind: str, subject: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """The pairs of recordings that share a run of samples, and are not `known` to be copies."""
+    """The pairs of recordings that share a run of samples, perhaps under noise, and are not `known` to be copies."""
     if kind in VECTOR_KINDS:
         return known[:, :0]
-    family, pairs = linked(known, len(X)), shared_runs(X, subject)
+    family = linked(known, len(X))
+    pairs = np.unique(np.hstack([shared_runs(X, subject), noisy_copies(X, subject)]), axis=1)
     return pairs[:, family[pairs[0]] != family[pairs[1]]]
 
 

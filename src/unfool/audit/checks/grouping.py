@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import chdtr
 from scipy.stats.contingency import chi2_contingency, crosstab
 
-from unfool.audit.checks.columns import HOMES, LABELS, Column, leveled_columns, named_column
+from unfool.audit.checks.columns import HOMES, LABELS, Column, leveled_columns, name_stems, named_column
 from unfool.audit.findings import Finding
 from unfool.core.sampling import n_distinct, representatives
 from unfool.data.dataset import Dataset, groups
@@ -22,7 +22,6 @@ from unfool.io import names
 _LUCK_OF_TEXT, _LUCK_OF_NUMBERS = 0.01, 1e-4  # a table has many more columns of numbers
 _FAMILY_SIZE, _FEWEST_FAMILIES, _FEW_SITES, _MOST_CROSSED = 6, 6, 5, 6
 _NOTHING = {"none", "no", "nil", "-", "untreated", "keine"}
-_STEM = r"([_. -][A-Za-z]?\d+|(?<=\d)[_. -]?[A-Za-z])(\.[A-Za-z]\w*)?$"
 
 
 class Role(Enum):
@@ -279,10 +278,9 @@ def _can_split(joined: Design, design: Design) -> bool:
 
 
 def _stems(data: Dataset, design: Design) -> Iterator[Column]:
-    """Names such as S01_1 and S01_2 tell a group in all but their last number."""
     first = representatives(design.subject)
     texts = data.meta.select_dtypes(exclude="number").iloc[first, :5]
     for name, values in {"subject": pd.Series(data.subjects[first]), **dict(texts.items())}.items():
         if not pd.api.types.is_numeric_dtype(values) and values.iloc[:1000].is_unique:
-            stems = values.astype(str).str.replace(_STEM, "", regex=True).iloc[design.subject].reset_index(drop=True)
-            yield Column(str(name), stems, stem=True)
+            own = name_stems(values).iloc[design.subject].reset_index(drop=True)
+            yield Column(str(name), own, stem=True)

@@ -32,7 +32,7 @@ class _Rival:
     proxy: str
     what: str
     remedy: str
-    X: np.ndarray
+    alone: Scored
     share: float = 0.7  # of the model's lead over chance that it must reach to explain it
     columns: tuple[str, ...] = ()
 
@@ -41,7 +41,7 @@ def rival_explanations(run: Run, clocks: set[str]) -> Iterator[Finding]:
     """`clocks` names the describing columns that are known to tell the time."""
     result = run.result
     for rival in (*_gaps(run), *_length(run), *_time_order(run, clocks)):
-        if not (alone := _alone(run, rival.X)).above_chance:
+        if not (alone := rival.alone).above_chance:
             continue
         figures = f"alone it scores {alone.score:.2f}, and the model {result.score:.2f}"
         evidence = {"proxy": rival.proxy, "columns": list(rival.columns), "score": alone.score}
@@ -87,7 +87,9 @@ def _gaps(run: Run) -> Iterator[_Rival]:
         parts.append(np.array([np.isnan(np.atleast_2d(row)).mean(axis=1) for row in data.X]))
     if parts:
         remedy = "Find out why the classes were measured differently, and evaluate without the columns that have gaps."
-        yield _Rival("missingness", "which values are missing", remedy, np.column_stack(parts).astype(float))
+        yield _Rival(
+            "missingness", "which values are missing", remedy, _alone(run, np.column_stack(parts).astype(float))
+        )
 
 
 def _coded_gaps(X: np.ndarray) -> list[np.ndarray]:
@@ -116,7 +118,8 @@ def _length(run: Run) -> Iterator[_Rival]:
     # Recordings cut to one duration still differ by a beat, and by more where beats are slow.
     if logs.std(axis=1).min() >= 0.02:
         remedy = "Many features depend on length. Cut the recordings to one length with --window, without padding."
-        yield _Rival("length", "the recordings' length", remedy, min(logs, key=lambda X: _alone(run, X).score))
+        weaker = min((_alone(run, X) for X in logs), key=lambda alone: alone.score)
+        yield _Rival("length", "the recordings' length", remedy, weaker)
 
 
 def _unpadded_length(series: np.ndarray) -> int:
@@ -125,16 +128,16 @@ def _unpadded_length(series: np.ndarray) -> int:
 
 
 def _time_order(run: Run, clocks: set[str]) -> Iterator[_Rival]:
-    subject, tables = run.result.design.subject, {}
+    subject, scored = run.result.design.subject, {}
     for name, values in times(run.result.data, clocks):
         if (time := pd.Series(values)).nunique() > 1:
             within = time.groupby(subject)
             place = (within.rank() - 0.5) / within.transform("count")
-            tables[name] = np.column_stack([time.rank(pct=True), place])
-    if tables:
-        name = max(tables, key=lambda name: _alone(run, tables[name]).score)
+            scored[name] = _alone(run, np.column_stack([time.rank(pct=True), place]))
+    if scored:
+        name = max(scored, key=lambda name: scored[name].score)
         remedy = "Any drift over time passes for a difference in class. Only a varied order can separate the two."
-        yield _Rival("order", f"time order, as in {name!r}", remedy, tables[name], columns=(name,))
+        yield _Rival("order", f"time order, as in {name!r}", remedy, scored[name], columns=(name,))
 
 
 def _one_category(run: Run) -> Iterator[Finding]:

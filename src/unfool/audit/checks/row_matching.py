@@ -26,24 +26,25 @@ def copy_pairs(X: np.ndarray, subject: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return np.array([first[pattern[later]], later]), first[_near_pairs(table, first, subject[first])]
 
 
-def interpolated(table: np.ndarray, subject: np.ndarray) -> np.ndarray:
-    """A mask of the rows that lie on the line between two others, as those do that SMOTE makes.
+def interpolated(table: np.ndarray, subject: np.ndarray) -> tuple[np.ndarray, bool]:
+    """A mask of the rows that lie on the line between two others, as SMOTE's do; and whether rounding hides more.
 
     A line within one subject, such as a dilution series, crosses no split and does not count.
     """
-    found, (filled, sketch) = np.zeros(len(table), dtype=bool), _sketch(table, np.arange(len(table)))
+    found, (filled, sketch) = np.zeros(len(table), dtype=bool), _sketch(table, np.arange(len(table)), 2)
     subject = subject[filled]
     bends = _bends(sketch, subject, evenly(len(sketch), _PROBED)) if len(sketch) >= 3 * _MANY // 2 else np.empty(0)
     # Rows that line up by coincidence far more often just miss doing so.
-    if np.sum(bends < 1) < max(_MANY // 2, int(np.sum((bends >= 1) & (bends < 1.5)))) or _follow_on(sketch):
-        return found
+    hits, near_misses = np.histogram(bends, [0, 1, 1.5])[0]
+    if hits < max(_MANY // 2, near_misses / 3) or _follow_on(sketch):
+        return found, False
     # With the first ones gone, the ends of the longer lines come into view.
     left = np.arange(len(sketch))
     while (between := _bends(sketch[left], subject[left], np.arange(len(left))) < 1).any():
         left = left[~between]
     if len(sketch) - len(left) >= _MANY // 2:
         found[np.delete(filled, left[~_beside_an_end(sketch[left], np.delete(sketch, left, axis=0))])] = True
-    return found
+    return found, bool(near_misses > hits / 4)
 
 
 def _follow_on(points: np.ndarray) -> bool:
@@ -56,7 +57,7 @@ def _follow_on(points: np.ndarray) -> bool:
     nearest = KDTree(points).query(points[probes], [2])[1][:, 0]
     steps = points[nearest] - points[probes]
     shares = np.linalg.svd(steps / np.linalg.norm(steps, axis=1, keepdims=True).clip(1e-300), compute_uv=False) ** 2
-    return bool(np.mean(np.abs(nearest - probes) <= 2) > 0.7 or shares[0] >= shares.sum() / 2)
+    return bool(np.mean(np.abs(nearest - probes) <= 2) > 0.7 or shares[0] >= shares.sum() * max(0.5, 1.7 / len(shares)))
 
 
 def _beside_an_end(rest: np.ndarray, made: np.ndarray) -> np.ndarray:
@@ -75,7 +76,7 @@ def _bends(points: np.ndarray, subject: np.ndarray, asked: np.ndarray) -> np.nda
     """
     k, tree = min(len(points) - 1, 256 if len(points) < 5000 else 64), KDTree(points, balanced_tree=False)
     sizes = np.linalg.svd(np.diff(points[evenly(len(points), _REFERENCE_ROWS)], axis=0), compute_uv=False)
-    if k < 2 or (dimension := np.sum(sizes > 0.1 * sizes[0])) < _FEWEST_FINE_COLUMNS:
+    if k < 2 or (dimension := np.sum(sizes > 0.1 * sizes[0])) < min(_FEWEST_FINE_COLUMNS, len(sizes)):
         return np.full(len(asked), np.inf)
     angle, found = min(_WIDEST_ANGLE, (_ODDS * 3 * k) ** (-1 / (dimension - 1))), []
     for some in chunks(asked, k * points.shape[1]):
@@ -156,7 +157,7 @@ def _near_pairs(table: np.ndarray, rows: np.ndarray, subject: np.ndarray) -> np.
     return filled[np.unique(np.sort(np.hstack(pairs), axis=0), axis=1)]
 
 
-def _sketch(table: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _sketch(table: np.ndarray, rows: np.ndarray, fewest: int = _FEWEST_FINE_COLUMNS) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the `rows` that have enough values, and a few mixtures of their columns.
 
     Columns of few values, or mostly one, have no nearness to measure. Nor have mostly empty rows.
@@ -165,7 +166,7 @@ def _sketch(table: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
     ordered, quarter = np.sort(reference, axis=0), max(1, len(reference) // 4)
     varied = (np.diff(ordered, axis=0) > 0).sum(axis=0) >= min(20, len(reference) // 2)
     fine = np.flatnonzero(varied & ~np.any(ordered[quarter:] == ordered[:-quarter], axis=0))
-    if len(fine) < _FEWEST_FINE_COLUMNS:
+    if len(fine) < fewest:
         return rows[:0], np.empty((0, 0))
     mixing = np.zeros((table.shape[1], min(len(fine), _SKETCH)))
     mixing[fine] = np.linalg.qr(np.random.default_rng(0).standard_normal((len(fine), mixing.shape[1])))[0]
@@ -177,7 +178,10 @@ def _sketch(table: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
     if len(fine) < _SKETCH:
         # In a few rounded columns rows meet or line up by coincidence, unless the rounding is undone.
         steps = np.diff(ordered, axis=0)
-        step = np.where(varied, np.min(steps, axis=0, where=steps > 0, initial=np.inf), 0) / frame[1]
+        step = (
+            np.where(varied & (steps == 0).any(axis=0), np.min(steps, axis=0, where=steps > 0, initial=np.inf), 0)
+            / frame[1]
+        )
         sketch += np.random.default_rng(0).uniform(-0.5, 0.5, (len(rows), len(fine))) * step[fine] @ mixing[fine]
     n_values = np.concatenate([np.sum(~np.isnan(part[:, fine]), axis=1) for part in in_parts(table)])[rows]
     filled = np.flatnonzero(n_values >= max(mixing.shape[1], len(fine) / 2))
