@@ -77,7 +77,7 @@ def nested():
     from sklearn.pipeline import Pipeline
 
     import unfool
-    from unfool.evaluation.permutation import drawn_for_test
+    from unfool.evaluation.permutation import folds_to_test, labellings_to_test
 
     class Scores(TransformerMixin, BaseEstimator):
         def __init__(self, n_components=1):
@@ -105,10 +105,10 @@ def nested():
     fold, design = result.fold, result.design
     estimate, predicted = timed(lambda: [search(fold != k, y, fold).predict(X[fold == k]) for k in (0, 1)], 1)
     agreement = np.mean(np.concatenate(predicted) == np.concatenate([result.predicted[fold == k] for k in (0, 1)]))
-    folds, drawn = drawn_for_test(result, PERMUTATIONS, 1)
+    folds, drawn = folds_to_test(result, 1), labellings_to_test(result, PERMUTATIONS)
     labellings = drawn[1 : 1 + TIMED_PERMUTATIONS, design.block]
     everyone = np.ones(len(X), dtype=bool)
-    test, null = timed(lambda: [search(everyone, one, folds[0, design.block]).best_score_ for one in labellings], 1)
+    test, null = timed(lambda: [search(everyone, one, folds[0]).best_score_ for one in labellings], 1)
     gap = np.abs(null - result.permutation.null[:TIMED_PERMUTATIONS]).max()
     assert agreement > 0.98, agreement
     assert gap < 0.005, gap

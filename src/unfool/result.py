@@ -12,7 +12,7 @@ from unfool.audit.findings import in_order
 from unfool.audit.paper import paper_record
 from unfool.audit.provenance import earlier_scores, repeated_analysis
 from unfool.audit.record import Record
-from unfool.evaluation.model import Model
+from unfool.evaluation.model import Predictor
 from unfool.evaluation.nested import fold_model
 from unfool.evaluation.scored import Scored
 from unfool.report.verdict import verdict
@@ -41,6 +41,8 @@ class Result(Record):
         The verdict's `sentence`, and its `kind`: "better", "borderline", "chance", "explained" or "untested".
     accuracy, kappa : float
         The plain share of predictions that were right, and Cohen's kappa.
+    rmse, mae, bias : float
+        For a number, in its units. `agreement` also says how much lies between subjects and how much within.
     level, levels : str, list of str
         What gets one prediction in these figures, and what else could. `at(level)` gives the figures there.
     model : Model
@@ -49,6 +51,10 @@ class Result(Record):
         The audit's findings, and what was guessed or filled in.
     predictions, confusion, by_subject, by_model, ladder, three_sets, findings_table : DataFrame
         The held-out predictions, and tables of them.
+    by_level : DataFrame
+        The score at each site, session or period that was held out.
+    other_questions : tuple
+        The scores for a new site or session, where the data have one and it was not asked about.
     test : Scored or None
         The separate test set's `score`, `interval`, `accuracy` and `predictions`.
     """
@@ -61,12 +67,13 @@ class Result(Record):
 
         return cell(self)
 
-    def fold_model(self, fold: int) -> Model:
+    def fold_model(self, fold: int) -> Predictor:
         """The model that predicted one fold, fitted again without that fold's subjects."""
         return fold_model(self, self.model, fold)
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of `results.json`."""
+        question = self.question
         return {
             "format": RESULTS_FORMAT,
             "unfool": __version__,
@@ -74,13 +81,22 @@ class Result(Record):
             "metric": self.metric,
             "level": self.level,
             "verdict": asdict(self.conclusion),
-            "question": {name: getattr(self.question, name) for name in ("unseen", "grouped_by", "within")},
+            "outcome": self.outcome.kind,
+            "question": {
+                name: getattr(question, name) for name in ("unseen", "grouped_by", "within", "later", "personal")
+            }
+            | {
+                "new": question.new_columns,
+                "adapt": question.adapt is not None,
+                "levels": self.by_level.to_dict("records"),
+            },
+            "other_questions": [asdict(one) for one in self.other_questions],
             "p_value": self.p_value,
             "n_permutations": len(self.permutation.null) if self.permutation else 0,
             "n_folds": self.n_folds,
             "n_repeats": self.n_repeats,
             "seed": self.seed,
-            "classes": self.design.classes,
+            "classes": [] if self.is_number else self.design.classes,
             "dropped_classes": self.dropped,
             "selected": self.selected,
             "models": self.by_model.to_dict("records"),
@@ -139,5 +155,4 @@ class Result(Record):
 
 
 def _figures(scored: Scored) -> dict[str, Any]:
-    names = ("score", "interval", "chance", "accuracy", "kappa", "n_subjects", "n_rows")
-    return {name: getattr(scored, name) for name in names}
+    return scored.figures | {"n_subjects": scored.n_subjects, "n_rows": scored.n_rows}

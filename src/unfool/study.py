@@ -2,7 +2,6 @@
 
 import os
 import reprlib
-from collections.abc import Sequence
 from dataclasses import asdict, fields
 from numbers import Integral
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from unfool.audit.asking import Asked
 from unfool.audit.checks.caveats import caveats
 from unfool.audit.checks.confound import confounding
 from unfool.audit.checks.dependence import hidden_groups, subject_leakage
@@ -19,6 +19,7 @@ from unfool.audit.findings import in_order
 from unfool.audit.ladder import climb
 from unfool.audit.lockbox.protocol import open_lockbox
 from unfool.audit.notes import missing_shares, run_notes
+from unfool.audit.other_questions import other_questions
 from unfool.audit.preparation import prepare
 from unfool.audit.provenance import Origin, Provenance
 from unfool.audit.three_sets import three_sets
@@ -32,8 +33,8 @@ from unfool.evaluation.model import score_once
 from unfool.evaluation.nested import Plan, final_model, nested
 from unfool.evaluation.parallel.workers import Progress, workers_for
 from unfool.evaluation.permutation import permutation_test
+from unfool.evaluation.results import ALPHA
 from unfool.evaluation.views import decision_boundary, latent_views, subset_choices
-from unfool.io.names import as_list
 from unfool.report.verdict import lockbox_lines, warning_lines
 from unfool.result import Result
 from unfool.storage.export import to_csv, to_json
@@ -51,9 +52,13 @@ def evaluate(
     *,
     folds: Any = None,
     repeats: int | None = None,
-    metric: str = "balanced",
+    metric: str | None = None,
     level: str | None = None,
-    new: str | Sequence[str] = (),
+    outcome: str | None = None,
+    new: Any = (),
+    later: Any = None,
+    personal: bool = False,
+    adapt: bool = False,
     test: Dataset | None = None,
     confound: Any = None,
     scheduler: str | None = None,
@@ -81,15 +86,23 @@ def evaluate(
         A number of folds, one subject at a time, or each row's fold. By default up to 10.
     repeats : int, optional
         How often the subjects are split anew. By default up to 10 times, the smaller the study.
-    metric : {"balanced", "accuracy", "auc"}
-        The score, and what the choice and the decision serve.
+    metric : {"balanced", "accuracy", "auc", "r2"}, optional
+        The score, and what the choice and the decision serve. By default balanced accuracy, or for a number R².
     level : {"row", "recording", "subject"}, optional
         What gets one prediction, in the score and from the model. By default rows are scored.
-    new : str or list of str, optional
-        Columns, such as the cage, whose levels must be new too. By default they are found in the data; "subject"
-        says that there are none.
+    outcome : {"class", "number"}, optional
+        What the labels are; by default what `data` says.
+    new : str, list of str or array, optional
+        Columns whose levels must be new, such as the site, the session or the cage; or one's value for each row. Add
+        "subject" if sessions cross subjects and both must be new. By default, groups are found in the data.
+    later : str or array, optional
+        A column of time, or its value for each row. Each period is predicted from earlier ones alone.
+    personal : bool
+        Fit a model to each subject. It needs `new` or `later`.
+    adapt : bool
+        Standardise each subject by their own rows, whose labels are not used.
     test : Dataset, optional
-        Other subjects, scored once by the final model.
+        Rows that are new in the same way, scored once by the final model.
     confound : str or array, optional
         A column, such as the site, or its value for each row. It is checked against the label, and is no feature.
     scheduler : str, optional
@@ -127,21 +140,28 @@ def evaluate(
         given.require_squarable()
     asked = {"models": models, "features": features, "permutations": permutations, "seed": seed}
     asked |= {"folds": folds, "repeats": repeats, "metric": metric, "level": level}
-    asked |= {"new": new or None, "test": test, "confound": confound}
-    origin = origin or Origin(_call(data, asked), data.source)
+    asked |= {"outcome": outcome, "new": new if len(new) else None, "later": later, "personal": personal or None}
+    asked |= {"adapt": adapt or None, "test": test, "confound": confound}
+    origin, data = origin or Origin(_call(data, asked), data.source), data.with_outcome(outcome)
+    question, described = Asked.of(data, new, later, personal, adapt, folds)
     with workers_for(n_jobs, progress, scheduler, checkpoints) as workers:
-        study = prepare(data, origin, test, confound, as_list(new))
+        study = prepare(described, origin, test, confound, question)
         folds = np.asarray(folds)[study.rows] if np.shape(folds) == (len(data),) else folds
-        run = nested(study.data, study.question, Plan(models, features, folds, repeats, metric, level, seed), workers)
+        plan = Plan(models, features, folds, repeats, metric, level, seed)
+        run = nested(study.data, study.question, plan, workers)
         permutation = permutation_test(run, permutations, repeats) if permutations else None
         model = final_model(run, level, data.columns)
         tested = None if study.test is None else score_once(model, study.test, study.dropped, metric)
 
         # The wrong ways of scoring come only now, so that none can become the result or choose the model.
         result, X = run.result, leading_features(run)
-        ladder = climb(run, X)
+        ladder, significant = climb(run, X), permutation is not None and permutation.p_value <= ALPHA
         findings = [*study.findings, *(confounding(result, name) for name in study.confounds)]
-        findings += [*rival_explanations(run, study.clocks), *label_proxies(result), *hidden_groups(result, X)]
+        findings += [
+            *rival_explanations(run, study.clocks, significant),
+            *label_proxies(result),
+            *hidden_groups(result, X),
+        ]
         findings += [*subject_leakage(result, X, ladder), *caveats(result, study.dropped, ladder)]
         return Result(
             **{field.name: getattr(result, field.name) for field in fields(result)},
@@ -152,6 +172,7 @@ def evaluate(
             missing=missing_shares(run),
             notes=run_notes(run),
             findings=in_order(findings),
+            other_questions=other_questions(run, study.confounds, plan),
             ladder=ladder,
             three_sets=three_sets(run, X),
             importance=measure_importance(run),

@@ -66,7 +66,7 @@ def test_the_user_can_keep_a_feature_that_looks_like_a_site_or_a_clock(tmp_path)
 def test_new_overrules_what_the_data_suggest():
     assert evaluate(made("cages"), new="subject").question.grouped_by == ()
     result = evaluate(made("balanced-sites-and-random-gaps"), new="site")
-    assert result.question.grouped_by == ("site",) and result.fold.max() == 2
+    assert result.question.new_columns == ("site",) and result.fold.max() == 2
     with pytest.raises(unfool.InputError, match="no column 'ward'"):
         evaluate(made("cages"), new="ward")
 

@@ -42,7 +42,7 @@ def test_a_random_split_scores_as_in_scikit_learn():
     data = study(6, uneven=True)
     design = Design.of(data.labels, data.subjects)
     fold = assign_folds(np.arange(len(data)), 5, design.labels, np.random.default_rng(0))
-    context = FoldContext.on_table(data.X, Outcome(design), Search(NEAREST["1-NN"]))
+    context = FoldContext.on_table(data.X, Outcome.of(design), Search(NEAREST["1-NN"]))
     shares = np.array([kept[0] for kept in cross_validate(context, fold_tasks(fold), score_shares, Workers(), "")])
     right = cross_val_predict(NEAREST["1-NN"], data.X, data.labels, cv=PredefinedSplit(fold)) == data.labels
     recalls = [right[(data.subjects == s) & (data.labels == c)].mean() for s in design.subjects for c in design.classes]

@@ -29,7 +29,9 @@ def result():
 
 def scored(labels, subjects, p_second):
     data = unfool.Dataset(np.zeros((len(labels), 1)), labels, subjects=subjects)
-    return Scored.once(data, Outcome(Design.of(data.labels, data.subjects)), np.column_stack([1 - p_second, p_second]))
+    return Scored.once(
+        data, Outcome.of(Design.of(data.labels, data.subjects)), np.column_stack([1 - p_second, p_second])
+    )
 
 
 @pytest.mark.parametrize("digits", [1, 12])

@@ -12,7 +12,7 @@ from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
 from unfool.evaluation.nested import Plan, nested
 from unfool.evaluation.parallel.workers import Workers
-from unfool.evaluation.permutation import drawn_for_test, rows_to_test
+from unfool.evaluation.permutation import folds_to_test, labellings_to_test, rows_to_test
 from unfool.evaluation.questions import Question
 from unfool.models import LDA, PLSLDA, Search
 
@@ -79,7 +79,7 @@ def test_permuted_statistics_equal_plain_refitting(n_subjects, one_label):
     models = {"pls": Search(PLSLDA(), {"n_components": [1, 3]}), "lda": LDA(0.5)}
     result = evaluate(data, models=models, permutations=6, repeats=2)
     design = result.design
-    splits, labellings = (drawn[:, design.block] for drawn in drawn_for_test(result, 6, 2))
+    splits, labellings = folds_to_test(result, 2), labellings_to_test(result, 6)[:, design.block]
 
     def score(model, y, fold):
         right = np.empty(len(y))

@@ -22,7 +22,7 @@ def test_worked_examples():
     design = everyone_has_every_class(5, 2)
     recalls = np.array([0.9, 0.7, 0.8, 0.8, 1, 0.6, 0.6, 0.5, 0.9, 0.9])
     assert metrics.score(design, recalls) == pytest.approx(0.77)
-    assert astuple(spread(design, recalls)) == pytest.approx((0.0034, 5, 0.5, 0.0056))
+    assert astuple(spread(design, recalls)) == pytest.approx((0.0034, 5, 0.5, 0.0056, 0))
     assert metrics.interval(design, recalls) == pytest.approx((0.4673, 0.9310), abs=1e-4)
     one_label = Design.of(np.repeat([0, 1], 5), np.arange(10))
     assert metrics.interval(one_label, np.ones(10)) == pytest.approx((0.6851, 1), abs=1e-4)

@@ -52,7 +52,7 @@ def test_the_command_scores_and_predicts_by_subject(tmp_path):
     assert {"row", "subject"} == set(record["levels"]) and len(rows) == 48
     run("predict", tmp_path / "out/model.unfool", path, "--out", tmp_path / "p.csv")
     answers = pd.read_csv(tmp_path / "p.csv")
-    by_row = unfool.load(tmp_path / "out/model.unfool").row_probabilities(data.X)[:, 1]
+    by_row = unfool.load(tmp_path / "out/model.unfool").row_outputs(data.X)[:, 1]
     assert answers["p_class 1"].to_numpy() == pytest.approx(by_row.reshape(12, 4).mean(axis=1), abs=1e-4)
 
 

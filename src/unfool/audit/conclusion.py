@@ -53,11 +53,15 @@ def conclude(result: "Record") -> Conclusion:
         return Conclusion("chance", f"Too few {few} to tell from chance: {reach}.")
     if significant and result.above_chance and not doubted:
         return Conclusion("better", f"Better than chance ({p}).")
+    if significant and round(result.score, 2) <= round(result.chance, 2):
+        return Conclusion("chance", f"No better than chance, though the test finds a trace of signal ({p}).")
     if significant:
         which = f"the interval within levels of {doubted[0]['column']!r}" if result.above_chance else "the interval"
         return Conclusion("borderline", f"Borderline: the test finds signal ({p}), but {which} reaches chance.")
     if result.above_chance:
         return Conclusion("borderline", f"Borderline: the interval lies above chance, but the test falls short ({p}).")
+    if result.is_number:
+        return Conclusion("chance", f"Cannot be told from chance, which is to predict the mean ({p}).")
     if round(result.interval[1], 2) < round(result.chance, 2):
         return Conclusion("chance", f"Below chance, which is no skill ({p}). Look for pairs that the folds divide.")
     return Conclusion("chance", f"Cannot be told from chance ({p}).")

@@ -1,6 +1,6 @@
 """The same data scored in the tempting wrong ways. It runs after the evaluation, and has no say in it.
 
-Every rung is a balanced accuracy of rows.
+Every rung is a balanced accuracy of rows, or their R².
 """
 
 from typing import Any
@@ -10,16 +10,17 @@ import pandas as pd
 
 from unfool.core.sampling import assign_folds, stratified_sample
 from unfool.data.dataset import groups
-from unfool.evaluation import metrics
 from unfool.evaluation.candidates import ModelSpec
 from unfool.evaluation.cross_validate import FittedFold, FoldContext, FoldTask, cross_validate
 from unfool.evaluation.nested import Run
+from unfool.evaluation.questions import Question
 from unfool.evaluation.reducers import score_shares
 from unfool.evaluation.results import Evaluation
 from unfool.evaluation.splits import OUTER_FOLDS, Partition
 from unfool.fitting.estimator import Search
 from unfool.models.latent import PLSLDA
 from unfool.models.linear import LDA
+from unfool.models.regression import PLSRegressor, RidgeRegressor
 
 STAGE = "Scoring it the wrong ways"
 _MOST_ROWS = 10_000
@@ -29,10 +30,10 @@ RUNGS = {
     "training": ("Scored on its training rows", "The model had seen these rows, and their labels."),
     "rows": ("Rows split at random", "Each test row had other rows of its own subject to learn from."),
     "recordings": ("Recordings split at random", "Each test recording had others of its own subject to learn from."),
-    "subjects": ("Groups ignored", "Each test subject had others of its own group to learn from."),
+    "subjects": ("", ""),  # in the words of the question
     "projection": (
         "PLS fitted before splitting",
-        "PLS was fitted to all rows and labels, and only the LDA on its scores was cross-validated.",
+        "PLS was fitted to all rows and labels, and only the model on its scores was cross-validated.",
     ),
     "winner": ("Best candidate on the test folds", "The winner was picked with the scores that it is reported by."),
     "honest": ("Nested, on unseen subjects", "Nothing was fitted or chosen with the subjects that it was tested on."),
@@ -48,14 +49,16 @@ def climb(run: Run, X: np.ndarray) -> pd.DataFrame:
     result, leader = run.result, run.result.final.members[0]
     scores = {
         "training": result.train_scores[leader.spec][leader.setting],
-        "honest": metrics.score(result.design, result.row_recalls),
+        "honest": result.row_score[0],
     }
     if result.candidates.n_candidates > 1:
         scores["winner"] = max(of_spec.max() for of_spec in result.final.scores)
     rows = stratified_sample(result.design.labels, _MOST_ROWS)
-    scores |= _random_splits(run, rows) | {"projection": _projected_first(run, X, rows)}
+    scores |= _random_splits(run, rows)
+    if result.question.by_subject:
+        scores["projection"] = _projected_first(run, X, rows)
 
-    words = RUNGS | (_INDEPENDENT if result.data.independent else {})
+    words = RUNGS | (_INDEPENDENT if result.data.independent else {}) | _in_its_words(result.question)
     lines = [
         (rung, title, min(1.0, float(scores[rung])), why) for rung, (title, why) in words.items() if rung in scores
     ]
@@ -64,14 +67,31 @@ def climb(run: Run, X: np.ndarray) -> pd.DataFrame:
     return table
 
 
+def _in_its_words(question: Question) -> dict[str, tuple[str, str]]:
+    if not question.levels and not question.grouped_by:
+        return {}
+    columns = " and ".join(map(repr, question.levels or question.grouped_by))
+    seen = f"rows of a later {columns}" if question.later else f"others of its own {columns}"
+    return {
+        "subjects": (f"{columns} ignored", f"Each test subject had {seen} to learn from."),
+        "honest": (
+            f"Nested, on {question.unseen}",
+            "Nothing was fitted or chosen with the data that it was tested on.",
+        ),
+    }
+
+
 def n_random_folds(result: Evaluation) -> int:
     """Five, or fewer where the evaluation itself made few fits."""
     return int(np.clip(result.n_folds - 2, 3, 5))
 
 
-def fold_tasks(fold: np.ndarray) -> list[FoldTask]:
-    """For folds of rows, which unlike the evaluation's may divide subjects."""
-    return [FoldTask(split) for split in Partition.of(fold).folds(groups(fold))]
+def fold_tasks(fold: np.ndarray, owner: np.ndarray | None = None) -> list[FoldTask]:
+    """For folds of rows, which unlike the evaluation's may divide subjects. Each `owner` gets its own models."""
+    owner = 0 * fold if owner is None else owner
+    partition = Partition.of(fold, owner)
+    splits = (split for one in np.unique(owner) for split in partition.folds(np.where(owner == one, groups(fold), -1)))
+    return [FoldTask(split) for split in splits if split.train_parts.any() and split.test_parts[0].any()]
 
 
 def score_without_hindsight(shares: np.ndarray) -> float:
@@ -81,16 +101,16 @@ def score_without_hindsight(shares: np.ndarray) -> float:
 
 
 def _scores(run: Run, context: FoldContext, folds: list[np.ndarray]) -> list[float]:
-    tasks = [fold_tasks(fold) for fold in folds]
+    tasks = [fold_tasks(fold, context.outcome.design.subject * run.result.question.personal) for fold in folds]
     shares = iter(cross_validate(context, [task for some in tasks for task in some], score_shares, run.workers, STAGE))
     return [score_without_hindsight(np.vstack([np.hstack([*next(shares).values()]) for _ in some])) for some in tasks]
 
 
 def _random_splits(run: Run, rows: np.ndarray) -> dict[str, float]:
-    result, subject = run.result, run.result.design.subject[rows]
+    result, question, subject = run.result, run.result.question, run.result.design.subject[rows]
     recording, n_subjects = groups(subject, result.data.recordings[rows]), len(np.unique(subject))
     items = {"rows": np.arange(len(rows))} if n_subjects < len(rows) else {}
-    items |= {"subjects": subject} if result.question.grouped_by else {}
+    items |= {"subjects": subject} if (question.grouped_by or question.levels) and not question.known else {}
     if n_subjects < recording.max() + 1 < len(rows):
         items["recordings"] = recording
     rng, n_folds = np.random.default_rng([result.seed, 1 << 21]), n_random_folds(result)
@@ -115,9 +135,13 @@ def _affordable(result: Evaluation, n_fits: int) -> list[ModelSpec]:
 
 def _projected_first(run: Run, X: np.ndarray, rows: np.ndarray) -> float:
     outcome, fold = run.result.outcome, run.result.fold[rows] % OUTER_FOLDS
-    context = FoldContext.on_table(X, outcome, Search(PLSLDA(max(_COMPONENTS, len(outcome.design.classes))))).take(rows)
+    first: Any = PLSLDA(max(_COMPONENTS, len(outcome.design.classes)))
+    second = Search(LDA(), {"shrinkage": [0.01, 0.5]})
+    if run.result.is_number:
+        first, second = PLSRegressor(_COMPONENTS), Search(RidgeRegressor(), {"penalty": [0.001, 0.5]})
+    context = FoldContext.on_table(X, outcome, Search(first)).take(rows)
     [kept] = cross_validate(context, [FoldTask(Partition.of(0 * rows).whole())], _projection, run.workers.here(), STAGE)
-    context = FoldContext.on_table(kept[0], context.outcome, Search(LDA(), {"shrinkage": [0.01, 0.5]}))
+    context = FoldContext.on_table(kept[0], context.outcome, second)
     return _scores(run, context, [fold])[0]
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 
 from unfool.audit.record import Record
 from unfool.errors import InputError
-from unfool.evaluation import metrics
 from unfool.evaluation.explanations import LearningCurve
 from unfool.evaluation.scored import Scored
 
@@ -47,13 +46,13 @@ def more_subjects(result: Scored, width: float) -> int:
     """
     if not 0.001 <= width <= 1:
         raise InputError(f"The width must lie between 0.001 and 1, not {width}. For plus or minus 0.05, give 0.1.")
-    score, chance, spread = result.score, result.chance, result.answers.outcome.spread(result.merits)
+    merits = result.merits
 
     def enough(more: int) -> bool:
-        low, high = metrics.limits(score, chance, spread.with_more(1 + more / result.n_subjects))
+        low, high = result.answers.outcome.interval(merits, 1 + more / result.n_subjects)
         return high - low <= width
 
-    return bisect_left(range(10**10), True, key=enough)
+    return bisect_left(range(10**9), True, key=enough)
 
 
 def subject_plan(result: Scored) -> pd.DataFrame:
@@ -65,6 +64,7 @@ def subject_plan(result: Scored) -> pd.DataFrame:
         From `evaluate` or `score_predictions`, or a separate test.
     """
     low, high = result.interval
-    widths = [width for width in _WIDTHS if width < high - low][:3]
+    # Between sites or sessions, more subjects would narrow little.
+    widths = [width for width in _WIDTHS if width < high - low and result.design.block_level is None][:3]
     more = np.array([more_subjects(result, width) for width in widths], dtype=int)
     return pd.DataFrame({"width": widths, "more": more, "total": more + result.n_subjects})

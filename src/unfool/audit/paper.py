@@ -89,7 +89,7 @@ def paper_record(result: Record) -> dict[str, Any]:
     return {
         "two_class": asdict(two_class(result)) if len(present_classes(result)) == 2 else None,
         "levels": {level: level_record(result.at(level)) for level in result.levels},
-        "calibration": asdict(reliability(result)),
+        "calibration": None if result.is_number else asdict(reliability(result)),
         "comparisons": [asdict(one) | {"verdict": one.verdict} for one in against_chosen(result)],
         "learning_curve": result.learning_curve.table.to_dict("records"),
         "subjects_needed": subject_plan(result).to_dict("records"),
@@ -99,11 +99,12 @@ def paper_record(result: Record) -> dict[str, Any]:
 
 
 def level_record(scored: Scored) -> dict[str, Any]:
-    figures = {name: getattr(scored, name) for name in ("score", "interval", "chance", "accuracy", "kappa")}
+    if scored.is_number:
+        return scored.figures | {"n": scored.n_rows}
     rates = {name: [*map(asdict, pair)] for name, pair in class_rates(scored).items()}
     classes = {name: dict(zip(("sensitivity", "specificity"), pair, strict=True)) for name, pair in rates.items()}
     two = asdict(two_class(scored)) if len(present_classes(scored)) == 2 else {}
-    return figures | {"n": scored.n_rows, "confusion": scored.confusion.to_numpy(), "classes": classes} | two
+    return scored.figures | {"n": scored.n_rows, "confusion": scored.confusion.to_numpy(), "classes": classes} | two
 
 
 def _paired(first: str, second: str, result: Scored, gaps: np.ndarray) -> Comparison:
@@ -121,8 +122,8 @@ def _spec_number(result: Evaluation, name: str) -> int:
 
 def _aligned(other: Scored, result: Scored) -> np.ndarray:
     """The merits of `other`, in the order of the blocks of `result`."""
-    ours, theirs = _blocks(result.design), _blocks(other.design)
-    if odd := sorted({subject for subject, _, _ in ours.keys() ^ theirs.keys()}):
+    ours, theirs = _blocks(result.at("row").design), _blocks(other.at("row").design)
+    if odd := sorted({subject for subject, *_ in ours.keys() ^ theirs.keys()}):
         raise InputError(
             f"The two results differ in the labels or the number of rows of these subjects: {listing(odd)}. "
             "A paired comparison needs predictions for the same rows."
@@ -132,7 +133,10 @@ def _aligned(other: Scored, result: Scored) -> np.ndarray:
     return other.merits[[theirs[block] for block in ours]]
 
 
-def _blocks(design: Design) -> dict[tuple[str, str, int], int]:
+def _blocks(design: Design) -> dict[tuple[str, str, int, int], int]:
     subjects, labels = design.subjects[design.block_subject], design.classes[design.block_label]
-    keys = zip(map(str, subjects), map(str, labels), design.block_sizes.tolist(), strict=True)
+    if design.values is not None:
+        labels = np.char.mod("%.8g", design.block_means(design.values))
+    levels = 0 * design.block_label if design.block_level is None else design.block_level
+    keys = zip(map(str, subjects), map(str, labels), design.block_sizes.tolist(), levels.tolist(), strict=True)
     return {key: number for number, key in enumerate(keys)}

@@ -11,11 +11,13 @@ import pandas as pd
 from unfool.audit.findings import Finding
 from unfool.audit.probabilities import present_classes, two_class
 from unfool.data.dataset import Dataset, groups
+from unfool.data.labels import as_numbers, guess_outcome
 from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import Design, evaluable
 from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.scored import Scored
+from unfool.io.names import words
 from unfool.io.open_table import read_table
 
 RECORD_FORMAT = 1
@@ -31,7 +33,7 @@ _OTHER = "(no label)"
 class ScoredPredictions(Scored):
     """It scores and plots like an evaluation. Its data have no features, and missing probabilities are NaN."""
 
-    codes: np.ndarray  # (row,) the predicted class
+    codes: np.ndarray  # (row,) the predicted class or number
     findings: tuple[Finding, ...]
 
     @property
@@ -40,7 +42,7 @@ class ScoredPredictions(Scored):
 
     @property
     def predictions(self) -> pd.DataFrame:
-        return super().predictions.assign(prediction=self.design.classes[self.codes])
+        return super().predictions.assign(prediction=self.codes if self.is_number else self.design.classes[self.codes])
 
     @property
     def leaky(self) -> bool:
@@ -48,10 +50,10 @@ class ScoredPredictions(Scored):
         return any(finding.id == "subject-leakage" for finding in self.findings)
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("score", "interval", "chance", "accuracy", "kappa", "n_subjects", "n_rows", "leaky")
         return {
             "format": RECORD_FORMAT,
-            **{name: getattr(self, name) for name in names},
+            **self.figures,
+            **{name: getattr(self, name) for name in ("metric", "n_subjects", "n_rows", "leaky")},
             "two_class": asdict(two_class(self)) if len(present_classes(self)) == 2 else None,
             "findings": [asdict(finding) for finding in self.findings],
         }
@@ -64,6 +66,7 @@ def score_predictions(
     label: str = "label",
     prediction: str = "prediction",
     fold: str | None = None,
+    outcome: str | None = None,
     encoding: str | None = None,
 ) -> ScoredPredictions:
     """Score held-out predictions that were made anywhere, and check their split.
@@ -75,10 +78,12 @@ def score_predictions(
     subject : str or None
         The column that says whose row it is. None states that every row has its own subject.
     label, prediction : str
-        The columns of the true and the predicted class.
+        The columns of the true and the predicted class or number.
     fold : str, optional
         The column of the fold in which each row was tested; by default `fold`. It, or a column `split`, may instead
         say "train", "validation" or "test"; then only the test rows are scored.
+    outcome : {"class", "number"}, optional
+        What the label is, where its values and the predictions' do not settle that.
     encoding : str, optional
         Of text files, such as "cp1250". By default UTF-8, UTF-16 and Windows-1252 are recognised.
 
@@ -96,23 +101,30 @@ def score_predictions(
     is_frame = isinstance(predictions, pd.DataFrame)
     table = predictions if isinstance(predictions, pd.DataFrame) else read_table(Path(predictions), encoding)
     try:
-        return _scored(table.reset_index(drop=True).rename(columns=str), subject, label, prediction, fold)
+        return _scored(table.reset_index(drop=True).rename(columns=str), subject, label, prediction, fold, outcome)
     except InputError as error:
         raise error if is_frame else InputError(f"{predictions}: {error}") from None
 
 
-def _scored(table: pd.DataFrame, subject: str | None, label: str, guess: str, fold: str | None) -> ScoredPredictions:
+def _scored(
+    table: pd.DataFrame, subject: str | None, label: str, guess: str, fold: str | None, kind: str | None
+) -> ScoredPredictions:
     subjects = None if subject is None else _column(table, subject, "--subject, or say --independent")
     folds, roles = _split(table, fold)
     # Validation rows have had a say in the model, so they count only where there are no test rows.
     tested = (roles == ("test" if (roles == "test").any() else "validation")).to_numpy()
     if not tested.any():
         raise InputError("No row holds a held-out prediction. Give those that the model was not trained on.")
-    labels, guesses = _spelled_alike(
-        _column(table[tested], label, "--label"), _column(table[tested], guess, "--prediction")
-    )
+    written = _column(table[tested], label, "--label"), _column(table[tested], guess, "--prediction")
     owners = None if subjects is None else subjects[tested]
-    data = Dataset(np.zeros((len(labels), 1)), labels, subjects=owners)
+    if numeric := _numbers(*written, owners, kind):
+        data = Dataset(np.zeros((tested.sum(), 1)), numeric[0], subjects=owners, outcome="number")
+        evaluable(data)
+        findings, numbers = _split_findings(subjects, folds, roles, tested), groups(folds[tested].to_numpy())[None]
+        outcome = Outcome.of(Design.of_data(data))
+        return ScoredPredictions(data, outcome, numeric[1][None, :, None], numbers, "row", numeric[1], tuple(findings))
+    labels, guesses = _spelled_alike(*written)
+    data = Dataset(np.zeros((len(labels), 1)), labels, subjects=owners, outcome=kind or "class")
     keep, lonely = _evaluable(data, crossed=folds[tested].nunique() > 1)
     findings = [*_split_findings(subjects, folds, roles, tested), *lonely, *_strange_predictions(labels, guesses)]
     data, guesses = data.take(keep), guesses[keep]
@@ -121,9 +133,27 @@ def _scored(table: pd.DataFrame, subject: str | None, label: str, guess: str, fo
     probabilities = _probabilities(table[tested][keep], classes)
     if codes.min() < 0:
         classes, probabilities = np.append(classes, _OTHER), np.pad(probabilities, ((0, 0), (0, 1)))
-    outcome = Outcome(Design.of(data.labels, data.subjects, classes=classes))
+    outcome = Outcome.of(Design.of(data.labels, data.subjects, classes=classes))
     numbers = groups(folds[tested][keep].to_numpy())[None]
     return ScoredPredictions(data, outcome, probabilities[None], numbers, "row", codes % len(classes), tuple(findings))
+
+
+def _numbers(labels: pd.Series, guesses: pd.Series, subjects: Any, kind: str | None) -> list[np.ndarray] | None:
+    """Both as numbers, if they are. Predictions that mostly lie between the labels show that, beyond two of them."""
+    values, predicted = (as_numbers(text.str.replace(",", ".").to_numpy()) for text in (labels, guesses))
+    if kind is None and (known := ~np.isnan(values)).mean() > 0.5:
+        owners = np.arange(len(values)) if subjects is None else subjects.to_numpy()
+        between = len(np.unique(values)) > 2 and np.mean(~np.isin(predicted, values) & ~np.isnan(predicted)) > 0.5
+        kind = "number" if between else guess_outcome(values[known], owners[known], words(str(labels.name)))
+    if kind != "number":
+        return None
+    for text, numbers in ((labels, values), (guesses, predicted)):
+        if (wrong := np.isnan(numbers)).any():
+            raise InputError(
+                f"Row {text.index[wrong.argmax()] + 1} has {text.iloc[wrong.argmax()]!r} in the column {text.name!r}, "
+                "which is no number. Correct it, or give --outcome class."
+            )
+    return [values, predicted]
 
 
 def _column(table: pd.DataFrame, name: str, option: str) -> pd.Series:
@@ -174,7 +204,9 @@ def _evaluable(data: Dataset, crossed: bool) -> tuple[np.ndarray, list[Finding]]
     """In cross-validation a class of one subject is left out, as in `evaluate`. In a test set it counts."""
     n_subjects = pd.Series(data.subjects).groupby(data.labels).nunique()
     if len(n_subjects) > max(20, len(data) / 2):
-        raise InputError(f"There are {len(n_subjects):,} labels in {len(data):,} rows, so not classes. Check --label.")
+        raise InputError(
+            f"There are {len(n_subjects):,} labels in {len(data):,} rows, so not classes. Check --label and --outcome."
+        )
     lonely, keep = n_subjects.index[n_subjects < 2].tolist(), np.ones(len(data), dtype=bool)
     outcome = "so the interval says little about them"
     if crossed or len(n_subjects) < 2:

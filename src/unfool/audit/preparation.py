@@ -1,13 +1,13 @@
 """Keeping from the evaluation what it must not see, and together what it must not divide."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from unfool.audit.asking import Asked, learnable_rows, question_for, require_fair_test
 from unfool.audit.checks.clocks import clocks, row_counters
-from unfool.audit.checks.columns import require_known_categories, without
+from unfool.audit.checks.columns import named_column, require_known_categories, without
 from unfool.audit.checks.confound import confound_column, strata
 from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of, without_interpolated
 from unfool.audit.checks.grouping import Role, find_grouping, shared_groups
@@ -44,11 +44,14 @@ class Prepared:
 
 
 def prepare(
-    whole: Dataset, origin: Origin, test: Dataset | None = None, confound: Any = None, new: Sequence[str] = ()
+    whole: Dataset, origin: Origin, test: Dataset | None = None, confound: Any = None, asked: Asked | None = None
 ) -> Prepared:
     """Leave out locked subjects, made-up rows, classes that cannot be learned, and columns that measure nothing."""
+    asked = asked or Asked()
     given = [] if confound is None else [confound_column(whole, confound)]
     data = without(whole, given, "a confound")
+    timed = [named_column(data, asked.later, "order by")] if asked.later else []
+    data = without(data, timed, "the time")
     data = without(data, [one for one in row_counters(data) if one.name not in data.chosen], "a row counter")
     ticking = [one for one in clocks(data) if one.name not in data.chosen]
     data, rows = without(data, ticking, "a clock"), np.arange(len(whole))
@@ -68,13 +71,20 @@ def prepare(
     data, rows = only(originals)
     if test is not None:
         test, copied = without_copies_of(data, test)
-        Question.require_new(data, test)
         copies += copied
+    keep, data, copied = learnable_rows(data, asked)
+    (data, rows), together = only(keep), None if together is None else together[keep]
     keep, dropped = evaluable(data, together)
     data, rows = only(keep)
-    design = Design.of(data.labels, data.subjects, None if together is None else together[keep])
+    design = Design.of_data(data, None if together is None else together[keep])
 
-    grouping = find_grouping(data, design, new, given[0].name if given else None)
+    grouping = find_grouping(
+        data,
+        design,
+        asked.new if asked.new or asked.new_subjects else None,
+        given[0].name if given else None,
+        asked.later,
+    )
     found = grouping.columns
     for role, reason in _REASONS.items():
         data = without(data, found[role], reason)
@@ -87,14 +97,16 @@ def prepare(
     within = {
         name: level
         for name, level in levels.items()
-        if n_distinct(level, design.subject).max() == 1 and n_distinct(design.labels, level).max() > 1
+        if n_distinct(level, design.subject).max() == 1 and n_distinct(design.truth, level).max() > 1
     }
-    question = Question.of(data, design.joined(*grouping.cells), grouping.held_out, within)
-    findings += [*copies, *grouping.findings, *(aside.findings if aside else ())]
+    plain = Question.of(data, design.joined(*grouping.cells), grouping.held_out, within)
+    question, overlapping = question_for(data, plain, asked, grouping.wide)
+    findings += [*copies, *copied, *overlapping, *grouping.findings, *(aside.findings if aside else ())]
     if test is not None:
         require_known_categories(data, test)
-        findings += shared_groups(found[Role.GROUP], test)
-    names = {column.name for column in ticking}
+        findings += require_fair_test(question, data, test)
+        findings += [] if question.known else shared_groups(found[Role.GROUP], test)
+    names = {column.name for column in (*ticking, *timed)}
     return Prepared(data, question, rows, test, [*levels], names, tuple(dropped), aside, findings)
 
 
@@ -103,7 +115,11 @@ def _like(data: Dataset, test: Dataset, whole: Dataset, origin: Origin) -> Datas
     if set_aside(test, origin)[0].any():
         raise InputError("The test data hold subjects that are in a lockbox. Only `unfool test` may score them.")
     if test.columns == whole.columns != data.columns:
-        test = test.select(data.columns)
+        moved = {
+            name: test.X[:, j] for j, name in enumerate(test.columns) if name in data.meta and test.kind == "table"
+        }
+        test = test.select(data.columns).changed(meta=test.meta.assign(**moved))
+    test = test.with_outcome(data.outcome)
     if data.window is not None and test.window is None and test.kind == data.kind:
         test = test.windows(data.window)
     return test

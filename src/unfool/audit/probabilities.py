@@ -25,7 +25,7 @@ class Estimate:
     interval: tuple[float, float]
 
     def __str__(self) -> str:
-        return "{:.2f} (95% interval {:.2f} to {:.2f})".format(self.value, *self.interval)
+        return f"{self.value:z.2f} (95% interval {self.interval[0]:z.2f} to {self.interval[1]:z.2f})"
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,11 @@ class Reliability:
 
 
 def present_classes(result: Scored) -> np.ndarray:
-    return np.flatnonzero(result.design.class_sizes)
+    return np.flatnonzero(result.answers.design.class_sizes * (not result.is_number))
 
 
 def has_probabilities(result: Scored) -> bool:
-    return not np.isnan(result.probabilities).any()
+    return not result.is_number and not np.isnan(result.probabilities).any()
 
 
 def two_class(result: Scored, positive: Any = None) -> TwoClass:
@@ -134,6 +134,7 @@ def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliab
 
 
 def _probabilities(result: Scored) -> np.ndarray:
+    result.require("class", "Probabilities")
     if not has_probabilities(result):
         raise InputError("These predictions have no probabilities. Add a column p_LABEL for each label.")
     return result.probabilities
@@ -141,6 +142,7 @@ def _probabilities(result: Scored) -> np.ndarray:
 
 def _sides(result: Scored, positive: Any) -> tuple[int, int]:
     """The codes of the negative and the positive class."""
+    result.require("class", "AUC, sensitivity and specificity")
     codes = present_classes(result).tolist()
     names = [str(result.design.classes[code]) for code in codes]
     if len(codes) != 2:

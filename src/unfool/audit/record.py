@@ -1,7 +1,7 @@
 """All that a run found, as numbers and tables. Plots, pages and files derive from this, and fit nothing."""
 
 from dataclasses import asdict, dataclass, fields
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from unfool.evaluation.scored import Scored
 from unfool.storage.lockbox import Opening
 
 if TYPE_CHECKING:
-    from unfool.evaluation.model import Model
+    from unfool.evaluation.model import Predictor
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,28 @@ class SetAside:
         ]
 
 
+@dataclass(frozen=True)
+class OtherQuestion:
+    """The answer to a question that was not asked."""
+
+    new: str  # the value of --new that asks it
+    unseen: str
+    score: float
+    interval: tuple[float, float]
+    chance: float
+    levels: list[dict[str, Any]]  # as `by_level`
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Record(Evaluation):
     permutation: PermutationTest | None
-    model: "Model"
+    model: "Predictor"
     test: Scored | None  # a separate set, scored once
     dropped: tuple[str, ...]  # classes that occur in one subject only
     missing: dict[str, np.ndarray]  # by feature set, if it has gaps: their share of each class's values
     notes: tuple[str, ...]
     findings: tuple[Finding, ...]  # warnings first
+    other_questions: tuple[OtherQuestion, ...]
     ladder: pd.DataFrame
     three_sets: pd.DataFrame | None
     importance: Importance

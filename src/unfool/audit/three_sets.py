@@ -29,10 +29,10 @@ _MOST_ROWS, _MOST_FEATURES, _MOST_FRAMED_VALUES = 2000, 128, 1 << 22
 def three_sets(run: Run, X: np.ndarray) -> pd.DataFrame | None:
     """Per set and model, the scores at the component count that does best under a random split.
 
-    None unless recordings consist of windows, or of a spectrogram's frames. A set that equals the
-    one before is left out.
+    None unless classes are predicted for new subjects, and recordings consist of windows or of a spectrogram's
+    frames. A set that equals the one before is left out.
     """
-    if (windows := _windows(run, X)) is None:
+    if run.result.is_number or not run.result.question.by_subject or (windows := _windows(run, X)) is None:
         return None
     sets = {"Windows": windows}
     for name, per in (("Recordings", "recording"), ("Subject and label", "block")):
@@ -66,7 +66,7 @@ def _three_ways(run: Run, data: Dataset) -> Iterator[tuple]:
     """Per model: its name, its components, and its scores in training, under a random split and by subject."""
     result, data = run.result, data.take(stratified_sample(data.labels, _MOST_ROWS))
     counts = {"n_components": range(1, min(_MOST_COMPONENTS, data.X.shape[1], len(data) - 1) + 1)}
-    outcome, n_folds = Outcome(Design.of(data.labels, data.subjects)), n_random_folds(result)
+    outcome, n_folds = Outcome.of(Design.of(data.labels, data.subjects)), n_random_folds(result)
     context = FoldContext.on_table(data.X, outcome, *(Search(model(), counts) for model in MODELS.values()))
     rng, fold = np.random.default_rng([result.seed, 1 << 22]), result.fold[representatives(result.design.subject)]
     random_tasks = fold_tasks(assign_folds(np.arange(len(data)), n_folds, data.labels, rng))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from unfool.audit.conclusion import p_text
 from unfool.audit.probabilities import Estimate, present_classes, two_class
@@ -17,11 +18,13 @@ from unfool.core.sampling import n_distinct
 from unfool.data.notes import ColumnsLeftOut, RowsLeftOut
 from unfool.errors import count, listing
 from unfool.evaluation.outcomes import METRICS
+from unfool.evaluation.scored import Scored
 from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS
 from unfool.features.catalogue import describe
 from unfool.version import __version__
 
 LEFT_TO_AUTHORS = "1a-1c, 2d, 2e, 3a-3c, 3g, 4b, 5b, 6c and 8b"
+_MOST_NAMED = 12
 
 
 def methods_paragraph(result: Record) -> str:
@@ -36,6 +39,7 @@ def methods_paragraph(result: Record) -> str:
         _data,
         _exclusions,
         _candidates,
+        _adaptation,
         _folds,
         _choice,
         _fitting,
@@ -44,7 +48,7 @@ def methods_paragraph(result: Record) -> str:
         permutation_sentence,
         _software,
     )
-    found = (_outcome, _final, _separate, _caveats, _lockbox)
+    found = (_outcome, levels_sentence, _other_questions, _final, _separate, _caveats, _lockbox)
     return " ".join(filter(None, (part(result) for part in (*done, *found))))
 
 
@@ -56,12 +60,12 @@ def reforms_items(result: Record) -> pd.DataFrame:
     result : Result
         From `evaluate`.
     """
-    external = "A test on another site, device or population is not part of this run."
+    outcome = "A number" if result.is_number else f"The classes {listing(result.design.classes, 40)}"
     items = [
         ("2a", "Data set", f"{_fingerprint(result)}Add a link or DOI."),
         ("2b", "Code", _software(result)),
         ("2c", "Computer", f"{platform.system()} on {platform.machine()}, Python {platform.python_version()}."),
-        ("3d", "Outcome", f"The classes {listing(result.design.classes, 40)}. Add how they were defined."),
+        ("3d", "Outcome", f"{outcome}. Add how the labels were defined."),
         ("3e", "Sample size", f"{_data(result)} {_frequencies(result)}"),
         ("3f", "Missing data", _missing(result)),
         ("4a", "Exclusions", _exclusions(result) or "No row or column was left out. Add any earlier exclusions."),
@@ -76,7 +80,7 @@ def reforms_items(result: Record) -> pd.DataFrame:
         ("7a", "Metric", _metric(result)),
         ("7b", "Uncertainty", f"{_interval(result)} {_outcome(result)}"),
         ("7c", "Tests", permutation_sentence(result) or "No test against chance was run."),
-        ("8a", "External validity", f"{_separate(result) or external} {_lockbox(result)}".strip()),
+        ("8a", "External validity", f"{_external(result)} {_lockbox(result)}".strip()),
     ]
     return pd.DataFrame(items, columns=["item", "topic", "answer"])
 
@@ -107,11 +111,16 @@ def _data(result: Record) -> str:
         "" if result.question.unit_name == "row" else f" from {count(result.n_subjects, result.question.unit_name)}"
     )
     assumed = ", taken as independent," if data.independent else ""
-    return f"We analysed {rows}{source}{assumed} in {len(result.design.classes)} classes."
+    what = "to predict a number" if result.is_number else f"in {len(result.design.classes)} classes"
+    return f"We analysed {rows}{source}{assumed} {what}."
 
 
 def _frequencies(result: Record) -> str:
     design = result.design
+    if result.is_number:
+        return "The label ranged from {:.4g} to {:.4g}, with a median of {:.4g}.".format(
+            *np.quantile(design.truth, [0, 1, 0.5])
+        )
     unit, counts = result.question.unit_name, zip(np.bincount(design.labels), design.has_class.sum(axis=0), strict=True)
     sizes = [count(rows, "row") + ("" if unit == "row" else f" from {count(n, unit)}") for rows, n in counts]
     return " ".join(f"{str(name)!r}: {size}." for name, size in zip(design.classes, sizes, strict=True))
@@ -146,10 +155,19 @@ def _warnings(result: Record, *ids: str) -> list[str]:
 def _caveats(result: Record) -> str:
     """Whatever puts the score in doubt goes wherever the score is pasted."""
     doubts = _warnings(
-        result, "hidden-groups", "label-proxy", "one-column", "confound", "repeated-analysis", "too-few-subjects"
+        result,
+        "unverifiable-split",
+        "hidden-groups",
+        "label-proxy",
+        "one-column",
+        "confound",
+        "repeated-analysis",
+        "too-few-subjects",
     )
     doubts += [
-        finding.message for finding in result.findings if (finding.id, finding.severity) == ("one-column", "note")
+        finding.message
+        for finding in result.findings
+        if finding.severity == "note" and (finding.id == "one-column" or finding.evidence.get("proxy") == "subject")
     ]
     if result.conclusion.kind in ("explained", "borderline"):
         doubts.insert(0, result.conclusion.sentence)
@@ -179,7 +197,9 @@ def _tuning(result: Record) -> str:
 
 def _folds(result: Record) -> str:
     nested = "nested " if result.candidates.n_candidates > 1 else ""
-    unit = _held_out_whole(result)
+    unit, question = _held_out_whole(result), result.question
+    if not question.by_subject:
+        return f"Performance was estimated for {question.unseen}. {_separation(result)}"
     by_unit = result.n_folds == result.question.n_units and (
         result.question.grouped_by or result.n_folds == result.n_subjects
     )
@@ -190,6 +210,73 @@ def _folds(result: Record) -> str:
     return f"Performance was estimated by {nested}{scheme} cross-validation{whole}{repeated}."
 
 
+def _separation(result: Record) -> str:
+    question, columns = result.question, _joined(map(repr, result.question.levels))
+    whose = (
+        "the same subject's rows"
+        if question.personal
+        else "rows"
+        if question.known
+        else f"other {question.unit_name}s' rows"
+    )
+    if not question.later:
+        repeated = f", on {result.n_repeats} random splits" * (result.n_repeats > 1)
+        return f"Each of {result.n_folds} folds was predicted from {whose} of other levels of {columns}{repeated}."
+    gap = f" A gap of {count(question.gap, 'row')} in all kept overlapping ones apart." * bool(question.gap)
+    return (
+        f"Each of {count(result.n_folds, 'period')} was predicted from {whose} of an earlier {columns} alone. "
+        f"{count(int(np.sum(~result.tested)), 'row')} served only for training.{gap}"
+    )
+
+
+def _adaptation(result: Record) -> str:
+    if (columns := result.question.adapt) is None:
+        return ""
+    where = f" in each {_joined(map(repr, columns))}" if columns else ""
+    return (
+        f"Each subject's features were standardised by their own rows{where}, without labels, so the model needs such "
+        "rows from each new subject, with a like mix of labels."
+    )
+
+
+def levels_sentence(result: Record) -> str:
+    """Each held-out level's score, and what those say about the next."""
+    sentences = []
+    for column, table in result.by_level.groupby("column", sort=False) if len(result.by_level) else ():
+        scores, n = table["score"].dropna(), len(table)
+        if n <= _MOST_NAMED:
+            named = (
+                f"{level} {'has one label' if np.isnan(score) else f'{score:z.2f}'}"
+                for level, score in zip(table["level"], table["score"], strict=True)
+            )
+            sentences.append(f"By {column!r}: {', '.join(named)}.")
+        elif len(scores):
+            sentences.append(f"The {n} levels of {column!r} scored from {scores.min():z.2f} to {scores.max():z.2f}.")
+        if len(scores) < 3:
+            sentences.append(f"With {count(len(scores), 'level')} scored, next to nothing is known about another.")
+        elif n <= _MOST_NAMED:
+            reach = stdtrit(len(scores) - 1, 0.975) * scores.std() * (1 + 1 / len(scores)) ** 0.5
+            low, high = np.clip(scores.mean() + np.array([-reach, reach]), -np.inf if result.is_number else 0, 1)
+            sentences.append(f"With only {len(scores)} levels, the next could score from {low:z.2f} to {high:z.2f}.")
+    return " ".join(sentences)
+
+
+def _other_questions(result: Record) -> str:
+    return " ".join(
+        f"For {one.unseen}, one further split scored {Estimate(one.score, one.interval)}."
+        for one in result.other_questions
+    )
+
+
+def _external(result: Record) -> str:
+    question = result.question
+    own = f"The score is for {question.unseen}. {levels_sentence(result)}" * bool(
+        question.levels or question.grouped_by
+    )
+    told = " ".join(filter(None, [own.strip(), _other_questions(result), _separate(result)]))
+    return told or "A test on another site, device or population is not part of this run."
+
+
 def _held_out_whole(result: Record) -> str:
     names = result.question.grouped_by
     return f"group by {_joined(map(repr, names))}" if names else result.question.unit_name
@@ -198,25 +285,33 @@ def _held_out_whole(result: Record) -> str:
 def _choice(result: Record) -> str:
     if result.candidates.n_candidates == 1:
         return ""
-    if result.n_folds < INNER_FOLDS:
+    if result.question.later:
+        inner = "the earlier periods, each predicted from those before it (with none such, the first candidate won)"
+    elif not result.question.by_subject:
+        otherwise = "the first candidate won" if result.question.personal else "its subjects were held out"
+        inner = f"its training rows, split in the same way (where one level was left, {otherwise})"
+    elif result.n_folds < INNER_FOLDS:
         inner = f"up to {INNER_FOLDS} inner folds of its training {result.question.unit_name}s"
     else:
         inner = "the remaining folds" + (f", merged into {OUTER_FOLDS - 1}" if result.n_folds > OUTER_FOLDS else "")
     most = max(len(selection.members) for selection in result.selections)
     used = "the best was used"
     if most > 1:
-        used = f"the probabilities of up to {most} leading models were averaged, the better ones with more weight"
+        outputs = "predictions" if result.is_number else "probabilities"
+        used = f"the {outputs} of up to {most} leading models were averaged, the better ones with more weight"
     return f"For each test fold, the candidates were ranked by cross-validation over {inner}, and {used}."
 
 
 def _fitting(result: Record) -> str:
     filling = "the filling of missing values with means, " if result.missing else ""
-    return f"Models, {filling}any scaling and the calibration of probabilities were fitted without the test fold."
+    last = "and any scaling" if result.is_number else "any scaling and the calibration of probabilities"
+    return f"Models, {filling}{last} were fitted without the test fold."
 
 
 def _dependencies(result: Record) -> str:
     unit = _held_out_whole(result)
     stated = "Rows were declared independent." if unit == "row" else f"No {unit} was on both sides of any split."
+    stated = stated if result.question.by_subject else _separation(result)
     return " ".join([stated, *_warnings(result, "duplicates", "hidden-groups")])
 
 
@@ -225,22 +320,26 @@ def _metric(result: Record) -> str:
     what = (
         "the pooled held-out predictions" if result.metric != "auc" else "the held-out predictions, paired within folds"
     )
-    weighted = f", with every {unit} weighted equally within each class" * (
-        unit != "row" and result.metric != "accuracy"
+    equal = [unit] * (unit != "row")
+    if (levels := result.question.levels) and not result.question.personal:
+        equal.insert(0, repr(min(levels, key=lambda name: len(pd.unique(levels[name])))))
+    each = " within each class" * (not result.is_number)
+    weighted = f", with every {' and within it every '.join(equal)} weighted equally{each}" * (
+        bool(equal) and result.metric != "accuracy"
     )
     averaged = ", averaged over the splits" * (result.n_repeats > 1)
-    level = f" Each {result.level} got one prediction, from the mean of its rows' probabilities." * (
-        result.level != "row"
-    )
+    level = f" Each {result.level} got one prediction, from the mean over its rows." * (result.level != "row")
     return f"The score is the {METRICS[result.metric]} of {what}{weighted}{averaged}.{level}"
 
 
 def _interval(result: Record) -> str:
     units = "groups" if result.question.grouped_by else f"{result.question.unit_name}s"
-    return (
-        f"Its 95% interval is adapted from Agresti and Coull (1998), with {units} as the trials and the variance "
-        "between them enlarged for the overlap of training sets."
-    )
+    how = f"adapted from Agresti and Coull (1998), with {units} as the trials"
+    if result.is_number:
+        how = f"from the delta method on log(1 - R²), with {units} as the units"
+    columns = " and ".join(map(repr, result.question.levels))
+    wider = f" Student's t over the levels of {columns} widens it." * (not result.question.by_subject)
+    return f"Its 95% interval is {how} and the variance between them enlarged for the overlap of training sets.{wider}"
 
 
 def permutation_sentence(result: Record) -> str:
@@ -253,17 +352,22 @@ def permutation_sentence(result: Record) -> str:
         n_labels.min() == 1
     )
     if n_labels.max() > 1:
-        moves.append(
-            f"within {unit}s" + ", a whole class at a time," * (len(design.block_label) > len(design.subjects))
-        )
+        moves.append(f"within {unit}s" + ", a whole class at a time," * (not design.one_label))
+    if result.is_number:
+        varied = bool(n_distinct(design.truth, design.unit[design.subject]).max() > 1)
+        moves[1:] = ["mirroring them within half of those"] * varied
+    if question.known:
+        moves = ["within each subject, a whole stretch or class at a time"]
+        if result.is_number:
+            moves = ["as whole series that keep each subject's mean, mirroring half of those"]
     n_specs, among = len(result.candidates.specs), "all candidates"
     if len(test.tested) < n_specs:
         among = f"the candidates of {len(test.tested)} of the {n_specs} models"
     splits = f", averaged over {test.n_repeats} splits," * (test.n_repeats > 1)
+    how, metric = (", " if result.is_number else " or ").join(moves), METRICS[result.outcome.summed.metric]
     return (
-        f"Chance was tested by permuting labels {' or '.join(moves)} and refitting, with the best cross-validated "
-        f"balanced accuracy of {among}{splits} as the statistic ({count(len(test.null), 'permutation')}, sequential "
-        "stopping rule)."
+        f"Chance was tested by permuting labels {how} and refitting, with the best cross-validated {metric} of "
+        f"{among}{splits} as the statistic ({count(len(test.null), 'permutation')}, sequential stopping rule)."
     )
 
 
@@ -272,6 +376,8 @@ def _outcome(result: Record) -> str:
     text = f"The score was {Estimate(result.score, result.interval)} against a chance level of {result.chance:.2f}{p}."
     for level in (level for level in result.levels if level != result.level):
         text += f" Per {level} it was {Estimate(result.at(level).score, result.at(level).interval)}."
+    if result.is_number:
+        return " ".join([text, *agreement_sentences(result)])
     if len(present_classes(result)) != 2:
         return text
     two, per = two_class(result), f" per {result.level}" * (len(result.levels) > 1)
@@ -281,12 +387,32 @@ def _outcome(result: Record) -> str:
     )
 
 
+def agreement_sentences(result: Scored) -> list[str]:
+    """A number's errors, and how much of it was explained between and within subjects."""
+    found = result.agreement
+    errors = (
+        f"In the label's units, the RMSE is {found.rmse:.3g}, the MAE {found.mae:.3g} and the bias {found.bias:+.2g}."
+    )
+    if result.answers.design.one_label:
+        return [
+            errors,
+            *["Each subject has one value, so all of this is between subjects."] * (result.n_subjects < result.n_rows),
+        ]
+    between, within = ("" if np.isnan(r2) else f", where R² is {r2:z.2f}" for r2 in (found.r2_between, found.r2_within))
+    share = found.between_share
+    return [
+        errors,
+        f"Of the label's variance, {share:.0%} lies between subjects{between}; and {1 - share:.0%} within{within}.",
+    ]
+
+
 def _final(result: Record) -> str:
     members = result.model.members
     titles = [f"{member.title} with weight {member.weight:.2f}" for member in members]
     what = f"is {members[0].title}" if len(members) == 1 else f"averages {_joined(titles)}"
+    whom = "each subject" if result.question.personal else f"all {result.question.unit_name}s"
     how = "chosen on all folds and " if result.candidates.n_candidates > 1 else ""
-    return f"The final model, {how}fitted to all {result.question.unit_name}s, {what}."
+    return f"The final model, {how}fitted to {whom}, {what}."
 
 
 def _separate(result: Record) -> str:

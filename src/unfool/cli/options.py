@@ -5,12 +5,13 @@ from typing import Any, TypeVar
 
 import click
 
-from unfool.io.options import KINDS, LAYOUTS
+from unfool.io.options import KINDS, LAYOUTS, OUTCOMES
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _READING = {
     "label": {"metavar": "COL", "help": "The column to predict, by name or position.  [default: label]"},
+    "outcome": {"type": click.Choice(OUTCOMES), "help": "What the label is.  [default: by its values]"},
     "subject": {"metavar": "COL", "help": "The column that says whose row it is.  [default: subject]"},
     "independent": {"is_flag": True, "help": "Every row is from a different subject."},
     "recording": {"metavar": "COL", "help": "The column that says which recording a row was cut from."},

@@ -60,6 +60,13 @@ def places(group: np.ndarray) -> np.ndarray:
     return pd.Series(group).groupby(group).cumcount().to_numpy()
 
 
+def runs(order: np.ndarray, *values: np.ndarray) -> np.ndarray:
+    """Per row, the number of its run: rows that follow each other in this order, and agree in all `values`."""
+    run = np.zeros(len(order), dtype=int)
+    run[order[1:]] = np.any([np.diff(one[order]) != 0 for one in values], axis=0).cumsum()
+    return groups(run)
+
+
 def linked(pairs: np.ndarray, n: int) -> np.ndarray:
     """For each of `n` things, a number that it shares with all that the (2, pair) links join it to."""
     return connected_components(coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(n, n)), directed=False)[1]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.data import beats
+from unfool.data.labels import as_numbers, conformed, guess_outcome
 from unfool.data.spelling import one_spelling
 from unfool.errors import InputError, listing
 
@@ -133,11 +134,13 @@ class Dataset(Measurements):
         (rows, columns) for a table or spectra. Otherwise a series per row, of any length: (samples,) or (channels,
         samples) for a signal, and (intervals,) in ms or s for `rr`, which are held in ms.
     labels : array of shape (rows,)
-        The class of each row.
+        The class of each row, or a number to predict.
     subjects : array of shape (rows,), or None
         Whose each row is. None states that no two recordings share a subject.
     recordings : array of shape (rows,), optional
         Which rows were cut from one recording. By default each row is its own.
+    outcome : {"class", "number"}, optional
+        What the labels are. By default numbers of many values are a number, unless they count off from 0 or 1.
     independent : bool
         Whether the subjects only stand in for independent rows. `subjects=None` sets it.
     ignored, chosen : tuple of str, optional
@@ -165,6 +168,7 @@ class Dataset(Measurements):
     _: KW_ONLY
     subjects: Any
     recordings: Any = None
+    outcome: str = ""
     independent: bool = False
     ignored: tuple[str, ...] = ()
     chosen: tuple[str, ...] = ()
@@ -177,8 +181,11 @@ class Dataset(Measurements):
         given = recordings if self.subjects is None else _as_names(self.subjects, "subject", len(self))
         subjects, merged = (given, []) if self.subjects is None else one_spelling(given)
         note = f"These subjects differ from others only in letter case or spaces, and joined them: {listing(merged)}."
+        labels = _as_names(self.labels, "label", len(self))
+        outcome = self.outcome or guess_outcome(as_numbers(labels), subjects)
         vars(self).update(
-            labels=_as_names(self.labels, "label", len(self)),
+            labels=conformed(labels, outcome),
+            outcome=outcome,
             recordings=recordings,
             independent=self.independent or self.subjects is None,
             subjects=subjects,
@@ -186,8 +193,27 @@ class Dataset(Measurements):
         )
 
     def __repr__(self) -> str:
-        counts = (len(self), len(pd.unique(self.subjects)), len(pd.unique(self.labels)))
-        return "Dataset({}: {} rows, {} subjects, {} classes)".format(self.kind, *counts)
+        labels = "a number" if self.outcome == "number" else f"{len(pd.unique(self.labels))} classes"
+        return f"Dataset({self.kind}: {len(self)} rows, {len(pd.unique(self.subjects))} subjects, {labels})"
+
+    def with_outcome(self, outcome: str | None) -> Self:
+        """With the labels taken as another kind.
+
+        Parameters
+        ----------
+        outcome : {"class", "number"} or None
+            None leaves them as they are.
+
+        Returns
+        -------
+        Dataset
+            The same rows.
+        """
+        if outcome in (None, self.outcome):
+            return self
+        labels = conformed(self.labels, str(outcome))
+        whole = outcome == "class" and not (labels % 1).any()
+        return self.changed(labels=labels.astype(int) if whole else labels, outcome=outcome)
 
     def take(self, rows: np.ndarray) -> Self:
         levels = {name: getattr(self, name)[rows] for name in ("labels", "subjects", "recordings")}

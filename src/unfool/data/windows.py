@@ -50,7 +50,7 @@ def cut(data: M, seconds: float, keep_short: bool = False) -> tuple[M, np.ndarra
 
 def _left_out(data: Measurements, short: np.ndarray, seconds: float) -> str:
     lost = f"{count(int(short.sum()), 'recording')} without a whole window of {seconds:g} s"
-    if not isinstance(data, Dataset):
+    if not isinstance(data, Dataset) or data.outcome == "number":
         return RowsLeftOut(f"Left out {lost}.")
     counts = pd.Series(short).groupby(data.labels).agg(["sum", "size"])
     by_class = "; ".join(f"{n:,} of {total:,} {str(label)!r}" for label, n, total in counts.itertuples() if n)

@@ -5,21 +5,25 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier, is_regressor
 
 from unfool.data.dataset import SERIES_KINDS, Dataset, Measurements
 from unfool.errors import InputError, listing
 from unfool.evaluation import defaults
 from unfool.evaluation.design import Design
+from unfool.evaluation.levels import adaptation_groups
 from unfool.evaluation.parallel.workers import Workers
+from unfool.evaluation.questions import Question
+from unfool.features.adaptation import standardised_within
 from unfool.features.base import FeatureSet, Raw, Series
 from unfool.features.catalogue import describe, feature_set, listed, named_sets
 from unfool.features.pipeline import FeatureMatrix, FeaturePipeline
-from unfool.fitting.adapter import Refit
-from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape
+from unfool.fitting.adapter import Refit, RefitRegressor
+from unfool.fitting.estimator import PathModel, Search, Setting, Shape
 from unfool.models.catalogue import MODELS, SERIES_MODELS, named_search
 
 _PIECE_VALUES = 1 << 19
+Pair = tuple[str, Any, FeatureSet]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,20 +32,26 @@ class ModelSpec:
 
     name: str
     features: FeatureSet
-    model: PathClassifier
+    model: PathModel
     settings: Sequence[Setting]
 
     @classmethod
-    def of(cls, name: str, features: FeatureSet, search: Search, seed: int = 0) -> "ModelSpec":
+    def of(cls, name: str, features: FeatureSet, search: Search, outcome: str = "class", seed: int = 0) -> "ModelSpec":
         """A copy of the estimator that follows the engine's contract, has a seed, and scales as the features ask."""
         given = search.estimator
         if not (hasattr(given, "fit") and hasattr(given, "get_params")) or isinstance(given, type):
             raise InputError(f"The model {name!r} is not a scikit-learn estimator. Pass an instance, such as SVC().")
+        if hasattr(given, "__sklearn_tags__") and (is_regressor if outcome == "class" else is_classifier)(given):
+            raise _other_outcome(name, outcome)
         if not (settings := search.settings):
             raise InputError(f"The search for {name!r} has no settings. Give every parameter a value.")
         unseeded = [key for key, value in given.get_params().items() if key.endswith("random_state") and value is None]
         estimator = clone(given).set_params(**dict.fromkeys(unseeded, seed))
-        model = estimator if isinstance(estimator, PathClassifier) else Refit(estimator)
+        model = (
+            estimator
+            if isinstance(estimator, PathModel)
+            else (Refit if outcome == "class" else RefitRegressor)(estimator)
+        )
         if not features.autoscale and "scale" in model.get_params(deep=False):
             model.set_params(scale=False)
         return cls(name, features, model, settings)
@@ -67,7 +77,7 @@ class Candidates:
 
 
 def assemble(
-    data: Dataset, design: Design, models: Any, features: Any, seed: int, workers: Workers
+    data: Dataset, question: Question, models: Any, features: Any, seed: int, workers: Workers
 ) -> tuple[Candidates, dict[FeatureSet, FeaturePipeline]]:
     """Compute the features, and pair them with the models.
 
@@ -75,7 +85,9 @@ def assemble(
     is configured, and a name over the settings that suit the data's shape.
     """
     pairs = _pairs(data, models, features)
-    pipelines = measure(data, [chosen for _, _, chosen in pairs], workers)
+    if question.adapt is not None:
+        pairs = _adaptable(pairs, is_auto(models), is_auto(features))
+    pipelines = measure(data, [chosen for _, _, chosen in pairs], workers, question.adapt)
     specs, left_out = [], []
     for name, given, chosen in pairs:
         measured = pipelines[chosen].measured
@@ -89,8 +101,11 @@ def assemble(
         if is_auto(models) and not defaults.affordable(name, len(data), len(measured.X[0])):
             left_out.append(name)
             continue
-        search = named_search(given, _shape(measured.X, design, data.kind)) if isinstance(given, str) else given
-        specs.append(ModelSpec.of(name, chosen, search if isinstance(search, Search) else Search(search), seed))
+        if isinstance(given, str):
+            given = named_search(given, _shape(measured.X, question.design, data.kind))
+        specs.append(
+            ModelSpec.of(name, chosen, given if isinstance(given, Search) else Search(given), data.outcome, seed)
+        )
     candidates = Candidates(specs, is_auto(models), tuple(dict.fromkeys(left_out)))
     return candidates, {spec.features: pipelines[spec.features] for spec in specs}
 
@@ -99,16 +114,18 @@ def feature_sets(data: Measurements, features: Any) -> list[FeatureSet]:
     return named_sets(list(defaults.lineup(data)) if is_auto(features) else features, data.kind)
 
 
-def measure(data: Dataset, sets: Sequence[FeatureSet], workers: Workers) -> dict[FeatureSet, FeaturePipeline]:
-    """The stage of each pipeline that takes one row at a time, on every core."""
+def measure(
+    data: Dataset, sets: Sequence[FeatureSet], workers: Workers, adapt: Sequence[str] | None = None
+) -> dict[FeatureSet, FeaturePipeline]:
+    """The stage of each pipeline that takes one row at a time, on every core; with `adapt`, then one subject."""
     parts: dict[FeatureSet, list[np.ndarray]] = {chosen: [] for chosen in sets}
     pieces = [(chosen, rows) for chosen in parts for rows in _shares(data, chosen)]
     for (chosen, _), values in zip(pieces, workers.here().map("Features", _measure, data, pieces), strict=True):
         parts[chosen].append(values)
-    return {
-        chosen: FeaturePipeline(chosen, FeatureMatrix(values[0] if len(values) == 1 else np.concatenate(values)))
-        for chosen, values in parts.items()
-    }
+    tables = {chosen: values[0] if len(values) == 1 else np.concatenate(values) for chosen, values in parts.items()}
+    if adapt is not None:
+        tables = {chosen: standardised_within(X, *adaptation_groups(data, adapt)) for chosen, X in tables.items()}
+    return {chosen: FeaturePipeline(chosen, FeatureMatrix(X)) for chosen, X in tables.items()}
 
 
 def is_auto(option: Any) -> bool:
@@ -128,42 +145,65 @@ def _measure(data: Dataset, piece: tuple[FeatureSet, slice]) -> np.ndarray:
     return chosen.measure(data if rows == slice(None) else data.take(np.arange(len(data))[rows]))
 
 
-def _pairs(data: Dataset, models: Any, features: Any) -> list[tuple[str, Any, FeatureSet]]:
+def _pairs(data: Dataset, models: Any, features: Any) -> list[Pair]:
     """Each entry's name, its model as the user gave it, and its features."""
     if is_auto(models) and is_auto(features):
-        lineup = defaults.lineup(data).items()
+        lineup = defaults.lineup(data, data.outcome).items()
         pairs = [(name, name, feature_set(spec, data.kind)) for spec, names in lineup for name in names]
         return pairs + [(name, name, Series()) for name in defaults.series_models(data)]
     sets = feature_sets(data, features)
     return [
         (name, given, chosen)
-        for name, given in _models(defaults.MODELS if is_auto(models) else models).items()
+        for name, given in _models(defaults.MODELS[data.outcome] if is_auto(models) else models, data.outcome).items()
         for chosen in ([Series()] if _takes_series(given) else sets)
     ]
 
 
-def _models(models: Any) -> dict[str, Any]:
+def _models(models: Any, outcome: str) -> dict[str, Any]:
     if isinstance(models, Mapping) and models:
         named = {str(name): model for name, model in models.items()}
     elif all(isinstance(name, str) for name in listed(models, "models")):
         named = {name.strip(): name.strip() for name in listed(models, "models")}
     else:
         raise InputError("Give each estimator a name, as in models={'svm': SVC()}.")
-    if unknown := [model for model in named.values() if isinstance(model, str) and model not in MODELS]:
-        raise InputError(f"There is no model called {listing(unknown)}. Choose from {listing(MODELS, 30)}.")
+    if unknown := [model for model in named.values() if isinstance(model, str) and model not in MODELS[outcome]]:
+        if any(unknown[0] in known for known in MODELS.values()):
+            raise _other_outcome(unknown[0], outcome)
+        raise InputError(f"There is no model called {listing(unknown)}. Choose from {listing(MODELS[outcome], 30)}.")
     return named
+
+
+def _other_outcome(name: str, outcome: str) -> InputError:
+    model, labels, other = (
+        ("regressor", "classes", "number") if outcome == "class" else ("classifier", "a number", "class")
+    )
+    return InputError(
+        f"The model {name!r} is a {model}, and the label was taken as {labels}. Give --outcome {other}, or choose "
+        f"from {listing(MODELS[outcome], 30)}."
+    )
+
+
+def _adaptable(pairs: list[Pair], auto_models: bool, auto_features: bool) -> list[Pair]:
+    """Whole series, and features that are yet to be fitted, cannot be standardised ahead of the folds."""
+    kept = []
+    for name, given, chosen in pairs:
+        if not isinstance(chosen, Series) and chosen.step is None:
+            kept.append((name, given, chosen))
+        elif not (auto_models if isinstance(chosen, Series) else auto_features):
+            raise InputError(f"--adapt cannot standardise {describe(chosen)} for {name!r}. Drop one of the two.")
+    return kept
 
 
 def _takes_series(given: Any) -> bool:
     if isinstance(given, str):
         return given in SERIES_MODELS
     estimator = given.estimator if isinstance(given, Search) else given
-    return isinstance(estimator, PathClassifier) and estimator.takes == "series"
+    return isinstance(estimator, PathModel) and estimator.takes == "series"
 
 
 def _shape(X: np.ndarray, design: Design, kind: str) -> Shape:
     length = 0 if X.ndim == 2 else max(series.shape[1] for series in X)
-    return Shape(len(X), len(X[0]), len(design.classes), len(design.subjects), kind, length)
+    return Shape(len(X), len(X[0]), len(design.classes), len(design.subjects), kind, length, design.values is not None)
 
 
 def _short(value: Any) -> str:

@@ -32,7 +32,7 @@ class FoldContext:
 
     @classmethod
     def on_table(cls, X: np.ndarray, outcome: Outcome, *searches: Search) -> "FoldContext":
-        specs = [ModelSpec.of(type(search.estimator).__name__, Raw(), search) for search in searches]
+        specs = [ModelSpec.of(type(one.estimator).__name__, Raw(), one, outcome.kind) for one in searches]
         return cls(outcome, specs, {Raw(): FeaturePipeline(Raw(), FeatureMatrix(X))})
 
     def only(self, specs: Sequence[ModelSpec]) -> "FoldContext":
@@ -50,7 +50,7 @@ class FoldContext:
 class FoldTask:
     split: Split
     settings: Mapping[int, int] | None = None  # for some specs, one setting each; by default all of every spec's
-    labellings: np.ndarray | None = None  # (labelling, block); by default the true one
+    labellings: np.ndarray | None = None  # (labelling, lot); by default the true one
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class FittedFold:
     number: int  # of the task
     split: Split
     context: FoldContext
-    labellings: np.ndarray  # (labelling, block)
+    labellings: np.ndarray  # (labelling, lot)
     train: FoldData
     train_labellings: np.ndarray  # (labelling, cell)
     transform: Transform | None
@@ -69,7 +69,7 @@ class FittedFold:
     rows: Callable[[np.ndarray], Rows]
 
     def scores(self, rows: np.ndarray, keep: Callable[[int, np.ndarray, np.ndarray], T]) -> dict[int, list[T]]:
-        """Per spec, `keep(spec, (setting, row, class) scores, rows)` for a chunk of the rows at a time."""
+        """Per spec, `keep(spec, (setting, row, output) scores, rows)` for a chunk of the rows at a time."""
         kept: dict[int, list[T]] = {spec: [] for spec in self.paths}
         for chunk in chunks(rows, self.n_scores + self.train.row_size):
             test = self.rows(chunk)
@@ -83,7 +83,7 @@ class FittedFold:
         for chunk in chunks(rows, self.n_scores // 3 + self.train.row_size):
             test = self.rows(chunk)
             for spec, path in self.paths.items():
-                totals[spec] += add(path.predict(test), chunk)
+                totals[spec] += add(self.context.outcome.predict(path, test), chunk)
         return totals
 
 
@@ -113,7 +113,7 @@ def _specs(context: FoldContext, task: FoldTask) -> Sequence[int]:
 def _fit_and_reduce(shared: tuple[FoldContext, Sequence[FoldTask], Reducer], piece: tuple[int, FeatureSet]) -> dict:
     (context, tasks, reducer), (number, features) = shared, piece
     task, design, pipeline = tasks[number], context.outcome.design, context.pipelines[features]
-    row_groups, block_of_cell = _row_groups(context.outcome, task)
+    row_groups, lot_of_cell = _row_groups(context.outcome, task)
     matrix, transform = pipeline.fit(train_rows := task.split.train)
     # Values that were fitted to this fold have no sums to share with another.
     train = FoldData(matrix, row_groups if matrix is pipeline.measured else replace(row_groups, part=None), train_rows)
@@ -122,7 +122,7 @@ def _fit_and_reduce(shared: tuple[FoldContext, Sequence[FoldTask], Reducer], pie
         for spec in _specs(context, task)
         if (own := context.specs[spec]).features == features
     }
-    labellings = design.block_label[None] if task.labellings is None else task.labellings
+    labellings = design.lot_truth[None] if task.labellings is None else task.labellings
     n_scores = max(map(len, settings.values())) * len(design.classes)
     per_labelling = max(n_scores * min(len(train), train.row_size), len(design.classes) * len(train.cells))
     step = min(len(labellings), max(1, _BATCH_VALUES // per_labelling))
@@ -135,7 +135,7 @@ def _fit_and_reduce(shared: tuple[FoldContext, Sequence[FoldTask], Reducer], pie
         return fresh if step == len(labellings) else tested.setdefault(index.tobytes(), fresh)
 
     def reduced(batch: np.ndarray) -> dict:
-        own = batch[:, block_of_cell[train.cells]]
+        own = batch[:, lot_of_cell[train.cells]]
         paths = {spec: context.specs[spec].model.fit_path(train, own, some) for spec, some in settings.items()}
         fitted = (train, own, transform, paths, step * n_scores, rows)
         return reducer(FittedFold(number, task.split, context, batch, *fitted))
@@ -145,13 +145,11 @@ def _fit_and_reduce(shared: tuple[FoldContext, Sequence[FoldTask], Reducer], pie
 
 
 def _row_groups(outcome: Outcome, task: FoldTask) -> tuple[RowGroups, np.ndarray]:
-    """What models may know of the rows, and a block of each cell. Splits of one partition share them."""
+    """What models may know of the rows, and a lot of each cell. Splits of one partition share them."""
     design, part, relabelled = outcome.design, task.split.partition.part, task.labellings is not None
 
     def build() -> tuple[RowGroups, np.ndarray]:
-        cell, unit = groups(part, design.block if relabelled else design.labels), design.unit[design.subject]
-        # Weights average 1, so that equal blocks give a plain, unweighted fit.
-        weights = design.weights * (len(design.block) / len(design.block_label))
-        return RowGroups(design.classes, weights, cell, unit, part), design.block[representatives(cell)]
+        cell, unit = groups(part, design.lot if relabelled else design.truth), design.unit[design.subject]
+        return RowGroups(design.classes, design.fit_weights, cell, unit, part), design.lot[representatives(cell)]
 
     return task.split.partition.once((design, relabelled), build)

@@ -1,12 +1,15 @@
-"""What `"auto"` stands for. The rules know the data's kind and size, and nothing of the labels."""
+"""What `"auto"` stands for. The rules know the data's kind and size, and of the labels only what kind they are."""
 
 from math import inf
 
 from unfool.data.dataset import Measurements
 
-MODELS = ("lda", "pls-lda", "cppls-lda", "pcr-lda", "kernel-ridge", "forest")
-# In the test against chance, the shrinkages of `lda` mostly settle the matter at a fraction of these models' cost.
-TESTED_LATER = ("pls-lda", "cppls-lda", "pcr-lda")
+MODELS = {
+    "class": ("lda", "pls-lda", "cppls-lda", "pcr-lda", "kernel-ridge", "forest"),
+    "number": ("ridge", "pls", "pcr", "kernel-ridge", "forest"),
+}
+# In the test against chance, the penalties of `lda` or `ridge` mostly settle the matter at a fraction of their cost.
+TESTED_LATER = ("pls-lda", "cppls-lda", "pcr-lda", "pls", "pcr")
 MOST_TESTED_FIRST = 4
 # The sizes beyond which a model's 55 fits would take over the run.
 _MOST_ROWS = {"kernel-ridge": 20_000, "forest": 20_000, "naive-bayes": 20_000, "rocket": 1_500}
@@ -14,20 +17,19 @@ _MOST_VALUES = {"kernel-ridge": 3e6, "forest": 2e7, "naive-bayes": 1e6}
 _CORRECTIONS = ("savgol:scale=1:snv=1", "centred", "snv", "msc", "detrend:snv=1", "savgol:scale=1:derivative=2")
 
 
-def lineup(data: Measurements) -> dict[str, tuple[str, ...]]:
+def lineup(data: Measurements, outcome: str = "class") -> dict[str, tuple[str, ...]]:
     """Feature sets, the most general first, and the models to try on each."""
+    every, is_class = MODELS[outcome], outcome == "class"
+    linear, pls = every[:2]
     if data.kind == "rr":
-        return {"hrv": MODELS} | dict.fromkeys(("spectrogram:bins=32", "summary", "quantiles"), ("lda",))
+        return {"hrv": every} | dict.fromkeys(("spectrogram:bins=32", "summary", "quantiles"), (linear,))
     if data.kind == "spectra" and len(data.columns) >= 15:
-        return {"raw": MODELS} | dict.fromkeys(_CORRECTIONS, ("lda",))
+        return {"raw": every} | dict.fromkeys(_CORRECTIONS, (linear,) if is_class else (linear, pls))
     if data.kind != "signal":
-        return {"raw": (*MODELS, "naive-bayes")}
-    sets: dict[str, tuple[str, ...]] = {
-        "summary": ("lda", "pls-lda", "kernel-ridge", "forest"),
-        "quantiles": ("forest",),
-    }
+        return {"raw": every + ("naive-bayes",) * is_class}
+    sets: dict[str, tuple[str, ...]] = {"summary": (linear, pls, "kernel-ridge", "forest"), "quantiles": ("forest",)}
     if data.X.ndim == 3 and len(data.columns) == 1 and data.window is None:
-        sets["raw"] = ("lda",)
+        sets["raw"] = (linear,)
     if not affordable("rocket", len(data)):
         sets["convolutions:groups=8"] = ("ridge",)
     return sets
@@ -38,9 +40,11 @@ def series_models(data: Measurements) -> tuple[str, ...]:
     return ("rocket",) if data.kind == "signal" else ()
 
 
-def lighter(model: str, n_repeats: int) -> dict[str, int]:
+def lighter(model: str, n_repeats: int, of_number: bool) -> dict[str, int]:
     """Settings for the test against chance, which grows a forest a thousand times. Its repeats share the trees."""
-    return {"n_trees": max(16, 64 // n_repeats), "max_rows": 1000} if model == "forest" else {}
+    # A regression tree has no pure leaves to stop at.
+    size = {"max_rows": 250, "min_split": 8} if of_number else {"max_rows": 1000}
+    return {"n_trees": max(16, 64 // n_repeats), **size} if model == "forest" else {}
 
 
 def affordable(model: str, n_rows: int, n_features: int = 1) -> bool:

@@ -69,8 +69,10 @@ def error_curve(
         warnings.warn("These folds divide subjects, so the test error will be too low.", stacklevel=2)
     by_row = replace(design, block=np.arange(len(data)), block_subject=design.subject, block_label=design.labels)
     counts, workers = np.arange(1, model.n_components + 1), Workers(n_jobs)
-    spec = ModelSpec.of(type(model).__name__, chosen, Search(model, {"n_components": counts.tolist()}), seed)
-    context = FoldContext(Outcome(by_row), [spec], measure(data, [chosen], workers))
+    spec = ModelSpec.of(
+        type(model).__name__, chosen, Search(model, {"n_components": counts.tolist()}), data.outcome, seed
+    )
+    context = FoldContext(Outcome.of(by_row), [spec], measure(data, [chosen], workers))
     tasks = [FoldTask(split) for split in Partition.of(fold).folds(fold)]
     errors = cross_validate(context, tasks, _count_errors, workers, "Error curve")
     train, test = np.sum([of_fold[0] for of_fold in errors], axis=0)

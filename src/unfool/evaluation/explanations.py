@@ -50,6 +50,7 @@ class Importance:
     features: FeatureSet  # only the chosen models that use these were examined
     share: float  # their weight in the folds' choices
     n_subjects: int
+    of_number: bool = False  # whether it is R² that is lost, and not the true class's probability
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +65,12 @@ class LatentWeights:
 
     @classmethod
     def of(cls, model: Any, title: str = "", columns: Sequence[str] = ()) -> "LatentWeights":
-        """Of a fitted `PLSDA`, `PLSLDA`, `PCRLDA` or `CPPLSLDA`."""
+        """Of a fitted `PLSDA`, `PLSLDA`, `PCRLDA` or `CPPLSLDA`, or of such a regressor."""
         numbered = [str(j + 1) for j in range(len(model.mean_))]
         coef = model.rule_.coef / np.where(model.inverse_scale_ > 0, model.inverse_scale_, 1)
         names = list(columns) or list(getattr(model, "feature_names_in_", numbered))
-        return cls(title or type(model).__name__, names, model.classes_, model.vip_, coef - coef.mean(axis=0))
+        coef = coef - coef.mean(axis=0) * (len(coef) > 1)
+        return cls(title or type(model).__name__, names, getattr(model, "classes_", np.empty(0)), model.vip_, coef)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,7 @@ class LatentView:
     """A latent model on its best features. The scores are of a sample of rows, from the fit without the first fold."""
 
     spec: int
-    curve: ErrorCurve  # of 1 - score
+    curve: ErrorCurve  # of 1 - score, or for a number of the RMSE
     weights: LatentWeights  # fitted to all subjects, with the best number of components
     scores: np.ndarray  # (row, component)
     explained: np.ndarray  # (component,): the share of the training rows' variance

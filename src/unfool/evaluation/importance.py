@@ -13,13 +13,14 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from unfool.core.sampling import representatives
 from unfool.data.dataset import stack
 from unfool.evaluation.explanations import Importance
 from unfool.evaluation.model import FittedMember, blended
 from unfool.evaluation.nested import Run, fit_members
+from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.results import Evaluation
 from unfool.evaluation.selection import Member
+from unfool.evaluation.splits import Split
 from unfool.features.base import FeatureSet, Series
 from unfool.features.grouping import Groups, feature_groups, ranges, series_groups
 
@@ -62,7 +63,7 @@ def measure_importance(run: Run) -> Importance:
     folds = _folds(result, weights, 2 if is_series else None) if views else []
     fits = [(run.splits.outer[fold], _members(result, fold, features)) for fold in folds]
     samples = [
-        _Sample.of(result, X, members, fold, -(-n_rows // len(folds)), rng)
+        _Sample.of(result, X, members, run.splits.outer[fold], -(-n_rows // len(folds)), rng)
         for fold, members in zip(folds, fit_members(run.context, fits, run.workers, STAGE), strict=True)
     ]
     tables = {view: _measured(samples, groups, run) for view, groups in views.items()}
@@ -73,7 +74,7 @@ def measure_importance(run: Run) -> Importance:
             groups = {name: part for leader in leaders for name, part in ranges(names, leader, _PARTS).items()}
             tables["features"] = _measured(samples, groups, run)
     subjects = {subject for sample in samples for subject in result.design.subject[sample.rows]}
-    return Importance(tables, features, float(weights.mean()), len(subjects))
+    return Importance(tables, features, float(weights.mean()), len(subjects), result.is_number)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,30 +83,30 @@ class _Sample:
 
     members: Sequence[FittedMember]
     rows: np.ndarray
-    labels: np.ndarray
+    outcome: Outcome
     own: np.ndarray
     donors: np.ndarray
 
     @classmethod
     def of(
-        cls, result: Evaluation, X: np.ndarray, members: Sequence[FittedMember], fold: int, n: int, rng: Generator
+        cls, result: Evaluation, X: np.ndarray, members: Sequence[FittedMember], split: Split, n: int, rng: Generator
     ) -> "_Sample":
         # Evenly spaced draws, in which classes and subjects weigh as they do in the score.
-        held_out, drawn = result.fold == fold, []
-        for side in (held_out, ~held_out):
-            running = np.cumsum(result.outcome.weights * side)
-            drawn.append(np.searchsorted(running, (np.arange(n) + rng.random()) / n * running[-1], side="right"))
+        weights, drawn = result.outcome.weights, []
+        for side in (split.tests[0], split.train):
+            running = np.cumsum(weights[side])
+            drawn.append(side[np.searchsorted(running, (np.arange(n) + rng.random()) / n * running[-1], side="right")])
         rows, donors = drawn[0], rng.permutation(drawn[1])
-        return cls(members, rows, result.design.labels[rows], X[rows], X[donors])
+        return cls(members, rows, result.outcome, X[rows], X[donors])
 
     def losses(self, groups: Groups) -> np.ndarray:
-        """(group, row): how much probability the true class loses."""
+        """(group, row): how much probability the true class loses, or how much R²."""
         places = [np.array([], dtype=int), *groups.values()]
         step, found = max(1, _BATCH_VALUES // (len(self.own) * self.own[0].size)), []
         for start in range(0, len(places), step):
             X = np.concatenate([self._swapped(place) for place in places[start : start + step]])
-            probabilities = blended(self.members, {self.members[0].features: X})
-            found.append(probabilities[np.arange(len(X)), np.resize(self.labels, len(X))])
+            outputs = blended(self.members, {self.members[0].features: X})
+            found.append(self.outcome.gains(outputs, np.resize(self.rows, len(X))))
         truth = np.concatenate(found).reshape(len(places), -1)
         return truth[0] - truth[1:]
 
@@ -146,8 +147,9 @@ def _folds(result: Evaluation, weights: np.ndarray, n: int | None) -> list[int]:
     """Folds in which the features have weight, as many as the run's size affords, taken so as to cover the classes."""
     run_fits = len(result.candidates.specs) * min(result.n_folds, 10) * (result.n_folds + 1) / 2
     n = n or int(np.clip(run_fits / _FITS_PER_REFIT / len(result.final.members), 3, 20))
-    fold = result.fold[representatives(result.design.subject)]
-    blocks = pd.DataFrame(result.design.has_class).groupby(fold).sum().to_numpy()
+    design, blocks = result.design, np.zeros((result.n_folds + 1, len(result.design.classes)))
+    np.add.at(blocks, (result.fold, design.labels), design.weights)
+    blocks = blocks.round(6)
     chosen: list[int] = []
     left = np.flatnonzero(weights > 0).tolist()
     while left and len(chosen) < n:

@@ -21,6 +21,9 @@ _MOST_ROWS = 5_000
 def refit_with_fewer(run: Run) -> LearningCurve:
     """Refit each fold's selection to fewer of its training subjects, and test it on that fold."""
     result, rng = run.result, np.random.default_rng([run.result.seed, 1 << 21])
+    if not result.question.by_subject:
+        none = np.empty(0)
+        return LearningCurve(none, none, none, none, result.chance, result.question.unit_name, False)
     rows = _rows(result.design)
     context, shown, subsampled = run.context.take(rows), result.take(rows), len(rows) < result.n_rows
     outcome = shown.outcome
@@ -34,7 +37,7 @@ def refit_with_fewer(run: Run) -> LearningCurve:
             for k, train in enumerate(trained)
         ]
         scores = cross_validate(context, tasks, row_scores, run.workers, "Learning curve")
-        parts = [*map(Selection.probabilities, result.selections, scores)]
+        parts = [*map(Selection.outputs, result.selections, scores)]
         return replace(shown, held_out=in_row_order([task.split for task in tasks], parts)[None], folds=shown.folds[:1])
 
     points: list[tuple[float, Scored]] = []

@@ -1,8 +1,11 @@
 """What gets one prediction: a row, a recording or a subject."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from unfool.core.sampling import n_distinct
 from unfool.data.dataset import Dataset, groups
 from unfool.data.windows import SOURCE
 from unfool.errors import InputError, listing
@@ -18,9 +21,9 @@ def level_groups(data: Dataset, design: Design, level: str) -> np.ndarray:
     if level == "row":
         return np.arange(len(data))
     if level == "recording":
-        return recording_groups(data, design.block)
-    if len(design.block_label) > len(design.subjects):
-        several = listing(design.subjects[design.has_class.sum(axis=1) > 1], 4)
+        return recording_groups(data, groups(design.block, design.truth))
+    if not design.one_label:
+        several = listing(design.subjects[n_distinct(design.truth, design.subject) > 1], 4)
         raise InputError(
             f"A subject can get one prediction only if it has one label, and these have several: {several}. "
             "Use --level recording or row."
@@ -33,14 +36,20 @@ def recording_groups(data: Dataset, owner: np.ndarray) -> np.ndarray:
     return groups(owner, data.meta[SOURCE].to_numpy() if SOURCE in data.meta else data.recordings)
 
 
+def adaptation_groups(data: Dataset, columns: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Per row: the rows that it is standardised with, and its recording."""
+    group = groups(data.subjects, *(groups(data.meta[name].to_numpy()) for name in columns if name in data.meta))
+    return group, recording_groups(data, group)
+
+
 def distinct_levels(data: Dataset, design: Design, first: str) -> list[str]:
     """The levels that these data have. Of equal ones, the `first` is kept, or else the one that says most."""
-    one_label = len(design.block_label) == len(design.subjects) and not data.independent
+    one_label = design.one_label and not data.independent
     ranked = [first, "row", *["recording"] * bool(data.window), *["subject"] * one_label, "recording"]
     by_size = {level_groups(data, design, level).max(): level for level in reversed(dict.fromkeys(ranked))}
     return [level for level in LEVELS if level in by_size.values()]
 
 
-def averaged(probabilities: np.ndarray, group: np.ndarray) -> np.ndarray:
+def averaged(outputs: np.ndarray, group: np.ndarray) -> np.ndarray:
     """One line for each of the numbered groups of rows. Scores and `predict` both go through here."""
-    return pd.DataFrame(probabilities).groupby(group).mean().to_numpy()
+    return pd.DataFrame(outputs).groupby(group).mean().to_numpy()

@@ -1,4 +1,4 @@
-"""The model that is handed over: features, gap filling, classifiers and calibration in one."""
+"""The model that is handed over: features, gap filling, estimators and calibration in one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,17 +10,20 @@ import pandas as pd
 from unfool.core.sampling import chunks
 from unfool.data.beats import FEWEST_BEATS, judge
 from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
-from unfool.data.windows import cut
+from unfool.data.spelling import identity
+from unfool.data.windows import SOURCE, cut
 from unfool.errors import InputError, listing
 from unfool.evaluation.design import Design
-from unfool.evaluation.levels import averaged, level_groups, recording_groups
+from unfool.evaluation.levels import adaptation_groups, averaged, level_groups, recording_groups
 from unfool.evaluation.outcomes import Outcome, with_priors
 from unfool.evaluation.scored import Scored, prediction_table
-from unfool.evaluation.temperature import TemperatureScaling
+from unfool.evaluation.temperature import Calibration
+from unfool.features.adaptation import standardised_within
 from unfool.features.base import FeatureSet
 from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.fold_data import Rows
 from unfool.fitting.path import Path, checked
+from unfool.io import names
 from unfool.stored import stored
 
 
@@ -31,10 +34,10 @@ class FittedMember:
     features: FeatureSet
     fill: np.ndarray | None  # (feature,) training means; None for series
     rule: Path  # with any fitted step of the features ahead of it
-    calibration: TemperatureScaling
+    calibration: Calibration
     weight: float
 
-    def probabilities(self, X: np.ndarray) -> np.ndarray:
+    def outputs(self, X: np.ndarray) -> np.ndarray:
         matrix = FeatureMatrix(X)
         if self.fill is not None:
             if X.shape[1] != len(self.fill):
@@ -47,30 +50,25 @@ class FittedMember:
         return self.calibration(checked(np.concatenate(scores), self.title))
 
 
-@stored("model")
-@dataclass(frozen=True, eq=False)
-class Model:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Predictor:
     """Predicts from data of the kind it was trained on: raw recordings, or columns matched by name."""
 
-    classes_: np.ndarray
     kind: str
     columns: tuple[str, ...]
     rate: float | None
     window: float | None
     members: tuple[FittedMember, ...]
     level: str | None = None  # what gets one prediction; by default each row or recording that is given
-    priors: np.ndarray | None = None  # the class shares that it assumes; by default equal ones
     given_columns: tuple[str, ...] = ()  # in training, with those that were left out
+    personal: dict[str, tuple[FittedMember, ...]] | None = None  # by subject; `members` are then the first one's
+    adapt: tuple[str, ...] | None = None  # each subject is standardised alone, in each level of these columns
 
     def __repr__(self) -> str:
-        return f"Model({' + '.join(member.title for member in self.members)})"
+        return f"{type(self).__name__}({' + '.join(member.title for member in self.members)})"
 
-    def predict(self, X: Any, groups: Any = None) -> np.ndarray:
-        """The likeliest class for each line of `predict_proba`."""
-        return self.classes_[self.predict_proba(X, groups).argmax(axis=1)]
-
-    def predict_proba(self, X: Any, groups: Any = None) -> np.ndarray:
-        """Class probabilities. A model trained on windows cuts each recording likewise, and averages over them.
+    def predict(self, X: Any, groups: Any = None, subjects: Any = None) -> np.ndarray:
+        """The likeliest class, or the number. A model trained on windows cuts each recording likewise, and averages.
 
         Parameters
         ----------
@@ -79,13 +77,48 @@ class Model:
         groups : array, optional
             Rows with one value here get one prediction, in order of first appearance. By default, if the model has a
             `level` and `X` is a Dataset, its subjects or recordings.
+        subjects : array or str, optional
+            Whose rows they are, for a personal or an adapting model. By default those of a Dataset, or a data frame's
+            column `subject`.
 
         Returns
         -------
         ndarray
-            (prediction, class), in the order of `classes_`. Classes are taken to be equally common, or with the metric
-            "accuracy" as common as in training.
+            One for each row, recording or group.
         """
+        return self.table(X, groups, subjects)["prediction"].to_numpy()
+
+    def table(self, X: Any, groups: Any = None, subjects: Any = None) -> pd.DataFrame:
+        """A column `prediction`, then each class's probability or a number's 90% interval. See `predict`."""
+        raise NotImplementedError
+
+    def predict_proba(self, X: Any, groups: Any = None, subjects: Any = None) -> np.ndarray:
+        raise InputError("This model predicts a number, which has no probabilities. `table` gives its 90% interval.")
+
+    def row_outputs(self, X: Any) -> np.ndarray:
+        """Of rows or windows as they are. One without usable values gets a guess: a test may not skip hard cases."""
+        data: Any = self._conformed(X)
+        measured = {features: features.measure(data) for features in {member.features for member in self.members}}
+        if self.adapt is not None:
+            group, recording = adaptation_groups(data, self.adapt)
+            if len(
+                few := pd.unique(data.subjects[np.bincount(group, 1 / np.bincount(recording)[recording])[group] < 1.5])
+            ):
+                raise InputError(
+                    f"This model standardises each subject by their own rows, and these have but one row or recording: "
+                    f"{listing(few)}. Give several, with about the mix of labels that training had."
+                )
+            measured = {features: standardised_within(X, group, recording) for features, X in measured.items()}
+        if self.personal is None:
+            return blended(self.members, measured)
+        owned = pd.Series(data.subjects).groupby(data.subjects).indices
+        parts = [
+            blended(self._own(name), {key: X[rows] for key, X in measured.items()}) for name, rows in owned.items()
+        ]
+        return np.concatenate(parts)[np.argsort(np.concatenate([*owned.values()]))]
+
+    def _outputs(self, X: Any, groups: Any, subjects: Any) -> tuple[np.ndarray, bool]:
+        """One line for each prediction, and whether rows were averaged."""
         data = self._conformed(X)
         if not (usable := usable_rows(data)).all():
             raise InputError(
@@ -94,20 +127,37 @@ class Model:
             )
         if (group := self._groups(data, groups)) is not None and np.shape(group) != (len(data),):
             raise InputError(f"There are {len(data)} rows, but the groups have shape {np.shape(group)}. Give one each.")
+        if self.personal is not None or self.adapt is not None:
+            data = self._with_subjects(data, X, subjects)
         if self.window is not None and data.window != self.window:
             data, source = cut(data, self.window, keep_short=True)
+            data = data.changed(meta=data.meta.assign(**{SOURCE: source}))
             group = group[source] if group is not None else None if self.level == "row" else source
-        probabilities = self.row_probabilities(data)
-        return probabilities if group is None else averaged(probabilities, group)
+        outputs = self.row_outputs(data)
+        return (outputs, False) if group is None else (averaged(outputs, group), True)
 
-    def row_probabilities(self, X: Any) -> np.ndarray:
-        """Of rows or windows as they are. One without usable values gets a guess: a test may not skip hard cases."""
-        data, sets = self._conformed(X), {member.features for member in self.members}
-        return with_priors(blended(self.members, {features: features.measure(data) for features in sets}), self.priors)
+    def _with_subjects(self, data: Measurements, X: Any, subjects: Any) -> Dataset:
+        if subjects is None and isinstance(data, Dataset) and not data.independent:
+            return data
+        described = X.reset_index(drop=True).rename(columns=str) if isinstance(X, pd.DataFrame) else data.meta
+        if subjects is None and (column := names.find(list(described), "subject")):
+            subjects = described[column].to_numpy()
+        if subjects is None:
+            what = "has a model for each subject" if self.personal else "standardises each subject by their own rows"
+            raise InputError(f"This model {what}, so it must know whose they are. Give --subject, or subjects=.")
+        about = {name: getattr(data, name) for name in ("kind", "rate", "columns", "window")}
+        owners = subjects if np.ndim(subjects) else np.full(len(data), subjects)
+        return Dataset(data.X, np.zeros(len(data)), subjects=owners, meta=described, **about)
 
-    def table(self, X: Any, groups: Any = None) -> pd.DataFrame:
-        """A column `prediction`, and one of probabilities per class. The arguments are those of `predict_proba`."""
-        return prediction_table(self.classes_, self.predict_proba(X, groups))
+    def _own(self, subject: Any) -> tuple[FittedMember, ...]:
+        assert self.personal is not None
+        spelled = (members for name, members in self.personal.items() if identity(name) == identity(str(subject)))
+        if (members := self.personal.get(str(subject)) or next(spelled, None)) is None:
+            raise InputError(
+                f"There is no personal model for {str(subject)!r}, only for {listing(self.personal)}. Evaluate again "
+                "with that subject's data, or without --personal."
+            )
+        return members
 
     def _groups(self, data: Measurements, given: Any) -> np.ndarray | None:
         if given is not None:
@@ -161,9 +211,44 @@ class Model:
             raise InputError(f"The model needs these columns, which are missing: {listing(missing)}. Add them.")
 
 
+@stored("model")
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Model(Predictor):
+    classes_: np.ndarray
+    priors: np.ndarray | None = None  # the class shares that it assumes; by default equal ones
+
+    def predict(self, X: Any, groups: Any = None, subjects: Any = None) -> np.ndarray:
+        return self.classes_[self.predict_proba(X, groups, subjects).argmax(axis=1)]
+
+    def predict_proba(self, X: Any, groups: Any = None, subjects: Any = None) -> np.ndarray:
+        """(prediction, class), in the order of `classes_`. The arguments are those of `predict`.
+
+        Classes are taken to be equally common, or with the metric "accuracy" as common as in training.
+        """
+        return self._outputs(X, groups, subjects)[0]
+
+    def table(self, X: Any, groups: Any = None, subjects: Any = None) -> pd.DataFrame:
+        return prediction_table(self.classes_, self.predict_proba(X, groups, subjects))
+
+    def row_outputs(self, X: Any) -> np.ndarray:
+        return with_priors(super().row_outputs(X), self.priors)
+
+
+@stored("number-model")
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class NumberModel(Predictor):
+    margins: dict[str, float]  # by level: how far the 90% interval reaches either way
+
+    def table(self, X: Any, groups: Any = None, subjects: Any = None) -> pd.DataFrame:
+        outputs, is_mean = self._outputs(X, groups, subjects)
+        level = (self.level or ("recording" if self.window else "row")) if is_mean else "row"
+        values, margin = outputs[:, 0], self.margins.get(level, self.margins["row"])
+        return pd.DataFrame({"prediction": values, "low": values - margin, "high": values + margin})
+
+
 def blended(members: Sequence[FittedMember], measured: Mapping[FeatureSet, np.ndarray]) -> np.ndarray:
-    """The members' weighted probabilities, from the measured values of their features."""
-    return np.sum([member.weight * member.probabilities(measured[member.features]) for member in members], axis=0)
+    """The members' weighted outputs, from the measured values of their features."""
+    return np.sum([member.weight * member.outputs(measured[member.features]) for member in members], axis=0)
 
 
 def usable_rows(data: Measurements) -> np.ndarray:
@@ -175,23 +260,32 @@ def usable_rows(data: Measurements) -> np.ndarray:
     return ~np.isnan(data.X).reshape(len(data), -1).all(axis=1)
 
 
-def score_once(model: Model, test: Dataset, dropped: Sequence[str] = (), metric: str = "balanced") -> Scored:
-    """Score a fitted model on new subjects, leaving out the classes that were dropped from training."""
-    names = pd.Series(test.labels).astype(str)
-    codes = pd.Index(model.classes_.astype(str)).get_indexer(names)
-    if len(unknown := names[(codes < 0) & ~names.isin(dropped)].unique()) or codes.max() < 0:
-        raise InputError(
-            f"The test data have labels that the model was not trained on: {listing(list(unknown) or dropped)}. "
-            f"It knows {listing(model.classes_)}. Correct them, or leave those rows out."
-        )
-    test = test.changed(labels=model.classes_[codes]).take(codes >= 0)
+def score_once(model: Predictor, test: Dataset, dropped: Sequence[str] = (), metric: str | None = None) -> Scored:
+    """Score a fitted model on other rows, leaving out the classes that were dropped from training."""
+    test = _in_classes(test, model.classes_, dropped) if isinstance(model, Model) else test.with_outcome("number")
     if model.window is not None and test.window is None:
         test = test.windows(model.window)
-    design, level = Design.of(test.labels, test.subjects, classes=model.classes_), model.level or "row"
-    if metric == "auc" and np.count_nonzero(design.class_sizes) < 2:
-        raise InputError("The test data hold one class, which gives no AUC. Add another, or choose another --metric.")
+    if isinstance(model, Model):
+        design = Design.of(test.labels, test.subjects, classes=model.classes_)
+    else:
+        design = Design.of_data(test)
+    outcome, level = Outcome.of(design, metric), model.level or "row"
+    if outcome.metric in ("auc", "r2") and not np.ptp(design.truth):
+        what = "one class, which gives no AUC" if outcome.metric == "auc" else "one value, which gives no R²"
+        raise InputError(f"The test data hold {what}. Add others, or just predict them.")
     level_groups(test, design, level)
-    return Scored.once(test, Outcome(design, metric), model.row_probabilities(test), level)
+    return Scored.once(test, outcome, model.row_outputs(test), level)
+
+
+def _in_classes(test: Dataset, classes: np.ndarray, dropped: Sequence[str]) -> Dataset:
+    written = pd.Series(test.with_outcome("class").labels).astype(str)
+    codes = pd.Index(classes.astype(str)).get_indexer(written)
+    if len(unknown := written[(codes < 0) & ~written.isin(dropped)].unique()) or codes.max() < 0:
+        raise InputError(
+            f"The test data have labels that the model was not trained on: {listing(list(unknown) or dropped)}. "
+            f"It knows {listing(classes)}. Correct them, or leave those rows out."
+        )
+    return test.changed(labels=classes[codes], outcome="class").take(codes >= 0)
 
 
 def _numbered(columns: Sequence[str]) -> bool:

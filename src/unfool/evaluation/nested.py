@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from unfool.data.dataset import Dataset
+from unfool.evaluation.agreement import margin
 from unfool.evaluation.candidates import assemble, measure
 from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_validate
-from unfool.evaluation.levels import level_groups
-from unfool.evaluation.model import FittedMember, Model
+from unfool.evaluation.levels import distinct_levels, level_groups
+from unfool.evaluation.model import FittedMember, Model, NumberModel, Predictor
 from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.questions import Question
@@ -44,7 +45,7 @@ class Plan:
     features: Any = "auto"
     folds: Any = None
     repeats: int | None = None
-    metric: str = "balanced"
+    metric: str | None = None
     level: str | None = None
     seed: int = 0
 
@@ -66,19 +67,23 @@ class _Repeat:
         tasks = [*map(FoldTask, splits.outer)]
         return cls(splits, selections, cross_validate(context, tasks, reducer, workers, OUTER_STAGE + which))
 
-    def probabilities(self, choose: Callable[[Selection], Selection]) -> np.ndarray:
+    def outputs(self, choose: Callable[[Selection], Selection]) -> np.ndarray:
         parts = [
-            choose(selection).probabilities({spec: tests[0].chosen_scores for spec, tests in kept.items()})
+            choose(selection).outputs({spec: tests[0].chosen_scores for spec, tests in kept.items()})
             for selection, kept in zip(self.selections, self.outer, strict=True)
         ]
         return in_row_order(self.splits.outer, parts)
 
 
-def nested(data: Dataset, question: Question, plan: Plan, workers: Workers) -> Run:
-    outcome, level = Outcome(question.design, plan.metric), plan.level or "row"
+def nested(data: Dataset, question: Question, plan: Plan, workers: Workers, earlier: Run | None = None) -> Run:
+    """An `earlier` run on the same rows lends its candidates and their features."""
+    outcome, level = Outcome.of(question.design, plan.metric), plan.level or "row"
     level_groups(data, question.design, level)  # A level that the data lack is refused before the work.
     folds = question.outer_folds(plan.folds, plan.repeats, np.random.default_rng(plan.seed))
-    candidates, pipelines = assemble(data, question.design, plan.models, plan.features, plan.seed, workers)
+    if earlier:
+        candidates, pipelines = earlier.result.candidates, earlier.context.pipelines
+    else:
+        candidates, pipelines = assemble(data, question, plan.models, plan.features, plan.seed, workers)
     context, specs = FoldContext(outcome, candidates.specs, pipelines), range(len(candidates.specs))
     repeats = []
     for number, fold in enumerate(folds, 1):
@@ -86,14 +91,18 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers) -> R
         repeats.append(_Repeat.of(context, splits, candidates.blend, workers, which))
 
     def scored(choose: Callable[[Selection], Selection]) -> Scored:
-        return Scored(data, outcome, np.array([repeat.probabilities(choose) for repeat in repeats]), folds, level)
+        return Scored(data, outcome, np.array([repeat.outputs(choose) for repeat in repeats]), folds, level)
 
     whole = scored(lambda selection: selection)
     plain = scored(partial(replace, priors=None)) if outcome.metric == "accuracy" else whole
+    plain = replace(plain, outcome=outcome.summed, level="row")
+    kept_as = float if whole.is_number else np.int16
     scores = np.array([*map(whole.answers.outcome.score, whole.repeat_merits)])
     order = np.argsort(np.abs(scores - scores.mean()).round(10), kind="stable")
     alone = (scored(partial(Selection.alone, spec=spec)) for spec in specs)
-    decisions, merits = zip(*((one.decisions[order].astype(np.int16), one.merits) for one in alone), strict=True)
+    decisions, merits = zip(
+        *((one.decisions[order][:, whole.tested].astype(kept_as), one.merits) for one in alone), strict=True
+    )
     by_spec = [[kept[spec][0] for repeat in repeats for kept in repeat.outer] for spec in specs]
     result = Evaluation(
         data=data,
@@ -105,31 +114,52 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers) -> R
         candidates=candidates,
         spec_decisions=np.array(decisions),
         spec_merits=np.array(merits),
-        row_recalls=plain.at("row").recalls,
+        row_score=(plain.score, *plain.interval),
         all_selections=[repeats[number].selections for number in order],
-        final=select(outcome, by_spec, np.tile(np.arange(len(data)), len(repeats)), candidates.blend),
+        final=select(outcome, by_spec, np.tile(np.flatnonzero(whole.tested), len(repeats)), candidates.blend),
         train_scores=[np.mean([one.train_score for one in folds if np.ndim(one.train_score)], 0) for folds in by_spec],
         seed=plan.seed,
     )
     return Run(result, context, repeats[order[0]].splits, workers)
 
 
-def final_model(run: Run, level: str | None = None, given_columns: Sequence[str] = ()) -> Model:
-    """The selection on all folds, fitted to all rows."""
-    fit = run.splits.partition.whole(), run.result.final.members
-    [members] = fit_members(run.context, [fit], run.workers, "Fitting the final model")
-    data, priors = run.result.data, run.result.final.priors
-    about = data.kind, tuple(data.columns), data.rate, data.window
-    return Model(run.result.design.classes, *about, members, level, priors, tuple(given_columns))
+def final_model(run: Run, level: str | None = None, given_columns: Sequence[str] = ()) -> Predictor:
+    """The selection on all folds, fitted to all rows, or to each subject's."""
+    result, data, design = run.result, run.result.data, run.result.design
+    splits = [run.splits.partition.whole()]
+    if result.question.personal:
+        partition = Partition.of(design.subject)
+        splits = [partition.split(design.subject == subject) for subject in range(len(design.subjects))]
+    fits = [(split, result.final.members) for split in splits]
+    fitted = fit_members(run.context, fits, run.workers, "Fitting the final model")
+    about: dict[str, Any] = {name: getattr(data, name) for name in ("kind", "columns", "rate", "window")}
+    about |= {
+        "members": fitted[0],
+        "level": level,
+        "given_columns": tuple(given_columns),
+        "adapt": result.question.adapt,
+    }
+    if result.question.personal:
+        about["personal"] = dict(zip(map(str, design.subjects), fitted, strict=True))
+    if not result.is_number:
+        return Model(classes_=design.classes, priors=result.final.priors, **about)
+    answers = {name: result.at(name) for name in {"row", *distinct_levels(data, design, result.level)}}
+    return NumberModel(
+        margins={name: margin(one.outcome, one.decisions) for name, one in sorted(answers.items())}, **about
+    )
 
 
-def fold_model(result: Evaluation, final: Model, fold: int) -> Model:
+def fold_model(result: Evaluation, final: Predictor, fold: int) -> Predictor:
     """A result keeps no features, so this measures them again."""
-    specs, chosen, workers = result.candidates.specs, result.selections[fold].members, Workers()
-    pipelines = measure(result.data, [specs[member.spec].features for member in chosen], workers)
-    fit = Partition.of(result.fold).folds(result.fold)[fold], chosen
-    [members] = fit_members(FoldContext(result.outcome, specs, pipelines), [fit], workers, "Fitting")
-    return replace(final, members=members, priors=result.selections[fold].priors)
+    specs, selection, workers = result.candidates.specs, result.selections[fold], Workers()
+    sets = [specs[member.spec].features for member in selection.members]
+    context = FoldContext(result.outcome, specs, measure(result.data, sets, workers, result.question.adapt))
+    split = result.question.splits(result.fold)[fold]
+    [members] = fit_members(context, [(split, selection.members)], workers, "Fitting")
+    model = replace(
+        final, members=members, personal=final.personal and {str(result.data.subjects[split.train[0]]): members}
+    )
+    return replace(model, priors=selection.priors) if isinstance(model, Model) else model
 
 
 def refit_task(split: Split, members: Sequence[Member]) -> FoldTask:
@@ -162,7 +192,7 @@ def _select_inside(
 ) -> Selection:
     context, splits, inner, blend = shared
     if not selectors:
-        return default_selection([len(spec.settings) for spec in context.specs])
+        return default_selection(context.outcome, [len(spec.settings) for spec in context.specs])
     parts = np.any([splits.inner[split].test_parts[side] for split, side in selectors], axis=0)
     held_out = [[inner[split][spec][side] for split, side in selectors] for spec in range(len(context.specs))]
     return select(context.outcome, held_out, np.flatnonzero(parts[splits.partition.part]), blend)

@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from unfool.core.sampling import representatives
 from unfool.evaluation import defaults
 from unfool.evaluation.candidates import ModelSpec
 from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_validate
 from unfool.evaluation.nested import Run
+from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.questions import Question
 from unfool.evaluation.reducers import score_shares
+from unfool.evaluation.relabelling import Relabelling
 from unfool.evaluation.results import ALPHA, Evaluation, PermutationTest
-from unfool.evaluation.splits import Partition
+from unfool.evaluation.splits import on_rows
 
 _ENOUGH = 10  # permuted statistics that reach the observed one, after which more would change nothing
 _MOST_ROWS, _TIE = 20_000, 1e-10
@@ -26,15 +30,15 @@ def permutation_test(run: Run, n_permutations: int, repeats: int | None = None) 
     so if the true one does, the slow specs could change nothing and are spared. That rule treats all labellings
     alike, and so the test stays exact.
     """
-    folds, labellings = drawn_for_test(run.result, n_permutations, repeats)
+    folds = folds_to_test(run.result, repeats)
     floor = run.result.question.relabelling.smallest_p
     first, later = _stages(run, len(folds))
-    stages = [quick := _Statistics(run, first, folds, labellings)]
+    stages = [quick := _Statistics(run, first, folds, n_permutations)]
     if later and floor <= ALPHA and not quick.true_one_leads():
-        stages.append(_Statistics(run, later, folds, labellings))
+        stages.append(_Statistics(run, later, folds, n_permutations))
 
     statistics, reached = np.empty(0), np.empty(0, dtype=int)
-    while len(statistics) < len(labellings) and len(reached) < _ENOUGH:
+    while len(statistics) <= n_permutations and len(reached) < _ENOUGH:
         stop = stages[-1].next_stop(len(statistics))
         statistics = np.max([stage.up_to(stop) for stage in stages], axis=0)
         reached = np.flatnonzero(statistics >= statistics[0] - _TIE)[1:]
@@ -47,20 +51,24 @@ def permutation_test(run: Run, n_permutations: int, repeats: int | None = None) 
     return PermutationTest(statistics[0], statistics[1:], max(p_value, floor), floor, tested, len(folds))
 
 
-def drawn_for_test(result: Evaluation, n_permutations: int, repeats: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """(repeat, block) folds, and (labelling, block) labels with the true ones first."""
-    rng = np.random.default_rng([result.seed, 1 << 20])
-    return result.question.label_free_folds(repeats, rng), result.question.relabelling.draw(n_permutations, rng)
+def folds_to_test(result: Evaluation, repeats: int | None) -> np.ndarray:
+    """(repeat, row)."""
+    return result.question.label_free_folds(repeats, np.random.default_rng([result.seed, 1 << 20]))
+
+
+def labellings_to_test(result: Evaluation, n_permutations: int, lots: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """(labelling, lot), with the true one first. They are the same whichever lots are asked for."""
+    return result.question.relabelling.draw(n_permutations, np.random.default_rng([result.seed, 1 << 19]), lots)
 
 
 def rows_to_test(context: FoldContext, question: Question) -> np.ndarray:
     """All rows, or an even sample of each block, chosen without regard to class."""
-    sizes, relabelling = question.design.block_sizes, question.relabelling
-    quota = np.minimum(sizes, max(1, _MOST_ROWS // len(sizes)))
-    if not all(spec.model.weighted for spec in context.specs):
+    design, relabelling = context.outcome.design, question.relabelling
+    quota = np.minimum(design.block_sizes, max(1, _MOST_ROWS // len(design.block_sizes)))
+    if isinstance(relabelling, Relabelling) and not all(spec.model.weighted for spec in context.specs):
         # An unweighted fit can tell blocks by their size, so those that swap labels are cut to one size.
-        quota = pd.Series(quota).groupby(relabelling.exchangeable[relabelling.lot]).transform("min").to_numpy()
-    return question.design.even_rows(quota)
+        quota = pd.Series(quota).groupby(relabelling.block_sets).transform("min").to_numpy()
+    return design.even_rows(quota)
 
 
 def _stages(run: Run, n_repeats: int) -> tuple[list[ModelSpec], list[ModelSpec]]:
@@ -70,7 +78,12 @@ def _stages(run: Run, n_repeats: int) -> tuple[list[ModelSpec], list[ModelSpec]]
         return quick or specs, [spec for spec in specs if quick and spec not in quick]
     quick = [spec for spec in quick if spec.name not in defaults.TESTED_LATER][: defaults.MOST_TESTED_FIRST]
     return quick, [
-        replace(spec, settings=[{**setting, **defaults.lighter(spec.name, n_repeats)} for setting in spec.settings])
+        replace(
+            spec,
+            settings=[
+                {**setting, **defaults.lighter(spec.name, n_repeats, run.result.is_number)} for setting in spec.settings
+            ],
+        )
         for spec in specs
         if spec not in quick
     ]
@@ -79,12 +92,16 @@ def _stages(run: Run, n_repeats: int) -> tuple[list[ModelSpec], list[ModelSpec]]
 class _Statistics:
     """The best score of some specs under each labelling, computed as far as it is asked for."""
 
-    def __init__(self, run: Run, specs: Sequence[ModelSpec], folds: np.ndarray, labellings: np.ndarray) -> None:
-        context = run.context.only(specs)
-        self.context = context.take(rows_to_test(context, run.result.question))
-        by_row = folds[:, self.context.outcome.design.block]
-        self._splits = [split for fold in by_row for split in Partition.of(fold).folds(fold)]
-        self._n_repeats, self._labellings, self._workers = len(folds), labellings, run.workers
+    def __init__(self, run: Run, specs: Sequence[ModelSpec], folds: np.ndarray, n_permutations: int) -> None:
+        question = run.result.question
+        design = question.permuted or question.design
+        context = replace(run.context.only(specs), outcome=Outcome.of(design))
+        self.context = context.take(rows := rows_to_test(context, question))
+        lots = design.lot[rows[representatives(self.context.outcome.design.lot)]]
+        self._labellings = labellings_to_test(run.result, n_permutations, lots)
+        self._splits = [split for fold in folds for split in on_rows(question.splits(fold), rows)]
+        self._reducer = partial(score_shares, tested=folds[0, rows] >= 0 if question.later else None)
+        self._n_repeats, self._workers = len(folds), run.workers
         self._known = np.empty(0)
 
     def next_stop(self, start: int) -> int:
@@ -97,7 +114,7 @@ class _Statistics:
         while (start := len(self._known)) < stop:
             labellings = self._labellings[start : self.next_stop(start)]
             tasks = [FoldTask(split, labellings=labellings) for split in self._splits]
-            shares = cross_validate(self.context, tasks, score_shares, self._workers, "Permutation test")
+            shares = cross_validate(self.context, tasks, self._reducer, self._workers, "Permutation test")
             scores = np.sum([np.hstack([*fold.values()]) for fold in shares], axis=0) / self._n_repeats
             self._known = np.append(self._known, scores.max(axis=1))
         return self._known[:stop]

@@ -1,7 +1,7 @@
 """What must be new at prediction time, and all that follows from it: the splits, the permutations and the wording."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from math import ceil
 from numbers import Integral
 from typing import Any
@@ -15,12 +15,12 @@ from unfool.data.spelling import identity
 from unfool.errors import InputError, listing
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
-from unfool.evaluation.relabelling import Relabelling
-from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS, NestedSplits
+from unfool.evaluation.relabelling import Relabelling, SeriesRelabelling, relabelling_of
+from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS, NestedSplits, Partition, Split
 
 # Repeats that bring a score's standard deviation over seeds near 0.011 add up to so many subjects of one label, or
 # where subjects have several, to so many rows, of which a block counts a few.
-_STEADY_SUBJECTS, _STEADY_ROWS, _ROWS_PER_BLOCK = 150, 750, 4
+_STEADY_SUBJECTS, _STEADY_ROWS, _ROWS_PER_BLOCK = 150, 1000, 4
 _MOST_REPEATS, _MOST_TEST_REPEATS, _MOST_REPEATED_ROWS = 10, 5, 20_000
 _MOST_STRATA = 30
 
@@ -30,11 +30,21 @@ class Question:
     """Can the label be predicted for a new subject, who shares no cage, family or the like with a known one?"""
 
     design: Design
-    relabelling: Relabelling
+    relabelling: Relabelling | SeriesRelabelling
     unit_name: str  # "subject", or in data declared independent a row or a recording
     unseen: str  # such as "new subjects"
     grouped_by: tuple[str, ...]  # the columns whose levels are held out whole
     within: tuple[str, ...]  # the columns within whose levels labels are permuted
+    person: np.ndarray  # per subject: it joins those that are one under several names
+    stratum: np.ndarray  # per subject: its level of the columns `within`
+    _: KW_ONLY
+    levels: Mapping[str, np.ndarray] = field(default_factory=dict)  # by column asked about: each row's level, by name
+    known: bool = False  # whether the tested subjects have also been learned from
+    personal: bool = False
+    later: str | None = None  # the column of time
+    gap: int = 0  # the rows that were too near a later period to be learned for it
+    permuted: Design | None = None  # in the test against chance, if its blocks are others
+    adapt: tuple[str, ...] | None = None  # each subject is standardised alone, in each level of these columns
 
     @classmethod
     def of(
@@ -54,11 +64,22 @@ class Question:
             unit_name = "row" if len(design.subjects) == len(data) else "recording"
             plural = "rows" if data.kind == "table" else "recordings"
         unseen = f"{plural} of a new {' and '.join(map(repr, grouped_by))}" if grouped_by else f"new {plural}"
-        return cls(design, Relabelling.of(design, person, stratum), unit_name, unseen, (*grouped_by,), (*within,))
+        relabelling = relabelling_of(design, *(one[design.subject] for one in (design.unit, person, stratum)))
+        return cls(design, relabelling, unit_name, unseen, (*grouped_by,), (*within,), person, stratum)
+
+    @property
+    def by_subject(self) -> bool:
+        """Whether folds consist of whole subjects, and train on all the others."""
+        return self.design.block_level is None
 
     @property
     def n_units(self) -> int:
         return int(self.design.unit.max()) + 1
+
+    @property
+    def new_columns(self) -> tuple[str, ...]:
+        """Those whose levels are held out."""
+        return tuple(name for name in {**dict.fromkeys(self.grouped_by), **self.levels} if name != self.later)
 
     @staticmethod
     def require_new(data: Dataset, test: Dataset) -> None:
@@ -69,32 +90,24 @@ class Question:
         if shared := [name for name in pd.unique(test.subjects) if identity(str(name)) in known]:
             raise InputError(
                 f"These subjects are in both the training and the test data: {listing(shared)}. The test would "
-                "reward recognising them. Keep each on one side, or rename them if they are different people."
+                "reward recognising them. Keep each on one side, or rename them if they are different people. For a "
+                "later session of known subjects, give --new or --later its column."
             )
 
     def outer_folds(self, folds: Any, repeats: int | None, rng: np.random.Generator) -> np.ndarray:
         """(repeat, row) folds. `folds` is None, a number, `"subject"`, or each row's fold."""
-        design, n_units = self.design, self.n_units
-        folds = _n_folds(design.block_unit, design.block_label, OUTER_FOLDS) if folds is None else folds
-        folds = n_units if isinstance(folds, str) and folds == "subject" else folds
-        if isinstance(folds, Integral) and 2 <= int(folds) <= n_units:
-            # With a fold for each unit, every split is the same.
-            n = 1 if folds == n_units else repeats or self._repeats()
-            drawn = [assign_folds(design.block_unit, int(folds), design.block_label, rng) for _ in range(n)]
-            return np.array(drawn)[:, design.block]
-        if np.shape(folds) != design.block.shape:
-            units = f"groups by {listing(self.grouped_by)}" if self.grouped_by else "subjects"
-            raise InputError(
-                f"folds must be a number from 2 to {n_units} (the {units}), 'subject', or each row's fold."
-            )
-        if (repeats or 1) > 1:
-            raise InputError("Folds that are given row by row cannot be drawn again. Drop repeats, or give a number.")
-        fold, unit = numbered_folds(folds), design.unit[design.subject]
-        if (divided := fold[representatives(unit)][unit] != fold).any():
-            names = design.subjects[np.unique(design.subject[divided])]
-            others = f"others of their {listing(self.grouped_by)}" if self.grouped_by else "copies of their rows"
-            raise InputError(f"These subjects, or {others}, lie in several folds: {listing(names)}. Keep each whole.")
-        return fold[None]
+        design = self.design
+        if np.ndim(folds):
+            return self._given(folds, repeats, [design.unit[design.subject]])
+        n_folds = self._counted(folds, self.n_units) or _n_folds(design.block_unit, design.block_label, OUTER_FOLDS)
+        # With a fold for each unit, every split is the same.
+        n = 1 if n_folds == self.n_units else repeats or self._repeats()
+        drawn = [assign_folds(design.block_unit, n_folds, design.block_stratum, rng) for _ in range(n)]
+        return np.array(drawn)[:, design.block]
+
+    def splits(self, fold: np.ndarray) -> list[Split]:
+        """One for each fold."""
+        return Partition.of(fold).folds(fold)
 
     def nested_splits(self, fold: np.ndarray, seed: int) -> NestedSplits:
         """Under five folds the others would leave too little to train on, so the training subjects get new ones."""
@@ -106,27 +119,55 @@ class Question:
             blocks, rng = fold[representatives(design.block)] != k, np.random.default_rng([seed, k])
             inner = np.full(len(blocks), -1)
             unit, label = design.block_unit[blocks], design.block_label[blocks]
-            inner[blocks] = assign_folds(unit, _n_folds(unit, label, INNER_FOLDS), label, rng)
+            inner[blocks] = assign_folds(unit, _n_folds(unit, label, INNER_FOLDS), design.block_stratum[blocks], rng)
             return inner[design.block]
 
         return NestedSplits.of(fold, inner_fold)
 
     def label_free_folds(self, repeats: int | None, rng: np.random.Generator) -> np.ndarray:
-        """(repeat, block) folds for the test against chance. They use only what no permutation changes.
+        """(repeat, row) folds for the test against chance. They use only what no permutation changes.
 
         So every labelling can share them, and with them all the label-free work.
         """
-        unit, label, relabelling = self.design.block_unit, self.design.block_label, self.relabelling
+        design, unit, label = self.design, self.design.block_unit, self.design.block_label
         mixed = n_distinct(label, unit)[unit] > 1
-        sets = groups(np.where(mixed, -1, relabelling.exchangeable[relabelling.lot]))
-        stratum = np.where(mixed, label, len(self.design.classes) + sets % _MOST_STRATA)
+        sets = (
+            self.relabelling.block_sets
+            if isinstance(self.relabelling, Relabelling)
+            else self.stratum[design.block_subject]
+        )
+        stratum = np.where(mixed, label, len(design.classes) + groups(np.where(mixed, -1, sets)) % _MOST_STRATA)
         n = 1 if self.n_units <= INNER_FOLDS else min(repeats or self._repeats(), _MOST_TEST_REPEATS)
-        return np.array([assign_folds(unit, INNER_FOLDS, stratum, rng) for _ in range(n)])
+        return np.array([assign_folds(unit, INNER_FOLDS, stratum, rng) for _ in range(n)])[:, design.block]
+
+    def _counted(self, folds: Any, most: int) -> int | None:
+        if folds is None or folds == "subject":
+            return None if folds is None else most
+        if not isinstance(folds, Integral) or not 2 <= int(folds) <= most:
+            raise self._wrong_folds(most)
+        return int(folds)
+
+    def _given(self, folds: Any, repeats: int | None, wholes: Sequence[np.ndarray]) -> np.ndarray:
+        """A user's fold for each row, which may divide none of the `wholes`."""
+        if np.shape(folds) != self.design.block.shape:
+            raise self._wrong_folds(int(wholes[0].max()) + 1)
+        if (repeats or 1) > 1:
+            raise InputError("Folds that are given row by row cannot be drawn again. Drop repeats, or give a number.")
+        fold = numbered_folds(folds)
+        if (divided := np.any([fold[representatives(whole)][whole] != fold for whole in wholes], axis=0)).any():
+            names, columns = self.design.subjects[np.unique(self.design.subject[divided])], self.new_columns
+            others = f"others of their {listing(columns)}" if columns else "copies of their rows"
+            raise InputError(f"These subjects, or {others}, lie in several folds: {listing(names)}. Keep each whole.")
+        return fold[None]
+
+    def _wrong_folds(self, most: int) -> InputError:
+        units = f"groups by {listing(self.new_columns)}" if self.new_columns else "subjects"
+        return InputError(f"folds must be a number from 2 to {most} (the {units}), 'subject', or each row's fold.")
 
     def _repeats(self) -> int:
         design, weights = self.design, metrics.balanced_weights(self.design)
         needed = _STEADY_SUBJECTS / metrics.spread(design, weights, weights).n_effective
-        if len(design.block_label) > len(design.subjects):
+        if not design.one_label:
             needed = min(needed, _STEADY_ROWS / np.minimum(design.block_sizes, _ROWS_PER_BLOCK).sum())
         return max(1, min(ceil(needed - 1e-9), _MOST_REPEATS, _MOST_REPEATED_ROWS // len(design.block)))
 

@@ -13,10 +13,13 @@ from unfool.fitting.steps import PipedPath
 _CALIBRATION_VALUES = 20_000
 
 
-def score_shares(fold: FittedFold) -> dict[int, np.ndarray]:
-    """The test rows' part in the score: (labelling, setting). Over all folds these add up to it."""
+def score_shares(fold: FittedFold, tested: np.ndarray | None = None) -> dict[int, np.ndarray]:
+    """The test rows' part in the score: (labelling, setting). Over all folds these add up to it.
+
+    `tested` masks the rows that any fold tests, if not all.
+    """
     outcome, labellings = fold.context.outcome, fold.labellings
-    worth = outcome.worth(labellings)
+    worth = outcome.worth(labellings, tested)
     return fold.total(fold.split.tests[0], lambda predicted, rows: outcome.shares(predicted, rows, labellings, worth))
 
 
@@ -28,7 +31,7 @@ def score_of(fold: FittedFold, rows: np.ndarray) -> dict[int, np.ndarray]:
 
 
 def row_scores(fold: FittedFold) -> dict[int, np.ndarray]:
-    """The (row, class) scores of the test rows, under a single setting."""
+    """The (row, output) scores of the test rows, under a single setting."""
     parts = fold.scores(fold.split.tests[0], lambda spec, scores, rows: scores[0])
     return {spec: np.concatenate(of_spec) for spec, of_spec in parts.items()}
 
@@ -47,11 +50,13 @@ def fold_scores(fold: FittedFold, chosen: Sequence[Sequence[int]] | None = None)
     """
     outcome = fold.context.outcome
     sampled = subsample(len(outcome.design.block), _CALIBRATION_VALUES // len(outcome.design.classes))
-    train_scores = {} if chosen is None else score_of(fold, (train := fold.split.train)[sampled[train]])
+    train = fold.split.train
+    train_scores = {} if chosen is None else score_of(fold, train[sampled[train]] if sampled[train].any() else train)
 
     def keep(spec: int, scores: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
         own = scores[0, :0] if chosen is None else scores[chosen[fold.number][spec]]
-        return outcome.totals(scores.argmax(axis=-1), rows), scores[:, sampled[rows]].astype(np.float32), own.copy()
+        some: np.ndarray = scores[:, sampled[rows]].astype(outcome.precision)
+        return outcome.totals(outcome.decide(scores), rows), some, own.copy()
 
     kept: dict[int, list[FoldScores]] = {spec: [] for spec in fold.paths}
     for rows in fold.split.tests:

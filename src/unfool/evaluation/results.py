@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from unfool.evaluation.candidates import Candidates
 
 ALPHA = 0.05
+_MOST_LEVELS = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,9 +28,9 @@ class Evaluation(Scored):
 
     question: Question
     candidates: "Candidates"
-    spec_decisions: np.ndarray  # (spec, repeat, row): each spec alone, with its setting chosen inside the folds
+    spec_decisions: np.ndarray  # (spec, repeat, tested row): each spec alone, with its setting chosen inside the folds
     spec_merits: np.ndarray  # (spec, block)
-    row_recalls: np.ndarray  # (block,) by row and with equal priors, whatever the level and the metric
+    row_score: tuple[float, float, float]  # with its limits: by row, and in the metric that folds add up
     all_selections: list[list[Selection]]  # per repeat and fold, from its training subjects
     final: Selection  # from all folds: it gives the final model, and its scores are too hopeful to report
     train_scores: list[np.ndarray]  # per spec: (setting,), on the rows fitted, averaged over the folds
@@ -65,8 +66,28 @@ class Evaluation(Scored):
     @property
     def predictions(self) -> pd.DataFrame:
         table = super().predictions
-        table.insert(table.columns.get_loc("label"), "fold", self.fold)
+        asked = {name: self.data.meta[name].to_numpy() for name in self.question.levels if name not in table}
+        for name, values in (asked | {"fold": self.fold}).items():
+            table.insert(table.columns.get_loc("label"), name, values[self.tested])
         return table
+
+    @cached_property
+    def by_level(self) -> pd.DataFrame:
+        """The score at each site, session or period that the question names. NaN where the label has one value."""
+        lines = []
+        for column, names in self.question.levels.items():
+            order = np.argsort(self.fold, kind="stable") if self.question.later else np.arange(self.n_rows)
+            levels = pd.unique(names[order[self.tested[order]]])
+            for level in levels if len(levels) <= _MOST_LEVELS else ():
+                own = self.take(self.tested & (names == level))
+                figures = (own.score, *own.interval) if np.ptp(own.design.truth) else (np.nan,) * 3
+                error = {"rmse": own.rmse} if self.is_number else {"accuracy": own.accuracy}
+                lines.append(
+                    {"column": column, "level": str(level), "subjects": own.n_subjects, "rows": own.n_rows}
+                    | dict(zip(("score", "low", "high"), figures, strict=True))
+                    | error
+                )
+        return pd.DataFrame(lines)
 
     @property
     def spec_weights(self) -> np.ndarray:
@@ -91,7 +112,7 @@ class Evaluation(Scored):
 
 @dataclass(frozen=True, eq=False)
 class PermutationTest:
-    """The statistic is the best non-nested balanced accuracy among the `tested` specs."""
+    """The statistic is the best non-nested balanced accuracy or R² among the `tested` specs."""
 
     observed: float
     null: np.ndarray  # in the order drawn; shorter than asked for if the test stopped early

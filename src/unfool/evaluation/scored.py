@@ -1,13 +1,16 @@
 """Held-out predictions, and the figures and tables that follow from them."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from unfool.core.sampling import representatives
 from unfool.data.dataset import Dataset
+from unfool.errors import InputError
+from unfool.evaluation.agreement import Agreement
 from unfool.evaluation.design import Design
 from unfool.evaluation.levels import averaged, level_groups
 from unfool.evaluation.metrics import block_recalls
@@ -16,7 +19,7 @@ from unfool.evaluation.outcomes import Outcome
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scored:
-    """Class probabilities for rows that the model had not seen.
+    """Class probabilities, or numbers, for rows that the model had not seen.
 
     Every figure is of the `level`, and averaged over the repeats of the split. What is given row by row is of the
     first repeat.
@@ -24,14 +27,14 @@ class Scored:
 
     data: Dataset
     outcome: Outcome
-    held_out: np.ndarray  # (repeat, row, class)
-    folds: np.ndarray  # (repeat, row)
+    held_out: np.ndarray  # (repeat, row, output)
+    folds: np.ndarray  # (repeat, row); -1 for one that was only learned from
     level: str
 
     @classmethod
-    def once(cls, data: Dataset, outcome: Outcome, probabilities: np.ndarray, level: str = "row") -> "Scored":
+    def once(cls, data: Dataset, outcome: Outcome, outputs: np.ndarray, level: str = "row") -> "Scored":
         """By a single model."""
-        return cls(data, outcome, probabilities[None], np.zeros((1, len(data)), dtype=int), level)
+        return cls(data, outcome, outputs[None], np.zeros((1, len(data)), dtype=int), level)
 
     def __repr__(self) -> str:
         low, high = self.interval
@@ -40,7 +43,9 @@ class Scored:
         )
 
     def at(self, level: str) -> "Scored":
-        """With one row, and one prediction, for each "row", "recording" or "subject"."""
+        """With one row, and one prediction, for each "row", "recording" or "subject" that was tested."""
+        if not self.tested.all():
+            return self.take(self.tested).at(level)
         if level == "row":
             return self if self.level == "row" else Scored(self.data, self.outcome, self.held_out, self.folds, level)
         group = level_groups(self.data, self.design, level)
@@ -55,7 +60,15 @@ class Scored:
     @property
     def answers(self) -> "Scored":
         """One row for each prediction that is scored."""
-        return self if self.level == "row" else self._answers
+        return self if self.level == "row" and self.tested.all() else self._answers
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        return self.folds[0] >= 0
+
+    @property
+    def is_number(self) -> bool:
+        return self.outcome.kind == "number"
 
     @property
     def design(self) -> Design:
@@ -67,12 +80,13 @@ class Scored:
 
     @property
     def probabilities(self) -> np.ndarray:
+        self.require("class", "Probabilities")
         return self.held_out[0]
 
     @cached_property
     def decisions(self) -> np.ndarray:
-        """(repeat, row) class codes: positions in `design.classes`."""
-        return self.held_out.argmax(axis=2)
+        """(repeat, row) numbers, or class codes: positions in `design.classes`."""
+        return self.outcome.decide(self.held_out)
 
     @property
     def predicted(self) -> np.ndarray:
@@ -113,6 +127,7 @@ class Scored:
     @property
     def accuracy(self) -> float:
         """The plain share of predictions that are right. Large classes and long recordings dominate it."""
+        self.require("class", "Accuracies")
         return float(np.mean(self.answers.decisions == self.answers.design.labels))
 
     @property
@@ -121,6 +136,29 @@ class Scored:
         counts = self._counts()
         expected = counts.sum(axis=0) @ counts.sum(axis=1) / counts.sum() ** 2
         return float((self.accuracy - expected) / (1 - expected)) if expected < 1 else float("nan")
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        self.require("number", "Errors in the label's units")
+        return Agreement.of(self.answers.outcome, self.answers.decisions)
+
+    @property
+    def rmse(self) -> float:
+        return self.agreement.rmse
+
+    @property
+    def mae(self) -> float:
+        return self.agreement.mae
+
+    @property
+    def bias(self) -> float:
+        return self.agreement.bias
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """The score, and what goes with its kind of label."""
+        own = asdict(self.agreement) if self.is_number else {"accuracy": self.accuracy, "kappa": self.kappa}
+        return {"score": self.score, "interval": self.interval, "chance": self.chance} | own
 
     @property
     def n_subjects(self) -> int:
@@ -136,12 +174,16 @@ class Scored:
 
     @property
     def predictions(self) -> pd.DataFrame:
-        data = self.data
+        own = self.at("row")
+        data = own.data
         table = pd.DataFrame({"subject": data.subjects, "recording": data.recordings, "label": data.labels})
         if "window_start_s" in data.meta:
             table.insert(2, "window_start_s", data.meta["window_start_s"])
-        table = pd.concat([table, prediction_table(self.design.classes, self.probabilities)], axis=1)
-        right = np.mean(self.decisions == self.design.labels, axis=0)
+        if self.is_number:
+            rmse = np.mean((own.decisions - data.labels) ** 2, axis=0) ** 0.5
+            return table.assign(prediction=own.predicted, **({"rmse": rmse} if self.n_repeats > 1 else {}))
+        table = pd.concat([table, prediction_table(self.design.classes, own.probabilities)], axis=1)
+        right = np.mean(own.decisions == own.design.labels, axis=0)
         return table.assign(share_right=right) if self.n_repeats > 1 else table
 
     @property
@@ -152,20 +194,35 @@ class Scored:
 
     @property
     def by_subject(self) -> pd.DataFrame:
-        """Each subject's rows, mean recall over its own classes, and plain accuracy."""
-        subject, sizes = self.design.block_subject, self.answers.design.block_sizes
-        table = {
-            "rows": np.bincount(self.design.subject),
-            "score": np.bincount(subject, self.recalls) / np.bincount(subject),
-            "accuracy": np.bincount(subject, self.recalls * sizes) / np.bincount(subject, sizes),
-        }
-        return pd.DataFrame(table, pd.Index(self.design.subjects, name="subject"))
+        """Each subject's rows, mean recall over its own classes and plain accuracy; or its means and its RMSE."""
+        design, own = self.answers.design, self.answers
+        sizes = design.block_sizes
+
+        def mean(per_block: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+            weights = np.ones(len(sizes)) if weights is None else weights
+            return np.bincount(design.block_subject, per_block * weights) / np.bincount(design.block_subject, weights)
+
+        table = {"rows": np.bincount(self.at("row").design.subject)}
+        if self.is_number:
+            table["label"], table["prediction"] = (
+                mean(design.block_means(one)) for one in (design.truth, own.decisions.mean(axis=0))
+            )
+            table["rmse"] = mean(self.merits) ** 0.5
+        else:
+            table |= {"score": mean(self.recalls), "accuracy": mean(self.recalls, sizes)}
+        return pd.DataFrame(table, pd.Index(design.subjects, name="subject"))
 
     @cached_property
     def _answers(self) -> "Scored":
         return self.at(self.level)
 
+    def require(self, kind: str, what: str) -> None:
+        if self.outcome.kind != kind:
+            needed, found = ("classes", "a number") if kind == "class" else ("a number", "classes")
+            raise InputError(f"{what} need {needed}, and this result is of {found}. --outcome says which a label is.")
+
     def _counts(self) -> np.ndarray:
+        self.require("class", "Counts of right and wrong predictions")
         n = len(self.design.classes)
         pairs = self.answers.design.labels * n + self.answers.decisions
         return np.bincount(pairs.ravel(), minlength=n * n).reshape(n, n) / self.n_repeats

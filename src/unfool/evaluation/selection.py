@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from unfool.evaluation.outcomes import Outcome, with_priors
-from unfool.evaluation.temperature import UNCALIBRATED, TemperatureScaling
+from unfool.evaluation.temperature import Calibration
 from unfool.stored import stored
 
 _MOST_MEMBERS = 5
@@ -36,7 +36,7 @@ class Member:
 
     spec: int
     setting: int
-    calibration: TemperatureScaling
+    calibration: Calibration
     weight: float = 1.0
 
 
@@ -44,14 +44,14 @@ class Member:
 class Selection:
     """What some held-out subjects say of every candidate."""
 
-    scores: list[np.ndarray]  # per spec: (setting,) balanced accuracies
+    scores: list[np.ndarray]  # per spec: (setting,) of the metric that folds add up
     best_settings: list[int]  # per spec
-    calibrations: list[TemperatureScaling]  # per spec, of that setting
+    calibrations: list[Calibration]  # per spec, of that setting
     members: tuple[Member, ...]  # the leader first
     priors: np.ndarray | None = None
 
-    def probabilities(self, scores: Mapping[int, np.ndarray]) -> np.ndarray:
-        """The members' weighted average, from each spec's (row, class) scores."""
+    def outputs(self, scores: Mapping[int, np.ndarray]) -> np.ndarray:
+        """The members' weighted average, from each spec's (row, output) scores."""
         parts = [member.weight * member.calibration(scores[member.spec]) for member in self.members]
         return with_priors(np.sum(parts, axis=0), self.priors)
 
@@ -60,10 +60,10 @@ class Selection:
         return replace(self, members=(Member(spec, self.best_settings[spec], self.calibrations[spec]),))
 
 
-def default_selection(n_settings: Sequence[int]) -> Selection:
+def default_selection(outcome: Outcome, n_settings: Sequence[int]) -> Selection:
     """With nothing to go on, the first candidate wins."""
-    n = len(n_settings)
-    return Selection([*map(np.zeros, n_settings)], [0] * n, [UNCALIBRATED] * n, (Member(0, 0, UNCALIBRATED),))
+    n, plain = len(n_settings), outcome.uncalibrated
+    return Selection([*map(np.zeros, n_settings)], [0] * n, [plain] * n, (Member(0, 0, plain),))
 
 
 def select(outcome: Outcome, held_out: Sequence[Sequence[FoldScores]], tested: np.ndarray, blend: bool) -> Selection:
@@ -73,15 +73,16 @@ def select(outcome: Outcome, held_out: Sequence[Sequence[FoldScores]], tested: n
     have no say. The first candidate wins a tie. Log loss, unlike a count of right answers, sees
     how near each miss was, so with few subjects it tells candidates apart with less noise.
     """
-    weights, priors = outcome.total_weights(tested, least=2), outcome.priors(tested)
+    design = outcome.design
+    weights, priors = outcome.total_weights(tested, 2 if design.block_level is None else 0), outcome.priors(tested)
     rows, counted = np.concatenate([fold.calibration_rows for fold in held_out[0]]), weights > 0
-    if counted.sum() < 2 or not counted[outcome.design.labels[rows]].any():
-        return replace(default_selection([len(folds[0].totals) for folds in held_out]), priors=priors)
+    if counted.sum() < 2 or not counted[design.labels[rows]].any():
+        return replace(default_selection(outcome, [len(folds[0].totals) for folds in held_out]), priors=priors)
     scores = [sum(fold.totals for fold in folds) @ weights for folds in held_out]
-    sample = None if blend or outcome.metric == "balanced" else outcome.take(rows)
+    sample = None if blend or outcome.metric == outcome.summed.metric else outcome.take(rows)
     fold = np.repeat(np.arange(len(held_out[0])), [len(fold.calibration_rows) for fold in held_out[0]])
 
-    def best_setting(spec: int) -> tuple[int, TemperatureScaling, float]:
+    def best_setting(spec: int) -> tuple[int, Calibration, float]:
         """Its calibration too, and its merit: the higher the better."""
         own = np.hstack([fold.calibration_scores for fold in held_out[spec]])
         if not blend and sample is None:
@@ -95,7 +96,9 @@ def select(outcome: Outcome, held_out: Sequence[Sequence[FoldScores]], tested: n
         return (best := first_best(merits)), calibrations[best], merits[best]
 
     settings, calibrations, merits = map(list, zip(*map(best_setting, range(len(held_out))), strict=True))
-    n_units = np.count_nonzero(np.bincount(outcome.design.unit[outcome.design.subject[tested]]))
+    n_units = np.count_nonzero(
+        np.bincount(design.unit[design.subject[tested]] if design.block_level is None else design.block[tested])
+    )
     chosen = _blend(-np.array(merits), int(n_units)) if blend else {first_best(np.array(merits)): 1.0}
     members = tuple(Member(spec, settings[spec], calibrations[spec], weight) for spec, weight in chosen.items())
     return Selection(scores, settings, calibrations, members, priors)

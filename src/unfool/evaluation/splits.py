@@ -9,6 +9,7 @@ import numpy as np
 from unfool.core.memo import Memo
 from unfool.core.sampling import representatives
 from unfool.data.dataset import groups
+from unfool.errors import InputError
 
 OUTER_FOLDS, INNER_FOLDS = 10, 5
 
@@ -102,9 +103,70 @@ class NestedSplits:
         return cls(partition, partition.folds(fold), inner, selectors)
 
 
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """Which rows may be learned from when others are tested. All are codes per row."""
+
+    apart: tuple[np.ndarray, ...]  # a training row shares none of these with a test row
+    owner: np.ndarray  # and has that of one
+    period: np.ndarray | int = 0
+    usable: np.ndarray | int = 0  # the first period that a row may be learned for
+
+    def nested(
+        self, fold: np.ndarray, inner: np.ndarray | None = None, spare: np.ndarray | None = None
+    ) -> NestedSplits:
+        """A split's inner ones test its training rows, by their `inner` folds. Fits that are the same are made once.
+
+        Where that leaves nothing to train on, plain `spare` folds serve.
+        """
+        folds = np.array([fold, *(0 * fold - 1 if one is None else one for one in (inner, spare))])
+        columns = np.array(np.broadcast_arrays(self.owner, self.period, self.usable, *self.apart))
+        first = representatives(kind := groups(*folds, *columns))
+        (owner, period, usable, *apart), folds = columns[:, first], folds[:, first]
+
+        def training(tested: np.ndarray) -> np.ndarray:
+            shared = np.any([np.isin(codes, codes[tested]) for codes in apart], axis=0)
+            return np.isin(owner, owner[tested]) & (usable <= period[tested].min()) & ~shared
+
+        masks = [[training(own == k) for k in range(own.max() + 1)] for own in folds[:2]]
+        part = groups(*folds, *masks[0], *masks[1])
+        partition, first = Partition.of(part[kind]), representatives(part)
+        (fold, inner, spare), (trains, allowed) = folds[:, first], ([one[first] for one in some] for some in masks)
+        if not all(train.any() for train in trains):
+            raise InputError("Holding all that out leaves nothing to train on. Name less with --new, or add data.")
+        fits: dict[bytes, tuple[int, np.ndarray, list[np.ndarray]]] = {}
+
+        def selector(train: np.ndarray, test: np.ndarray) -> tuple[int, int]:
+            number, _, tests = fits.setdefault(train.tobytes(), (len(fits), train, []))
+            if not (same := [side for side, other in enumerate(tests) if np.array_equal(test, other)]):
+                tests.append(test)
+            return number, same[0] if same else len(tests) - 1
+
+        selectors = []
+        for train in trains:
+            pairs = [(train & allowed[k], train & (inner == k)) for k in np.unique(inner[train]) if k >= 0]
+            if not any(rest.any() for rest, _ in pairs):
+                pairs = [(train & (spare != k), train & (spare == k)) for k in np.unique(spare[train]) if k >= 0]
+            selectors.append([selector(rest, test) for rest, test in pairs if rest.any()])
+        outer = [Split(partition, train, (fold == k,)) for k, train in enumerate(trains)]
+        inside = [Split(partition, train, tuple(tests)) for _, train, tests in fits.values()]
+        return NestedSplits(partition, outer, inside, selectors)
+
+
+def on_rows(splits: Sequence[Split], rows: np.ndarray) -> list[Split]:
+    """Splits of one partition, for some rows by rising index. Those that are left with an empty side are dropped."""
+    part = splits[0].partition.part
+    if len(rows) == len(part):
+        return list(splits)
+    partition = Partition.of(part[rows])
+    kept = partition.per_part(part[rows])
+    taken = (Split(partition, split.train_parts[kept], (split.test_parts[0][kept],)) for split in splits)
+    return [split for split in taken if split.train_parts.any() and split.test_parts[0].any()]
+
+
 def in_row_order(splits: Sequence[Split], tested: Sequence[np.ndarray]) -> np.ndarray:
-    """One array from each split's values for its test rows, which together are all rows."""
-    whole = np.empty((len(splits[0].partition.part), *tested[0].shape[1:]))
+    """One array from each split's values for its test rows. A row that none tests gets zeros."""
+    whole = np.zeros((len(splits[0].partition.part), *tested[0].shape[1:]))
     for split, values in zip(splits, tested, strict=True):
         whole[split.tests[0]] = values
     return whole

@@ -22,7 +22,8 @@ def class_table(result: Scored, predicted: np.ndarray | None = None) -> pd.DataF
     predicted : ndarray, optional
         Other class codes to judge, such as one model's.
     """
-    result = result.answers if predicted is None else result
+    result.require("class", "Precision and recall")
+    result = result.answers if predicted is None else result.at("row")
     predicted, present = result.decisions if predicted is None else predicted, np.flatnonzero(result.design.class_sizes)
     labels, predicted = np.resize(result.design.labels, predicted.size), predicted.ravel()
     figures = precision_recall_fscore_support(labels, predicted, labels=present, zero_division=0)[:3]
@@ -39,13 +40,15 @@ def subject_table(result: Evaluation) -> pd.DataFrame:
     result : Result
         From `evaluate`.
     """
+    if not result.question.by_subject:  # A subject may then lie in several folds, or in none.
+        return result.by_subject
     fold = result.fold[representatives(result.design.subject)]
     return result.by_subject.assign(fold=fold, chosen=np.array(fold_choices(result), dtype=object)[fold])
 
 
 def subject_accuracies(result: Evaluation) -> pd.DataFrame:
     """(subject, model): each model's accuracy by itself, with its setting chosen inside the folds."""
-    design = result.design
+    design = result.at("row").design
     right = [np.bincount(design.subject, np.mean(codes == design.labels, axis=0)) for codes in result.spec_decisions]
     titles = [spec.title for spec in result.candidates.specs]
     return pd.DataFrame((right / np.bincount(design.subject)).T, pd.Index(design.subjects, name="subject"), titles)

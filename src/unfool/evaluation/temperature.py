@@ -24,6 +24,16 @@ class TemperatureScaling:
         return (1 - smoothing) * odds / odds.sum(axis=-1, keepdims=True) + smoothing / scores.shape[-1]
 
 
+@stored("unchanged")
+@dataclass(frozen=True)
+class Unchanged:
+    """A predicted number needs no calibration."""
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return scores
+
+
+Calibration = TemperatureScaling | Unchanged
 UNCALIBRATED = TemperatureScaling(1.0, 0.5)
 
 

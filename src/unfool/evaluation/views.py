@@ -11,12 +11,13 @@ from sklearn.base import clone
 from unfool.core.sampling import subsample
 from unfool.evaluation.cross_validate import FittedFold, FoldTask, cross_validate
 from unfool.evaluation.explanations import Boundary, ErrorCurve, LatentView, LatentWeights
-from unfool.evaluation.model import Model, blended
+from unfool.evaluation.model import Model, Predictor, blended
 from unfool.evaluation.nested import Run
-from unfool.evaluation.outcomes import with_priors
+from unfool.evaluation.outcomes import Numbers, with_priors
 from unfool.evaluation.results import Evaluation
 from unfool.evaluation.splits import Partition
 from unfool.models.latent import LatentLDA
+from unfool.models.regression import LatentRegressor
 from unfool.models.subsets import SubsetSearch
 
 STAGE = "Explaining the models"
@@ -27,9 +28,9 @@ def latent_views(run: Run) -> dict[str, LatentView]:
     """By name, the best first: each latent model on the features where it did best."""
     result = run.result
     best: dict[str, int] = {}
-    for number in _ranked(result, LatentLDA):
+    for number in _ranked(result, (LatentLDA, LatentRegressor)):
         best.setdefault(result.candidates.specs[number].name, number)
-    if not best:
+    if not best or result.question.personal:
         return {}
     specs = [result.candidates.specs[number] for number in best.values()]
     counts = [np.array(spec.model.values("n_components", spec.settings)) for spec in specs]
@@ -47,10 +48,13 @@ def latent_views(run: Run) -> dict[str, LatentView]:
     partial_fits, whole_fits = cross_validate(context, tasks, _projections, run.workers.here(), STAGE)
     views, shown = {}, _shown(len(rows))
     for i, (spec, number) in enumerate(zip(specs, best.values(), strict=True)):
-        curve = ErrorCurve(counts[i], 1 - result.train_scores[number], 1 - result.final.scores[number])
+        errors = 1 - np.array([result.train_scores[number], result.final.scores[number]])
+        if isinstance(outcome := result.at("row").outcome, Numbers):
+            errors = np.sqrt(np.maximum(errors, 0) * outcome.variance)
+        curve = ErrorCurve(counts[i], *errors)
         title, (model, scores) = spec.describe(result.final.best_settings[number]), partial_fits[i]
         weights = LatentWeights.of(whole_fits[i][0], title, spec.features.names(result.data))
-        placed = scores, model.explained_variance_ratio_, result.design.labels[rows[shown]], held_out[shown]
+        placed = scores, model.explained_variance_ratio_, result.design.truth[rows[shown]], held_out[shown]
         views[spec.name] = LatentView(number, curve, weights, *placed)
     return views
 
@@ -72,8 +76,10 @@ def subset_choices(run: Run) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def decision_boundary(run: Run, model: Model) -> Boundary | None:
-    """None unless the final model has just one feature set, of two features."""
+def decision_boundary(run: Run, model: Predictor) -> Boundary | None:
+    """None unless there is one final model of classes, with just one feature set of two features."""
+    if not isinstance(model, Model) or model.personal or run.result.question.later:
+        return None
     features, *others = {member.features for member in model.members}
     if others or (X := run.context.pipelines[features].measured.X).shape[1:] != (2,):
         return None
@@ -83,7 +89,7 @@ def decision_boundary(run: Run, model: Model) -> Boundary | None:
     return Boundary(features.names(run.result.data), x, y, probabilities, rows, X[rows])
 
 
-def _ranked(result: Evaluation, family: type) -> Iterator[int]:
+def _ranked(result: Evaluation, family: Any) -> Iterator[int]:
     for number in result.by_model.sort_values("score", ascending=False, kind="stable").index:
         if isinstance(result.candidates.specs[number].model, family):
             yield number

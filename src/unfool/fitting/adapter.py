@@ -1,4 +1,4 @@
-"""Any scikit-learn classifier, made to follow the engine's contract by cloning and looping."""
+"""Any scikit-learn estimator, made to follow the engine's contract by cloning and looping."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.dummy import DummyClassifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from unfool.core.linear.discriminant import ABSENT
-from unfool.fitting.estimator import PathClassifier, Setting
+from unfool.fitting.estimator import PathClassifier, PathModel, PathRegressor, Setting
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.path import Path
 
@@ -47,8 +47,17 @@ class RefitPath(Path):
         return scores
 
 
-class Refit(PathClassifier):
-    """Fits a clone per labelling and setting, with class-balancing row weights if it takes them."""
+@dataclass(frozen=True, eq=False)
+class RefitValues(Path):
+    fitted: list[list[Any]]  # [labelling][setting]
+
+    def scores(self, test: Rows) -> np.ndarray:
+        values = [[np.ravel(estimator.predict(test.X.copy())) for estimator in row] for row in self.fitted]
+        return np.array(values, dtype=float)[..., None]
+
+
+class _Outside(PathModel):
+    """Fits a clone per labelling and setting, with row weights if it takes them."""
 
     batched = False
 
@@ -59,18 +68,37 @@ class Refit(PathClassifier):
     def weighted(self) -> bool:  # type: ignore[override]
         return _weight_parameter(self.estimator) is not None
 
+    def _fitted(
+        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, settings: Sequence[Setting], dummy: Any
+    ) -> list[Any]:
+        """The `dummy` stands in where the label has one value."""
+        estimators = [
+            clone(dummy) if np.all(y == y[0]) else clone(self.estimator).set_params(**one) for one in settings
+        ]
+        for estimator in estimators:
+            parameter = _weight_parameter(estimator)
+            # A copy, since an estimator may work in place and other models share these rows.
+            estimator.fit(X.copy(), y.copy(), **({parameter: weights.copy()} if parameter else {}))
+        return estimators
+
+
+class Refit(_Outside, PathClassifier):
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> RefitPath:
-        fitted = [[self._fit(train, labelling, setting) for setting in settings] for labelling in labellings]
+        fitted = [
+            self._fitted(
+                train.X, train.classes[train.labels(one)], train.balanced_weights(one), settings, DummyClassifier()
+            )
+            for one in labellings
+        ]
         return RefitPath(fitted, train.classes)
 
-    def _fit(self, train: FoldData, labelling: np.ndarray, setting: Setting) -> Any:
-        one_class = np.all(labelling == labelling[0])
-        estimator = DummyClassifier() if one_class else clone(self.estimator).set_params(**setting)
-        parameter = _weight_parameter(estimator)
-        weights = {parameter: train.balanced_weights(labelling)} if parameter else {}
-        # A copy, since an estimator may work in place and other models share these rows.
-        estimator.fit(train.X.copy(), train.classes[train.labels(labelling)], **weights)
-        return estimator
+
+class RefitRegressor(_Outside, PathRegressor):
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> RefitValues:
+        weights = train.weights / train.weights.mean()
+        return RefitValues(
+            [self._fitted(train.X, y, weights, settings, DummyRegressor()) for y in train.labels(labellings)]
+        )
 
 
 def _weight_parameter(estimator: Any) -> str | None:

@@ -7,6 +7,8 @@ import numpy as np
 from unfool.core.linear.moments import inverse_scale, principal
 from unfool.fitting.fold_data import FoldData, Rows
 
+_MANY_CELLS = 500  # beyond which it is cheaper to add them up first, and rotate afterwards
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
@@ -46,7 +48,14 @@ class Frame:
 class Basis:
     frame: Frame
     energy: np.ndarray  # (axis,): the weighted sum of squares along each, falling
-    cell_sums: np.ndarray  # (cell, axis): weighted sums of the training rows' coordinates
+    cell_sums: np.ndarray | None  # (cell, axis): weighted sums of the rows' coordinates; None where cells are many
+
+    def covariances(self, train: FoldData, responses: np.ndarray) -> np.ndarray:
+        """Y'X for (..., cell) responses: (..., axis)."""
+        if self.cell_sums is not None:
+            return responses @ self.cell_sums
+        centred = responses - np.average(responses, -1, train.cell_weights, keepdims=True)
+        return train.products(centred) * self.frame.inverse_scale @ self.frame.rotation
 
 
 def standard_frame(train: FoldData, scale: bool = True) -> Frame:
@@ -73,6 +82,8 @@ def principal_basis(train: FoldData, scale: bool) -> Basis:
         mean, factor = frame.mean, frame.inverse_scale
         if train.n_features <= len(train):
             energy, axes = principal(train.moments().products * np.outer(factor, factor))
+            if len(train.cells) > _MANY_CELLS:
+                return Basis(Frame(mean, factor, None, axes), energy, None)
             sums = frame.standardise(train.cell_means()) * train.cell_weights[:, None]
             return Basis(Frame(mean, factor, None, axes), energy, sums @ axes)
         support = frame.standardise(train.X)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
@@ -19,15 +19,15 @@ from unfool.fitting.path import Path
 Setting = Mapping[str, Any]
 
 
-class PathClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier that fits many labellings and settings in one go. `fit` is the case of one each."""
+class PathModel(BaseEstimator):
+    """A model that fits many labellings and settings in one go. `fit` is the case of one each."""
 
     takes: ClassVar[str] = "table"  # or "series": each row is (channels, samples)
     batched: ClassVar[bool] = True  # further labellings cost little, so it joins the permutation test
     weighted: ClassVar[bool] = True  # it honours row weights, so large cells do not dominate
 
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> Path:
-        """Fit to each labelling, (labelling, cell) class codes, under each setting of the parameters."""
+        """Fit to each labelling, (labelling, cell) class codes or numbers, under each setting of the parameters."""
         raise NotImplementedError
 
     def values(self, name: str, settings: Sequence[Setting]) -> list[Any]:
@@ -39,6 +39,19 @@ class PathClassifier(ClassifierMixin, BaseEstimator):
         self.rule_ = self.fit_path(train, labellings, [{}]).rule()
         return self
 
+    def _scores(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.rule_.scores(Rows(FeatureMatrix(self._validated(X, reset=False))))[0, 0]
+
+    def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
+        """X, or X and y. Models that take series override this."""
+        return validate_data(self, X, y, reset=reset, dtype=np.float64, order="C")
+
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[FoldData, np.ndarray]:
+        raise NotImplementedError
+
+
+class PathClassifier(ClassifierMixin, PathModel):
     def predict(self, X: Any) -> np.ndarray:
         best = self._scores(X).argmax(axis=1)
         return self.classes_[best]
@@ -50,20 +63,25 @@ class PathClassifier(ClassifierMixin, BaseEstimator):
         scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def _scores(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return self.rule_.scores(Rows(FeatureMatrix(self._validated(X, reset=False))))[0, 0]
-
-    def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
-        """X, or X and y. Models that take series override this."""
-        return validate_data(self, X, y, reset=reset, dtype=np.float64, order="C")
-
     def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[FoldData, np.ndarray]:
         X, y = self._validated(X, y)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         train = plain_fold_data(X, codes, self.classes_, sample_weight)
         return train, train.cells[None]
+
+
+class PathRegressor(RegressorMixin, PathModel):
+    """Its paths have one score for each row: the prediction."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._scores(X)[:, 0]
+
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[FoldData, np.ndarray]:
+        X, y = self._validated(X, y)
+        values, codes = np.unique(y.astype(float), return_inverse=True)
+        train = plain_fold_data(X, codes, np.zeros(1), sample_weight)
+        return train, values[train.cells][None]
 
 
 def plain_fold_data(X: np.ndarray, cell: np.ndarray, classes: np.ndarray, sample_weight: Any) -> FoldData:
@@ -90,7 +108,7 @@ class Search:
     Parameters
     ----------
     estimator : estimator
-        An unfool or scikit-learn classifier.
+        An unfool or scikit-learn classifier or regressor.
     grid : dict or list of dict
         Parameters and their values, to try in every combination; or whole settings. The first wins a tie.
 
@@ -120,3 +138,4 @@ class Shape:
     n_subjects: int
     kind: str
     length: int = 0  # for series: the samples in the longest
+    of_number: bool = False

@@ -71,7 +71,7 @@ class Rows(Memo):
 
 
 class FoldData(Rows):
-    """Rows to learn from. Their labels come separately, as `labellings`: (labelling, cell) class codes."""
+    """Rows to learn from. Their labels come separately, as `labellings`: (labelling, cell) codes or numbers."""
 
     def __init__(self, matrix: FeatureMatrix, groups: RowGroups, index: np.ndarray | None = None) -> None:
         super().__init__(matrix, index)
@@ -86,12 +86,17 @@ class FoldData(Rows):
         self.cell_weights = np.bincount(self.cell, self.weights)
 
     def labels(self, labellings: np.ndarray) -> np.ndarray:
-        """Class codes per row: (labelling, row)."""
+        """Class codes or numbers per row: (labelling, row)."""
         return labellings[..., self.cell]
 
     def membership(self, labellings: np.ndarray) -> np.ndarray:
         """1 where a cell has a class: (labelling, class, cell)."""
         return (labellings[:, None] == np.arange(len(self.classes))[:, None]).astype(float)
+
+    def centred(self, labellings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of numbers: their (labelling, 1) means, and (labelling, 1, cell) departures from those."""
+        means = np.average(labellings, 1, self.cell_weights, keepdims=True)
+        return means, (labellings - means)[:, None]
 
     def balanced_weights(self, labelling: np.ndarray) -> np.ndarray:
         """Row weights, averaging 1, under which every class of one labelling weighs the same."""
@@ -105,13 +110,22 @@ class FoldData(Rows):
 
     def cell_means(self) -> np.ndarray:
         """(cell, feature), shared between folds."""
-        groups, X = self._groups, self._matrix.X
-        sums = groups.once((self._matrix, "cells"), lambda: _summing(groups.cell, groups.weights) @ X)
-        return sums[self.cells] / self.cell_weights[:, None]
+        return self._every_cell_sum()[self.cells] / self.cell_weights[:, None]
+
+    def products(self, responses: np.ndarray) -> np.ndarray:
+        """Weighted products of (..., cell) responses with the features, without a copy of the rows."""
+        sums = self._every_cell_sum()
+        padded = np.zeros((responses[..., 0].size, len(sums)))
+        padded[:, self.cells] = responses.reshape(len(padded), -1)
+        return (padded @ sums).reshape(*responses.shape[:-1], -1)
 
     def moments(self) -> Moments:
         """The weighted mean and cross-products, added up from parts that folds share."""
         return self.once("moments", self._moments)
+
+    def _every_cell_sum(self) -> np.ndarray:
+        groups, X = self._groups, self._matrix.X
+        return groups.once((self._matrix, "cells"), lambda: _summing(groups.cell, groups.weights) @ X)
 
     def _moments(self) -> Moments:
         groups, X = self._groups, self._matrix.X

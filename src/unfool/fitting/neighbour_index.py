@@ -63,6 +63,27 @@ class NeighbourLabels:
     def shares(self, neighbours: np.ndarray, ks: np.ndarray, labellings: slice) -> np.ndarray:
         return vote_shares(neighbours, ks, self.labels[labellings], self.votes[labellings], self.present[labellings])
 
+    def rule(self, index: NeighbourIndex, k: int) -> Path:
+        own = self.labels[0, index.kept], self.votes[0, index.kept], self.present.shape[1]
+        return NeighbourRule(index.metric, index.factor, index.references().copy(), *own, k)
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourValues:
+    """The training rows' numbers under each labelling, and their weights."""
+
+    values: np.ndarray  # (labelling, row)
+    weights: np.ndarray
+
+    def shares(self, neighbours: np.ndarray, ks: np.ndarray, labellings: slice) -> np.ndarray:
+        """The means of the first k: (labelling, k, row, 1)."""
+        weights, last = self.weights[neighbours.T], np.minimum(ks, neighbours.shape[1]) - 1
+        sums = np.cumsum(self.values[labellings][:, neighbours.T] * weights, axis=1)
+        return (sums[:, last] / weights.cumsum(axis=0)[last])[..., None]
+
+    def rule(self, index: NeighbourIndex, k: int) -> Path:
+        return NeighbourMeans(index.metric, index.factor, index.references().copy(), self.values[0], self.weights, k)
+
 
 @dataclass(frozen=True, eq=False)
 class NeighbourQuery:
@@ -71,7 +92,7 @@ class NeighbourQuery:
     settings: list[int]
     ks: np.ndarray
     indexes: list[NeighbourIndex]
-    neighbour_labels: NeighbourLabels
+    neighbour_labels: NeighbourLabels | NeighbourValues
 
     def shares(self, test: Rows) -> np.ndarray:
         k, first = int(self.ks.max()), self.indexes[0]
@@ -89,7 +110,7 @@ class NeighbourQuery:
 
 @dataclass(frozen=True, eq=False)
 class NeighbourPath(Path):
-    """Scores are shares of the vote: a class's odds are taken to grow exponentially with its share."""
+    """For classes, scores are shares of the vote: a class's odds are taken to grow exponentially with its share."""
 
     queries: list[NeighbourQuery]
 
@@ -97,33 +118,43 @@ class NeighbourPath(Path):
         order = np.argsort(np.concatenate([query.settings for query in self.queries]))
         return np.concatenate([query.shares(test) for query in self.queries], axis=1)[:, order]
 
-    def rule(self) -> "NeighbourRule":
+    def rule(self) -> Path:
         query = self.queries[0]
-        index, labelled = query.indexes[0], query.neighbour_labels
-        return NeighbourRule(
-            index.metric,
-            index.factor,
-            index.references().copy(),
-            labelled.labels[0, index.kept],
-            labelled.votes[0, index.kept],
-            labelled.present.shape[1],
-            int(min(query.ks[0], len(index.kept))),
-        )
+        return query.neighbour_labels.rule(query.indexes[0], int(min(query.ks[0], len(query.indexes[0].kept))))
+
+
+@dataclass(frozen=True, eq=False)
+class _References(Path, Memo):
+    metric: Any
+    factor: np.ndarray | None
+    references: np.ndarray  # already stretched
+
+    def nearest(self, test: Rows, k: int) -> np.ndarray:
+        finder = self.once("finder", lambda: self.metric.finder(self.references))
+        return finder(stretched(test.X, self.factor), k)
 
 
 @stored("neighbours")
 @dataclass(frozen=True, eq=False)
-class NeighbourRule(Path, Memo):
-    metric: Any
-    factor: np.ndarray | None
-    references: np.ndarray  # already stretched
+class NeighbourRule(_References):
     labels: np.ndarray  # (reference,)
     votes: np.ndarray  # (reference,)
     n_classes: int
     k: int
 
     def scores(self, test: Rows) -> np.ndarray:
-        finder = self.once("finder", lambda: self.metric.finder(self.references))
         present = np.bincount(self.labels, minlength=self.n_classes) > 0
-        neighbours = finder(stretched(test.X, self.factor), self.k)
+        neighbours = self.nearest(test, self.k)
         return vote_shares(neighbours, np.array([self.k]), self.labels[None], self.votes[None], present[None])
+
+
+@stored("neighbour-means")
+@dataclass(frozen=True, eq=False)
+class NeighbourMeans(_References):
+    values: np.ndarray  # (reference,)
+    weights: np.ndarray  # (reference,)
+    k: int
+
+    def scores(self, test: Rows) -> np.ndarray:
+        labelled = NeighbourValues(self.values[None], self.weights)
+        return labelled.shares(self.nearest(test, self.k), np.array([self.k]), slice(None))

@@ -8,10 +8,10 @@ from numbers import Integral, Real
 import numpy as np
 
 from unfool.errors import InputError, listing
-from unfool.fitting.estimator import PathClassifier, Setting
+from unfool.fitting.estimator import PathModel, Setting
 
 
-def completed(model: PathClassifier, settings: Sequence[Setting], varying: Sequence[str] = ()) -> list[Setting]:
+def completed(model: PathModel, settings: Sequence[Setting], varying: Sequence[str] = ()) -> list[Setting]:
     """Each setting, with the model's own values for the parameters that it leaves out.
 
     If `varying` names any parameters, settings may change only those.

@@ -12,7 +12,7 @@ from unfool.stored import stored
 
 class Path:
     def scores(self, test: Rows) -> np.ndarray:
-        """(labelling, setting, row, class): log probabilities, up to a shift and a positive factor."""
+        """(labelling, setting, row, output): a number, or classes' log probabilities up to a shift and a factor."""
         raise NotImplementedError
 
     def predict(self, test: Rows) -> np.ndarray:

@@ -49,7 +49,7 @@ def _telling_axes(train: FoldData, labelling: np.ndarray, scale: bool, most: int
         axes = np.eye(n_axes)
     else:
         n_leading = most - n_contrasts
-        missed = members @ basis.cell_sums[:, n_leading:] / np.sqrt(members @ train.cell_weights)[:, None]
+        missed = basis.covariances(train, members)[:, n_leading:] / np.sqrt(members @ train.cell_weights)[:, None]
         axes = np.eye(most, n_axes)
         axes[n_leading:, n_leading:] = np.linalg.svd(missed, full_matrices=False)[2][:n_contrasts]
     axes = basis.frame.in_features(axes)

@@ -8,6 +8,7 @@ from unfool.errors import InputError, listing
 KINDS = ("table", "spectra", "signal", "rr", "peaks")
 BEAT_KINDS = ("rr", "peaks")
 LAYOUTS = ("wide", "long")
+OUTCOMES = ("class", "number")
 
 Column = str | int
 Columns = Column | Sequence[Column] | None
@@ -23,6 +24,7 @@ class Options:
     recording: Column | None = None
     ignore: Columns = ()
     confound: Columns = ()
+    outcome: str | None = None
     kind: str | None = None
     rate: float | None = None
     window: float | None = None
@@ -37,8 +39,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.subject is not None and self.independent:
             raise InputError("--subject and --independent contradict each other. Give one of them.")
-        for name, value, known in (("kind", self.kind, KINDS), ("layout", self.layout, LAYOUTS)):
-            if value is not None and value not in known:
+        for name, known in (("kind", KINDS), ("layout", LAYOUTS), ("outcome", OUTCOMES)):
+            if (value := getattr(self, name)) is not None and value not in known:
                 raise InputError(f"The {name} {value!r} is unknown. Use one of {listing(known)}.")
         for name, number in (("rate", self.rate), ("window", self.window)):
             if number is not None and not 0 < number < float("inf"):

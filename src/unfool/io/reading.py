@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.data.dataset import Dataset, Measurements
+from unfool.data.labels import MOST_CLASSES, guess_outcome
 from unfool.data.notes import ColumnsLeftOut
 from unfool.data.spelling import namesakes, one_spelling, plain_spelling
 from unfool.errors import InputError, listing
@@ -21,6 +22,7 @@ from unfool.io.opening import lay_out, open_source
 from unfool.io.options import Column, Columns, Options
 from unfool.io.roles import Roles, ask_for_label, ask_for_subject, assign
 from unfool.io.table import Table
+from unfool.io.text import cells
 
 UNLABELLED = "unlabelled"
 
@@ -42,6 +44,7 @@ def read(
     recording: Column | None = None,
     ignore: Columns = (),
     confound: Columns = (),
+    outcome: str | None = None,
     kind: str | None = None,
     rate: float | None = None,
     window: float | None = None,
@@ -66,6 +69,8 @@ def read(
         States that every row has its own subject.
     ignore, confound : column or list of columns
         Kept out of the features. Like all such columns, they end up in `data.meta`.
+    outcome : {"class", "number"}, optional
+        What the label is, where its values do not settle that.
     kind : {"table", "spectra", "signal", "rr", "peaks"}, optional
         What a row is.
     rate : float, optional
@@ -147,12 +152,9 @@ def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
     labels = of_rows(roles.label, "label") if laid.labels is None else laid.labels
     if labels is None:
         labels = np.full(len(laid.rows), UNLABELLED, dtype=object)
-    classes = pd.Series(sorted(table.distinct(roles.label) if roles.label else set(labels)))
-    if not all(unicodedata.is_normalized("NFC", name) for name in classes):  # The same letters, encoded otherwise.
-        labels = pd.Series(labels).str.normalize("NFC").to_numpy(dtype=object)
-        classes = classes.str.normalize("NFC").drop_duplicates()
-    if len(alike := classes[classes.map(plain_spelling).duplicated(keep=False)]):
-        table.notes.append(f"These labels differ only in letter case or spaces, and were kept apart: {listing(alike)}.")
+    subjects = of_rows(roles.subject, "subject")
+    values = _numbers(table, roles.label, laid.lines, subjects, options.outcome) if roles.label else None
+    labels = _classes(labels, table, roles) if values is None else values
     if roles.subject and (families := namesakes(one_spelling(table.distinct(roles.subject))[0])):
         table.notes.append(
             f"These count as different subjects, but may be the same: {listing(map(' and '.join, families), 3)}. "
@@ -162,13 +164,50 @@ def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
     return Dataset(
         rows.X,
         labels,
-        subjects=of_rows(roles.subject, "subject"),
+        subjects=subjects,
+        outcome="number" if values is not None else options.outcome or "class",
         recordings=of_rows(roles.recording, "recording") if laid.recordings is None else laid.recordings,
         ignored=ignored,
         chosen=tuple(rows.columns) if options.channels and rows.kind == "table" else (),
         notes=(*rows.notes, *[ColumnsLeftOut(f"Not a feature, as asked: {listing(ignored)}.")] * bool(ignored)),
         **{name: getattr(rows, name) for name in ("kind", "rate", "columns", "meta")},
     )
+
+
+def _numbers(
+    table: Table, name: str, lines: np.ndarray | None, subjects: np.ndarray | None, outcome: str | None
+) -> np.ndarray | None:
+    """The labels, if they are a number. A slip or a gap among many numbers does not make them classes."""
+    if outcome == "class" or (not outcome and len(table.distinct(name)) <= MOST_CLASSES // 2):
+        return None
+    lines = np.arange(len(table)) if lines is None else lines
+    values = cells.parse(table.column(name), table.decimal)[0][lines]
+    known = np.isfinite(values)
+    if not outcome:
+        if known.mean() < 0.5:
+            return None
+        owners = np.arange(len(values)) if subjects is None else subjects
+        if guess_outcome(values[known], owners[known], names.words(name)) == "class":
+            if len(np.unique(values[known])) > MOST_CLASSES:
+                table.notes.append(f"The values of {name!r} were taken as class codes. Else give --outcome number.")
+            return None
+    if not known.all():
+        line = int(lines[known.argmin()])
+        raise InputError(
+            f"{table.place(line, name)} holds {table.text(name)[line][:40]!r}, and the label must be a number. "
+            "Correct it, delete the row, or give --outcome class."
+        )
+    return values
+
+
+def _classes(labels: np.ndarray, table: Table, roles: Roles) -> np.ndarray:
+    classes = pd.Series(sorted(table.distinct(roles.label) if roles.label else set(labels)))
+    if not all(unicodedata.is_normalized("NFC", name) for name in classes):  # The same letters, encoded otherwise.
+        labels = pd.Series(labels).str.normalize("NFC").to_numpy(dtype=object)
+        classes = classes.str.normalize("NFC").drop_duplicates()
+    if len(alike := classes[classes.map(plain_spelling).duplicated(keep=False)]):
+        table.notes.append(f"These labels differ only in letter case or spaces, and were kept apart: {listing(alike)}.")
+    return labels
 
 
 def _described(laid: Laid, table: Table, options: Options) -> Measurements:

@@ -1,6 +1,8 @@
 from .catalogue import Search as Search
 from .forest import Forest as Forest
+from .forest import ForestRegressor as ForestRegressor
 from .kernel_ridge import KernelRidge as KernelRidge
+from .kernel_ridge import KernelRidgeRegressor as KernelRidgeRegressor
 from .latent import CPPLSLDA as CPPLSLDA
 from .latent import PCRLDA as PCRLDA
 from .latent import PLSLDA as PLSLDA
@@ -10,6 +12,7 @@ from .linear import Ridge as Ridge
 from .mixture import MixtureClassifier as MixtureClassifier
 from .naive_bayes import NaiveBayes as NaiveBayes
 from .neighbours import KNN as KNN
+from .neighbours import KNNRegressor as KNNRegressor
 from .network import EvidenceMLP as EvidenceMLP
 from .plsda import PLSDA as PLSDA
 from .polynomial import Polynomial as Polynomial
@@ -17,8 +20,14 @@ from .projections import CPPLS as CPPLS
 from .projections import PCR as PCR
 from .projections import PLS as PLS
 from .quadratic import QDA as QDA
+from .regression import CPPLSRegressor as CPPLSRegressor
+from .regression import PCRRegressor as PCRRegressor
+from .regression import PLSRegressor as PLSRegressor
+from .regression import RidgeRegressor as RidgeRegressor
 from .rocket import MiniRocketClassifier as MiniRocketClassifier
+from .rocket import MiniRocketRegressor as MiniRocketRegressor
 from .rocket import RocketClassifier as RocketClassifier
+from .rocket import RocketRegressor as RocketRegressor
 from .simca import SIMCA as SIMCA
 from .subsets import SubsetSearch as SubsetSearch
 from .svm import SVM as SVM

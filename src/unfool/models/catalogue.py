@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 from unfool.fitting.estimator import Search, Shape
 
-MODELS = {
+_CLASSIFIERS = {
     "constant": "linear:constant_search",
     "lda": "linear:lda_search",
     "ridge": "linear:ridge_search",
@@ -29,9 +29,18 @@ MODELS = {
     "minirocket": "rocket:minirocket_search",
     "rocket": "rocket:rocket_search",
 }
+_REGRESSORS = {
+    "constant": "regression:mean_search",
+    **{name: f"regression:{name}_search" for name in ("ridge", "pls", "pcr", "cppls")},
+    **{
+        name: _CLASSIFIERS[name]
+        for name in ("kernel-ridge", "forest", "knn", "dtw", "erp", "tquest", "minirocket", "rocket")
+    },
+}
+MODELS = {"class": _CLASSIFIERS, "number": _REGRESSORS}
 # These take each row as a series, whatever features the others get.
 SERIES_MODELS = ("dtw", "erp", "tquest", "minirocket", "rocket")
 
 
 def named_search(name: str, shape: Shape) -> Search:
-    return resolve_name(f"unfool.models.{MODELS[name]}")(shape)
+    return resolve_name(f"unfool.models.{(_REGRESSORS if shape.of_number else _CLASSIFIERS)[name]}")(shape)

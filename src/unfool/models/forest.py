@@ -1,5 +1,6 @@
 """Forests of extremely randomised trees, or of Breiman's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -7,10 +8,10 @@ import numpy as np
 
 from unfool.core.learners import trees
 from unfool.core.linear.discriminant import ABSENT
-from unfool.fitting.estimator import Search, Setting, Shape
+from unfool.fitting.estimator import PathRegressor, Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
-from unfool.fitting.looped import LoopedClassifier, prior_weights
-from unfool.fitting.parameters import one_of, whole
+from unfool.fitting.looped import LoopedClassifier, Rules, merged, prior_weights
+from unfool.fitting.parameters import completed, one_of, whole
 from unfool.fitting.path import Path
 from unfool.fitting.pieces import piecewise
 from unfool.stored import stored
@@ -34,9 +35,22 @@ class ForestRule(Path):
         say = asked * (1 + 1e-7 / np.sqrt(np.arange(self.n_trees) + 1))[:, None]
         return trees.votes(X, self.feature, self.threshold, self.child, self.shares, say)
 
+    def all_votes(self, test: Rows) -> np.ndarray:
+        return piecewise(lambda rows: self.votes(rows.X, np.ones((self.n_trees, len(rows)))), test, self.n_trees)
+
     def scores(self, test: Rows) -> np.ndarray:
-        votes = piecewise(lambda rows: self.votes(rows.X, np.ones((self.n_trees, len(rows)))), test, self.n_trees)
-        return np.where(self.present, np.log(votes + 0.5), ABSENT)[None, None]
+        return np.where(self.present, np.log(self.all_votes(test) + 0.5), ABSENT)[None, None]
+
+
+@stored("forest-means")
+@dataclass(frozen=True, eq=False)
+class ForestMeans(Path):
+    forest: ForestRule
+    ends: np.ndarray  # the two numbers that its classes stand for
+
+    def scores(self, test: Rows) -> np.ndarray:
+        votes = self.forest.all_votes(test)
+        return (votes @ self.ends / votes.sum(axis=1))[None, None, :, None]
 
 
 class Forest(LoopedClassifier):
@@ -104,6 +118,61 @@ class Forest(LoopedClassifier):
         return _grown(train, labelling, setting)[0]
 
 
+class ForestRegressor(PathRegressor):
+    """Extremely randomised regression trees.
+
+    Parameters
+    ----------
+    n_trees, min_split, max_rows, random_state
+        As for `Forest`.
+    n_tried : int, optional
+        The features that each split tries; by default a third, and at most twice the root of their number.
+    """
+
+    batched = False
+
+    def __init__(
+        self,
+        n_trees: int = 100,
+        n_tried: int | None = None,
+        min_split: int = 5,
+        max_rows: int | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_trees = n_trees
+        self.n_tried = n_tried
+        self.min_split = min_split
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> Rules:
+        settings = completed(self, settings)
+        return Rules([[_grown_to_values(train, y, one) for one in settings] for y in train.labels(labellings)])
+
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[FoldData, np.ndarray]:
+        train, labellings = super()._training(X, y, sample_weight)
+        return merged(train), labellings
+
+
+def _grown_to_values(train: FoldData, y: np.ndarray, setting: Setting) -> ForestMeans:
+    """Each row enters twice, as a low and a high class, weighted by its value. Gini impurity is then the variance."""
+    rng, reach = np.random.default_rng(setting["random_state"]), np.ptp(y) or 1.0
+    high = (y - y.min() + reach) / (3 * reach)
+    weights = _tree_weights(train.weights, {**setting, "bootstrap": False}, rng)
+    usual = min(-(-train.n_features // 3), round(2 * train.n_features**0.5))
+    nodes = trees.grow(
+        train.once("columns twice", lambda: np.array(np.tile(train.X.T, 2), dtype=float, order="C")),
+        np.repeat([0, 1], len(y)),
+        np.hstack([weights * (1 - high), weights * high]),
+        2,
+        usual if setting["n_tried"] is None else whole(setting, "n_tried"),
+        2 * whole(setting, "min_split", 2),
+        False,
+        int(rng.integers(1 << 62)),
+    )
+    return ForestMeans(ForestRule(len(weights), *nodes, np.ones(2, dtype=bool)), y.min() + reach * np.array([-1, 2]))
+
+
 def _grown(train: FoldData, labelling: np.ndarray, setting: Setting) -> tuple[Any, np.ndarray]:
     """The forest, and its (tree, row) weights."""
     rng, n_classes = np.random.default_rng(setting["random_state"]), len(train.classes)
@@ -138,4 +207,4 @@ def _tree_weights(weights: np.ndarray, setting: Setting, rng: np.random.Generato
 
 
 def forest_search(shape: Shape) -> Search:
-    return Search(Forest(max_rows=10_000))
+    return Search(ForestRegressor(max_rows=1_500) if shape.of_number else Forest(max_rows=10_000))

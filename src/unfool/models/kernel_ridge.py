@@ -1,14 +1,15 @@
-"""Ridge regression on class indicators with a Gaussian kernel, for many labellings at once."""
+"""Ridge regression with a Gaussian kernel, on class indicators or a number, for many labellings at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from unfool.core.linear.discriminant import ABSENT, best_classes
-from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.fitting.estimator import PathClassifier, PathRegressor, Search, Setting, Shape, class_priors
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.kernels import Support, support
 from unfool.fitting.looped import sampled
@@ -23,8 +24,8 @@ from unfool.stored import stored
 class KernelPath(Path):
     support: Support
     gammas: tuple[float, ...]  # per setting
-    coef: np.ndarray  # (setting, labelling, class, point)
-    intercept: np.ndarray  # (labelling, setting, class)
+    coef: np.ndarray  # (setting, labelling, output, point)
+    intercept: np.ndarray  # (labelling, setting, output)
 
     def scores(self, test: Rows) -> np.ndarray:
         return self._sums(test).mT + self.intercept[:, :, None]
@@ -95,25 +96,52 @@ class KernelRidge(PathClassifier):
         self.priors = priors
 
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> KernelPath:
-        settings, most = completed(self, settings, ("penalty", "gamma")), whole(vars(self), "max_points")
-        points = train.once(("points", self.scale, most), partial(_points, train, self.scale, most))
         members = train.membership(labellings)
         sizes = members @ train.cell_weights
         priors = class_priors(sizes, self.priors)
         # As in `core.linear.discriminant.ridge`, the priors take the place of the class shares.
         shares = members * (priors / np.where(sizes > 0, sizes, 1))[..., None]
         centre = shares.sum(axis=1)
-        targets = ((shares - priors[..., None] * centre[:, None]) * train.weights.sum()).reshape(-1, len(train.cells))
-        gammas = tuple(positive(setting, "gamma") for setting in settings)
-        coef = np.empty((len(settings), *sizes.shape, len(points[1])))
-        intercept = np.empty((len(labellings), len(settings), len(train.classes)))
-        for number, (setting, gamma) in enumerate(zip(settings, gammas, strict=True)):
-            system = train.once((points[0], gamma), partial(_system, train, *points, gamma))
-            alpha = positive(setting, "penalty") * system.energy / train.weights.sum()
-            coef[number] = _solve(system, alpha, targets, train.cell).reshape(coef.shape[1:])
-            at_centre = (coef[number] @ (centre @ system.sums)[..., None])[..., 0]
-            intercept[:, number] = np.where(sizes > 0, priors - at_centre, ABSENT)
-        return KernelPath(points[0], gammas, coef, intercept)
+        targets = (shares - priors[..., None] * centre[:, None]) * train.weights.sum()
+        return _kernel_path(self, train, targets, centre, np.where(sizes > 0, priors, ABSENT), settings)
+
+
+class KernelRidgeRegressor(PathRegressor):
+    """Ridge regression with the kernel exp(-gamma distance² / total variance).
+
+    Parameters
+    ----------
+    penalty, gamma, scale, max_points
+        As for `KernelRidge`.
+    """
+
+    def __init__(self, penalty: float = 1.0, gamma: float = 0.5, scale: bool = True, max_points: int = 2000) -> None:
+        self.penalty = penalty
+        self.gamma = gamma
+        self.scale = scale
+        self.max_points = max_points
+
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> KernelPath:
+        means, centred = train.centred(labellings)
+        return _kernel_path(
+            self, train, centred, np.full((1, len(train.cells)), 1 / train.weights.sum()), means, settings
+        )
+
+
+def _kernel_path(
+    model: Any, train: FoldData, targets: np.ndarray, centre: np.ndarray, base: np.ndarray, settings: Sequence[Setting]
+) -> KernelPath:
+    """Fits centred (labelling, output, cell) targets. At the mean of the rows by weights `centre`, it gives `base`."""
+    settings, most = completed(model, settings, ("penalty", "gamma")), whole(vars(model), "max_points")
+    points = train.once(("points", model.scale, most), partial(_points, train, model.scale, most))
+    gammas = tuple(positive(setting, "gamma") for setting in settings)
+    coef, intercepts = np.empty((len(settings), *base.shape, len(points[1]))), []
+    for number, (setting, gamma) in enumerate(zip(settings, gammas, strict=True)):
+        system = train.once((points[0], gamma), partial(_system, train, *points, gamma))
+        alpha = positive(setting, "penalty") * system.energy / train.weights.sum()
+        coef[number] = _solve(system, alpha, targets.reshape(base.size, -1), train.cell).reshape(coef.shape[1:])
+        intercepts.append(base - (coef[number] @ (centre @ system.sums)[..., None])[..., 0])
+    return KernelPath(points[0], gammas, coef, np.stack(intercepts, axis=1))
 
 
 def _points(train: FoldData, scale: bool, most: int) -> tuple[Support, np.ndarray]:
@@ -156,5 +184,6 @@ def _solve(system: _System, alpha: float, targets: np.ndarray, cell: np.ndarray)
 def kernel_ridge_search(shape: Shape) -> Search:
     pairs = [(1.0, 0.5), (0.1, 0.5), (10.0, 0.5), (1.0, 0.1), (0.1, 0.1), (0.003, 0.1), (1.0, 2.0), (0.1, 2.0)]
     # Each fold holds (row, point) matrices.
-    model = KernelRidge(max_points=int(np.clip(1e7 / shape.n_rows, 100, 600)))
+    kind = KernelRidgeRegressor if shape.of_number else KernelRidge
+    model = kind(max_points=int(np.clip(1e7 / shape.n_rows, 100, 600)))
     return Search(model, [{"penalty": penalty, "gamma": gamma} for penalty, gamma in pairs])

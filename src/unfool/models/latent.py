@@ -8,7 +8,7 @@ import numpy as np
 
 from unfool.core.linear.discriminant import best_classes, nested_lda
 from unfool.core.linear.latent import Components
-from unfool.fitting.basis import Frame, principal_basis
+from unfool.fitting.basis import Frame
 from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.parameters import completed
@@ -71,26 +71,11 @@ class LatentLDA(PathClassifier, Projection):
         self.classes_, self.rule_ = train.classes, path.rule()
         return self
 
-    @property
-    def vip_(self) -> np.ndarray:
-        """Each variable's importance in the projection (Chong & Jun 2005, Chemom. Intell. Lab. Syst. 78:103).
-
-        It is the root mean square of its weights, each component counting by the responses' variance that it
-        explains. The squares average 1, so above 1 is more than a fair share.
-        """
-        lengths = np.sum(self.x_loadings_**2, axis=1)
-        shares = np.sum(self.y_loadings_**2, axis=1) * self.explained_variance_ratio_ / np.where(lengths, lengths, 1)
-        return np.sqrt(len(self.mean_) * shares @ self.weights_**2 / (shares.sum() or 1))
-
     def _discriminate(
         self, train: FoldData, members: np.ndarray, counts: list[int], frame: Frame, found: Components
     ) -> LatentPath:
-        if frame.rotation is None:
-            cell_sums = train.cell_sums(frame.standardise(train.X))
-        else:
-            cell_sums = principal_basis(train, self.scale).cell_sums
         sizes = members @ train.cell_weights
-        sums = members @ cell_sums @ found.directions.mT
+        sums = self._covariances(train, members, frame) @ found.directions.mT
         whiten, centres, offsets = nested_lda(sums, sizes, class_priors(sizes, self.priors))
         last = np.minimum(counts, centres.shape[1]) - 1
         return LatentPath(frame, whiten @ found.directions, centres, offsets, last, found)

@@ -8,8 +8,8 @@ import numpy as np
 
 from unfool.core.linear.discriminant import log_priors, ridge, shrinkage_lda
 from unfool.errors import InputError
-from unfool.fitting.basis import principal_basis
-from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.fitting.basis import Basis, principal_basis
+from unfool.fitting.estimator import PathClassifier, PathModel, Search, Setting, Shape, class_priors
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.parameters import completed
 from unfool.fitting.path import LinearPath, Path
@@ -49,7 +49,7 @@ class LDA(PathClassifier):
         if not np.all((shrinkages >= 0) & (shrinkages <= 1)):
             raise InputError(f"shrinkage must lie between 0 and 1, not {shrinkages.tolist()}.")
         basis, members = principal_basis(train, self.scale), train.membership(labellings)
-        sums, sizes = members @ basis.cell_sums, members @ train.cell_weights
+        sums, sizes = basis.covariances(train, members), members @ train.cell_weights
         priors = class_priors(sizes, self.priors)
         return LinearPath(basis.frame, *shrinkage_lda(basis.energy, sums, sizes, priors, shrinkages, train.n_features))
 
@@ -80,22 +80,31 @@ class Ridge(PathClassifier):
         self.priors = priors
 
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> LinearPath:
-        penalties = np.array(self.values("penalty", completed(self, settings, ["penalty"])), dtype=float)
-        if not np.all(penalties >= 0):
-            raise InputError(f"penalty must not be negative, but is {penalties.tolist()}.")
-        basis, members = principal_basis(train, self.scale), train.membership(labellings)
-        sums, sizes = members @ basis.cell_sums, members @ train.cell_weights
-        alphas = penalties * basis.energy.sum() / train.n_features
-        return LinearPath(basis.frame, *ridge(basis.energy, sums, sizes, class_priors(sizes, self.priors), alphas))
+        basis = principal_basis(train, self.scale)
+        alphas = ridge_penalties(self, settings) * basis.energy.sum() / train.n_features
+        return ridge_scores(basis, train, labellings, alphas, self.priors)
 
 
-@stored("constant")
+def ridge_penalties(model: PathModel, settings: Sequence[Setting]) -> np.ndarray:
+    penalties = np.array(model.values("penalty", completed(model, settings, ["penalty"])), dtype=float)
+    if not np.all(penalties >= 0):
+        raise InputError(f"penalty must not be negative, but is {penalties.tolist()}.")
+    return penalties
+
+
+def ridge_scores(basis: Basis, train: FoldData, labellings: np.ndarray, alphas: np.ndarray, priors: str) -> LinearPath:
+    members = train.membership(labellings)
+    sums, sizes = basis.covariances(train, members), members @ train.cell_weights
+    return LinearPath(basis.frame, *ridge(basis.energy, sums, sizes, class_priors(sizes, priors), alphas))
+
+
+@stored("constant", fixed="log_priors")
 @dataclass(frozen=True, eq=False)
 class ConstantPath(Path):
-    log_priors: np.ndarray  # (labelling, setting, class)
+    fixed: np.ndarray  # (labelling, setting, output)
 
     def scores(self, test: Rows) -> np.ndarray:
-        return np.repeat(self.log_priors[:, :, None], len(test), axis=2)
+        return np.repeat(self.fixed[:, :, None], len(test), axis=2)
 
 
 class Constant(PathClassifier):

@@ -15,9 +15,15 @@ from unfool.distances.series import as_series, as_table, longest
 from unfool.distances.vectors import covariance_of, weight_factors, whitening
 from unfool.errors import InputError
 from unfool.fitting.basis import standard_frame
-from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.fitting.estimator import PathClassifier, PathModel, PathRegressor, Search, Setting, Shape, class_priors
 from unfool.fitting.fold_data import FoldData
-from unfool.fitting.neighbour_index import NeighbourIndex, NeighbourLabels, NeighbourPath, NeighbourQuery
+from unfool.fitting.neighbour_index import (
+    NeighbourIndex,
+    NeighbourLabels,
+    NeighbourPath,
+    NeighbourQuery,
+    NeighbourValues,
+)
 from unfool.fitting.parameters import completed
 
 _METRIC_OPTIONS = ("p", "radius", "percent", "gap", "threshold", "interpolate", "normalise", "shrinkage")
@@ -28,7 +34,62 @@ _MOST_LEARNING = 5e7
 _MANY_SERIES = 2000
 
 
-class KNN(PathClassifier):
+class _Neighbours(PathModel):
+    # Votes are weighted, but a large cell is still more likely to hold the nearest row.
+    weighted = False
+
+    @property
+    def takes(self) -> str:  # type: ignore[override]
+        return "series" if self._options["metric"] in SERIES_METRICS else "table"
+
+    @property
+    def batched(self) -> bool:  # type: ignore[override]
+        return not _shaped_by_labels(SimpleNamespace(**self._options))
+
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> NeighbourPath:
+        ks = self.values("n_neighbors", completed(self, settings))
+        if not all(isinstance(k, Integral) and int(k) >= 1 for k in ks):
+            raise InputError(f"n_neighbors must be a whole number, 1 or more, but is {ks}.")
+        alike: dict[tuple[Any, ...], list[int]] = {}
+        for number, setting in enumerate(settings):
+            key = tuple((name, _hashable(value)) for name, value in setting.items() if name != "n_neighbors")
+            alike.setdefault(key, []).append(number)
+        queries, by_priors = [], {}
+        for numbers in alike.values():
+            options = SimpleNamespace(**self._options | dict(settings[numbers[0]]))
+            if options.priors not in by_priors:
+                by_priors[options.priors] = self._labelled(train, labellings, options.priors)
+            labelled = by_priors[options.priors]
+            queries.append(
+                NeighbourQuery(
+                    numbers, np.array([ks[i] for i in numbers]), _indexes(train, labelled, options), labelled
+                )
+            )
+        return NeighbourPath(queries)
+
+    def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
+        if self.takes == "series":
+            X = as_series(X)
+        else:
+            if getattr(X, "ndim", 0) == 3 or (isinstance(X, list) and X and isinstance(X[0], np.ndarray)):
+                X = as_table(as_series(X))
+            X = validate_data(self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False)
+            as_series(X)  # it names the place of a missing value
+        if isinstance(y, str):
+            return X
+        y = validate_data(KNN(), y=y)  # on this estimator, a call without X would forget the columns' names
+        check_consistent_length(X, y)
+        return X, y
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        return {"within": False, "edit": False, "feature_weights": None, "priors": None} | vars(self)
+
+    def _labelled(self, train: FoldData, labellings: np.ndarray, priors: Any) -> Any:
+        raise NotImplementedError
+
+
+class KNN(_Neighbours, PathClassifier):
     """The nearest training rows vote. Of classes that tie, the one with the nearest row wins.
 
     Parameters
@@ -61,9 +122,6 @@ class KNN(PathClassifier):
     >>> model.predict([[0, 0, 0, 3, 0]]).tolist()
     ['peak']
     """
-
-    # Votes are weighted, but a large cell is still more likely to hold the nearest row.
-    weighted = False
 
     def __init__(
         self,
@@ -100,35 +158,6 @@ class KNN(PathClassifier):
         self.edit = edit
         self.priors = priors
 
-    @property
-    def takes(self) -> str:  # type: ignore[override]
-        return "series" if self.metric in SERIES_METRICS else "table"
-
-    @property
-    def batched(self) -> bool:  # type: ignore[override]
-        return not _shaped_by_labels(self)
-
-    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> NeighbourPath:
-        ks = self.values("n_neighbors", completed(self, settings))
-        if not all(isinstance(k, Integral) and int(k) >= 1 for k in ks):
-            raise InputError(f"n_neighbors must be a whole number, 1 or more, but is {ks}.")
-        alike: dict[tuple[Any, ...], list[int]] = {}
-        for number, setting in enumerate(settings):
-            key = tuple((name, _hashable(value)) for name, value in setting.items() if name != "n_neighbors")
-            alike.setdefault(key, []).append(number)
-        queries, by_priors = [], {}
-        for numbers in alike.values():
-            options = SimpleNamespace(**vars(self) | dict(settings[numbers[0]]))
-            if options.priors not in by_priors:
-                by_priors[options.priors] = _neighbour_labels(train, labellings, options.priors)
-            labelled = by_priors[options.priors]
-            queries.append(
-                NeighbourQuery(
-                    numbers, np.array([ks[i] for i in numbers]), _indexes(train, labelled, options), labelled
-                )
-            )
-        return NeighbourPath(queries)
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         train, labellings = self._training(X, y, sample_weight)
         priors = "proportional" if self.priors == "auto" else self.priors
@@ -140,19 +169,52 @@ class KNN(PathClassifier):
         shares = np.maximum(self._scores(X), 0)
         return shares / shares.sum(axis=1, keepdims=True)
 
-    def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
-        if self.takes == "series":
-            X = as_series(X)
-        else:
-            if getattr(X, "ndim", 0) == 3 or (isinstance(X, list) and X and isinstance(X[0], np.ndarray)):
-                X = as_table(as_series(X))
-            X = validate_data(self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False)
-            as_series(X)  # it names the place of a missing value
-        if isinstance(y, str):
-            return X
-        y = validate_data(KNN(), y=y)  # on this estimator, a call without X would forget the columns' names
-        check_consistent_length(X, y)
-        return X, y
+    def _labelled(self, train: FoldData, labellings: np.ndarray, priors: str) -> NeighbourLabels:
+        sizes = train.membership(labellings) @ train.cell_weights
+        wanted = class_priors(sizes, "uniform" if priors == "auto" else priors)
+        worth = np.divide(wanted, sizes, out=np.zeros_like(sizes), where=sizes > 0)
+        labels = np.ascontiguousarray(train.labels(labellings), dtype=np.intp)
+        return NeighbourLabels(labels, np.take_along_axis(worth, labels, axis=1) * train.weights, sizes > 0)
+
+
+class KNNRegressor(_Neighbours, PathRegressor):
+    """The weighted mean of the nearest training rows.
+
+    Parameters
+    ----------
+    n_neighbors, metric, p, radius, percent, gap, threshold, interpolate, normalise, shrinkage, scale
+        As for `KNN`.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        metric: str = "euclidean",
+        *,
+        p: float = 2.0,
+        radius: int | None = None,
+        percent: float | None = None,
+        gap: float = 0.0,
+        threshold: float = 0.0,
+        interpolate: bool = False,
+        normalise: bool = False,
+        shrinkage: float = 0.0,
+        scale: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.p = p
+        self.radius = radius
+        self.percent = percent
+        self.gap = gap
+        self.threshold = threshold
+        self.interpolate = interpolate
+        self.normalise = normalise
+        self.shrinkage = shrinkage
+        self.scale = scale
+
+    def _labelled(self, train: FoldData, labellings: np.ndarray, priors: None) -> NeighbourValues:
+        return NeighbourValues(train.labels(labellings), train.weights)
 
 
 def _hashable(value: Any) -> Any:
@@ -161,14 +223,6 @@ def _hashable(value: Any) -> Any:
 
 def _shaped_by_labels(options: Any) -> bool:
     return bool(options.edit or options.within or isinstance(options.feature_weights, str))
-
-
-def _neighbour_labels(train: FoldData, labellings: np.ndarray, priors: str) -> NeighbourLabels:
-    sizes = train.membership(labellings) @ train.cell_weights
-    wanted = class_priors(sizes, "uniform" if priors == "auto" else priors)
-    worth = np.divide(wanted, sizes, out=np.zeros_like(sizes), where=sizes > 0)
-    labels = np.ascontiguousarray(train.labels(labellings), dtype=np.intp)
-    return NeighbourLabels(labels, np.take_along_axis(worth, labels, axis=1) * train.weights, sizes > 0)
 
 
 def _indexes(train: FoldData, labelled: NeighbourLabels, options: Any) -> list[NeighbourIndex]:
@@ -238,13 +292,17 @@ def _counts(shape: Shape, counts: Sequence[int]) -> list[int]:
 
 
 def knn_search(shape: Shape) -> Search:
+    counts = {"n_neighbors": _counts(shape, (5, 9, 3, 15, 1, 25, 45))}
+    if shape.of_number:
+        return Search(KNNRegressor(scale=True), counts)
     learn = shape.n_features > 1 and shape.n_rows**2 * (shape.n_features + 20) <= _MOST_LEARNING
     weights = {"feature_weights": [None, "learned"]} if learn else {}
-    return Search(KNN(scale=True), weights | {"n_neighbors": _counts(shape, (5, 9, 3, 15, 1, 25, 45))})
+    return Search(KNN(scale=True), weights | counts)
 
 
 def _series_search(shape: Shape, metric: str, variants: list[dict[str, Any]]) -> Search:
-    return Search(KNN(metric=metric), [v | {"n_neighbors": k} for v in variants for k in _counts(shape, (1, 3, 7))])
+    model, counts = (KNNRegressor, (5, 1, 15)) if shape.of_number else (KNN, (1, 3, 7))
+    return Search(model(metric=metric), [v | {"n_neighbors": k} for v in variants for k in _counts(shape, counts)])
 
 
 def _bands(shape: Shape, percents: Sequence[int]) -> list[dict[str, Any]]:

@@ -39,7 +39,7 @@ class PLSDA(LatentLDA, PLS):
     ) -> LatentPath:
         sizes = members @ train.cell_weights
         priors = class_priors(sizes, self.priors)[:, None]
-        sums = found.directions @ (members @ principal_basis(train, self.scale).cell_sums).mT
+        sums = found.directions @ principal_basis(train, self.scale).covariances(train, members).mT
         means = sums / np.where(sizes > 0, sizes, 1)[:, None]
         centre = np.sum(means * priors, axis=2, keepdims=True)
         # The scores are orthonormal, so each component adds its own term to the regression.

@@ -38,6 +38,23 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         """Components for (labelling, response, cell) responses, in the coordinates of the frame."""
         raise NotImplementedError
 
+    @property
+    def vip_(self) -> np.ndarray:
+        """Each variable's importance in the projection (Chong & Jun 2005, Chemom. Intell. Lab. Syst. 78:103).
+
+        It is the root mean square of its weights, each component counting by the responses' variance that it
+        explains. The squares average 1, so above 1 is more than a fair share.
+        """
+        lengths = np.sum(self.x_loadings_**2, axis=1)
+        shares = np.sum(self.y_loadings_**2, axis=1) * self.explained_variance_ratio_ / np.where(lengths, lengths, 1)
+        return np.sqrt(len(self.mean_) * shares @ self.weights_**2 / (shares.sum() or 1))
+
+    def _covariances(self, train: FoldData, responses: np.ndarray, frame: Frame) -> np.ndarray:
+        """Y'X in the coordinates of a frame that `extract` gave."""
+        if frame.rotation is None:
+            return responses @ train.cell_sums(frame.standardise(train.X))
+        return principal_basis(train, self.scale).covariances(train, responses)
+
     def _fit_responses(self, X: Any, y: Any, sample_weight: Any, **extras: Any) -> Self:
         if y is None and not self.__sklearn_tags__().target_tags.required:
             X = validate_data(self, X, dtype=np.float64, order="C")
@@ -138,7 +155,7 @@ class PLS(Projection):
 
     def extract(self, train: FoldData, responses: np.ndarray, n_components: int) -> tuple[Frame, Components]:
         basis = principal_basis(train, self.scale)
-        return basis.frame, partial_least_squares(basis.energy, responses @ basis.cell_sums, n_components)
+        return basis.frame, partial_least_squares(basis.energy, basis.covariances(train, responses), n_components)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -194,7 +211,7 @@ class CPPLS(PLS):
         ranges = self._ranges()
         if ranges == [(0.5, 0.5)] and extra is None and emphasis is None:
             basis = principal_basis(train, self.scale)
-            white = _whitened(centred, train.cell_weights) @ basis.cell_sums
+            white = basis.covariances(train, _whitened(centred, train.cell_weights))
             return basis.frame, partial_least_squares(basis.energy, white, n_components, canonical=True)
 
         frame, root = standard_frame(train, self.scale), np.sqrt(train.weights)[:, None]

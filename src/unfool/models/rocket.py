@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_consistent_length, validate_data
 
-from unfool.core.linear.discriminant import ridge
 from unfool.errors import InputError
 from unfool.features.convolutions import Hydra
 from unfool.features.minirocket import FilterRecipe, validated_series
 from unfool.features.pipeline import FeatureMatrix
-from unfool.fitting.basis import Frame, gram_axes
-from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
+from unfool.fitting.basis import Basis, Frame, gram_axes
+from unfool.fitting.estimator import PathClassifier, PathModel, PathRegressor, Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.parameters import completed, positive, whole
 from unfool.fitting.path import LinearPath, LinearRule, Path
 from unfool.fitting.steps import PipedPath
-from unfool.models.linear import Ridge
+from unfool.models.linear import Ridge, ridge_scores
+from unfool.models.regression import RidgeRegressor, ridge_values
 
 _MOST_ROWS = 10_000
 
 
-class _SeriesClassifier(PathClassifier):
+class _SeriesModel(PathModel):
     takes = "series"
 
     def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
@@ -35,7 +35,7 @@ class _SeriesClassifier(PathClassifier):
         return X, y
 
 
-class MiniRocketClassifier(_SeriesClassifier):
+class MiniRocketClassifier(_SeriesModel, PathClassifier):
     """`unfool.features.MiniRocket`, then `Ridge`. The biases come from the training rows alone.
 
     Parameters
@@ -68,11 +68,38 @@ class MiniRocketClassifier(_SeriesClassifier):
         self.random_state = random_state
 
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> PipedPath:
-        recipe = FilterRecipe(self.n_features, self.max_dilations, self.random_state)
-        penalties = [{"penalty": setting["penalty"]} for setting in completed(self, settings, ["penalty"])]
-        filters = train.once(recipe, lambda: recipe.fit(train.X))
-        transformed = train.once(filters, lambda: train.with_values(filters(train.X)))
-        return PipedPath(filters, Ridge(priors=self.priors).fit_path(transformed, labellings, penalties))
+        return _filtered(self, Ridge(priors=self.priors), train, labellings, settings)
+
+
+class MiniRocketRegressor(_SeriesModel, PathRegressor):
+    """`unfool.features.MiniRocket`, then `RidgeRegressor`.
+
+    Parameters
+    ----------
+    penalty, n_features, max_dilations, random_state
+        As for `MiniRocketClassifier`.
+    """
+
+    def __init__(
+        self, penalty: float = 1.0, n_features: int = 10_000, max_dilations: int = 32, random_state: Any = None
+    ) -> None:
+        self.penalty = penalty
+        self.n_features = n_features
+        self.max_dilations = max_dilations
+        self.random_state = random_state
+
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> PipedPath:
+        return _filtered(self, RidgeRegressor(), train, labellings, settings)
+
+
+def _filtered(
+    model: Any, ridge: PathModel, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]
+) -> PipedPath:
+    recipe = FilterRecipe(model.n_features, model.max_dilations, model.random_state)
+    penalties = [{"penalty": setting["penalty"]} for setting in completed(model, settings, ["penalty"])]
+    filters = train.once(recipe, lambda: recipe.fit(train.X))
+    transformed = train.once(filters, lambda: train.with_values(filters(train.X)))
+    return PipedPath(filters, ridge.fit_path(transformed, labellings, penalties))
 
 
 @dataclass(frozen=True)
@@ -108,7 +135,7 @@ class RocketPath(Path):
         return Rows(FeatureMatrix(test.pairwise(self.train, self.products)))
 
 
-class RocketClassifier(_SeriesClassifier):
+class RocketClassifier(_SeriesModel, PathClassifier):
     """Ridge regression on `unfool.features.Convolutions`, through one matrix of products that folds share.
 
     Parameters
@@ -145,25 +172,51 @@ class RocketClassifier(_SeriesClassifier):
         self.random_state = random_state
 
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> RocketPath:
-        penalties = np.array([positive(setting, "penalty") for setting in completed(self, settings, ["penalty"])])
-        span = _span(train.X) if self.span is None else whole(vars(self), "span")
-        products = _Products(Hydra(span, whole(vars(self), "groups"), int(self.random_state or 0)))
-        gram, weight = train.pairwise(train, products), train.weights.sum()
-        mean = train.weights @ gram / weight
-        overall = train.weights @ mean / weight
-        centred = gram - mean - (mean - overall)[:, None]
-        # Among identical series, centring leaves only rounding error.
-        energy, rotation, cell_sums = gram_axes(centred * (centred.diagonal().max() > 1e-11 * overall), train)
-        members = train.membership(labellings)
-        sums, sizes = members @ cell_sums, members @ train.cell_weights
-        fitted = ridge(energy, sums, sizes, class_priors(sizes, self.priors), penalties * energy.sum() / weight)
-        return RocketPath(products, train, LinearPath(Frame(mean, np.ones_like(mean), None, rotation), *fitted))
+        products, basis, alphas = _dual(self, train, settings)
+        return RocketPath(products, train, ridge_scores(basis, train, labellings, alphas, self.priors))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.classifier_tags.poor_score = True  # on tables: it is blind to a row's level and size
         return tags
+
+
+class RocketRegressor(_SeriesModel, PathRegressor):
+    """Ridge regression of a number on `unfool.features.Convolutions`. It is blind to a series' level and size.
+
+    Parameters
+    ----------
+    penalty, span, groups, random_state
+        As for `RocketClassifier`.
+    """
+
+    def __init__(
+        self, penalty: float = 0.01, span: int | None = None, groups: int = 128, random_state: int | None = 0
+    ) -> None:
+        self.penalty = penalty
+        self.span = span
+        self.groups = groups
+        self.random_state = random_state
+
+    def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> RocketPath:
+        products, basis, alphas = _dual(self, train, settings)
+        return RocketPath(products, train, ridge_values(basis, train, labellings, alphas))
+
+
+def _dual(model: Any, train: FoldData, settings: Sequence[Setting]) -> tuple[_Products, Basis, np.ndarray]:
+    """The axes of the rows' products, and each setting's penalty there."""
+    penalties = np.array([positive(setting, "penalty") for setting in completed(model, settings, ["penalty"])])
+    span = _span(train.X) if model.span is None else whole(vars(model), "span")
+    products = _Products(Hydra(span, whole(vars(model), "groups"), int(model.random_state or 0)))
+    gram, weight = train.pairwise(train, products), train.weights.sum()
+    mean = train.weights @ gram / weight
+    overall = train.weights @ mean / weight
+    centred = gram - mean - (mean - overall)[:, None]
+    # Among identical series, centring leaves only rounding error.
+    energy, rotation, cell_sums = gram_axes(centred * (centred.diagonal().max() > 1e-11 * overall), train)
+    basis = Basis(Frame(mean, np.ones_like(mean), None, rotation), energy, cell_sums)
+    return products, basis, penalties * energy.sum() / weight
 
 
 def _span(X: np.ndarray) -> int:
@@ -173,7 +226,10 @@ def _span(X: np.ndarray) -> int:
 
 
 def minirocket_search(shape: Shape) -> Search:
-    return Search(MiniRocketClassifier(), {"penalty": [1.0, 10.0, 0.1, 100.0, 1000.0]})
+    return Search(
+        MiniRocketClassifier() if not shape.of_number else MiniRocketRegressor(),
+        {"penalty": [1.0, 10.0, 0.1, 100.0, 1000.0]},
+    )
 
 
 def rocket_search(shape: Shape) -> Search:
@@ -182,4 +238,6 @@ def rocket_search(shape: Shape) -> Search:
             f"The model 'rocket' compares every pair of rows, and {shape.n_rows:,} are more than the {_MOST_ROWS:,} "
             "that it can take. Use --features convolutions:groups=8 --models ridge, or a longer --window."
         )
+    if shape.of_number:
+        return Search(RocketRegressor(random_state=None), {"penalty": [0.3, 0.01, 3.0, 30.0]})
     return Search(RocketClassifier(random_state=None), {"penalty": [0.01, 0.3]})

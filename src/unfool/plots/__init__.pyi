@@ -12,6 +12,10 @@ from .components import error_curve as error_curve
 from .components import score_plot as score_plot
 from .elastic import warping_path as warping_path
 from .explanation import importance as importance
+from .levels import level_scores as level_scores
+from .numbers import bland_altman as bland_altman
+from .numbers import predicted_against_measured as predicted_against_measured
+from .numbers import residuals as residuals
 from .paper import calibration as calibration
 from .paper import learning_curve as learning_curve
 from .paper import roc_curve as roc_curve

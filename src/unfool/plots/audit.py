@@ -1,12 +1,14 @@
 """The honest score beside the ones that would have lied."""
 
+from textwrap import fill
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from unfool.audit.record import Record
 from unfool.errors import InputError
 from unfool.evaluation import metrics
-from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend
+from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend, lowest_score, plains
 
 
 def ladder(result: Record, ax: Axes | None = None) -> Axes:
@@ -24,18 +26,22 @@ def ladder(result: Record, ax: Axes | None = None) -> Axes:
     place, honest = np.arange(len(rungs)), (rungs["rung"] == "honest").to_numpy()
     for shown, colour, name in ((~honest, WRONG, "tempting"), (honest, HONEST, "honest")):
         ax.barh(place[shown], rungs["score"][shown], height=0.62, color=colour, label=name)
-    honest_score, chance = rungs["score"].iloc[-1], metrics.chance(result.design)
-    low, high = metrics.interval(result.design, result.row_recalls)
-    reach = [[honest_score - low], [high - honest_score]]
+    honest_score, chance = rungs["score"].iloc[-1], result.at("row").outcome.summed.chance
+    _, low, high = result.row_score
+    reach = [[max(0, honest_score - low)], [max(0, high - honest_score)]]
     ax.errorbar(honest_score, place[-1], xerr=reach, color=INK, capsize=4, linewidth=1.2, label="95% interval")
     ax.axvline(honest_score, color=HONEST, linewidth=1, zorder=0)
     chance_line(ax, chance, vertical=True)
     for row, score in enumerate(rungs["score"]):
         gap = "" if honest[row] else f"  ({round(score, 2) - round(honest_score, 2):+.2f})"
-        ax.text(1.02, row, f"{score:.2f}{gap}", va="center", fontsize=9, color=HONEST if honest[row] else INK)
-    ax.set_yticks(place, rungs["title"])
+        ax.text(1.02, row, f"{score:z.2f}{gap}", va="center", fontsize=9, color=HONEST if honest[row] else INK)
+    ax.set_yticks(place, [fill(title, 34) for title in plains(rungs["title"], 100)])
     ax.get_yticklabels()[-1].set(color=HONEST, fontweight="bold")
-    ax.set(xlim=(0, 1.003), ylim=(len(rungs) - 0.4, -0.6), xlabel="Score")
+    ax.set(
+        xlim=(lowest_score([low, *rungs["score"]], result.is_number), 1.003),
+        ylim=(len(rungs) - 0.4, -0.6),
+        xlabel="R²" if result.is_number else "Score",
+    )
     legend(ax)
     return ax
 

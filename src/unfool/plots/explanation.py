@@ -23,7 +23,7 @@ def importance(result: Record | Importance, ax: Axes | None = None, of: str | No
     of : {"features", "channels"}, optional
         By default the finest that the result has.
     """
-    views = (result if isinstance(result, Importance) else result.importance).views
+    views = (found := result if isinstance(result, Importance) else result.importance).views
     if (of := of or next(reversed(views), "features")) not in views:
         raise InputError(f"This result has no importance of {of!r}. It has: {listing(views) or 'none'}.")
     ax, table = axes(ax), views[of][:MOST_BARS]
@@ -33,5 +33,5 @@ def importance(result: Record | Importance, ax: Axes | None = None, of: str | No
     ax.axvline(0, color=MUTED, linewidth=0.8)
     ax.set_yticks(place, plains(table.index, 30))
     ax.locator_params(axis="x", nbins=5)
-    ax.set(ylim=(len(table) - 0.4, -0.6), xlabel="Probability lost by the true class")
+    ax.set(ylim=(len(table) - 0.4, -0.6), xlabel="R² lost" if found.of_number else "Probability lost by the true class")
     return ax

@@ -8,7 +8,7 @@ from unfool.audit import probabilities
 from unfool.audit.record import Record
 from unfool.evaluation.explanations import LearningCurve
 from unfool.evaluation.scored import Scored
-from unfool.plots.style import HONEST, INK, MUTED, axes, chance_line, legend, plain
+from unfool.plots.style import HONEST, INK, MUTED, axes, chance_line, legend, lowest_score, plain
 
 _SQUARE = (4.0, 4.0)
 _UNIT = (-0.02, 1.02)
@@ -31,7 +31,11 @@ def learning_curve(result: Record | LearningCurve, ax: Axes | None = None) -> Ax
     chance_line(ax, curve.chance)
     ax.locator_params(axis="x", integer=True)
     ax.set_xlim(left=0)
-    ax.set(ylim=_UNIT, xlabel=f"{curve.unit.capitalize()}s trained on", ylabel="Score")
+    ax.set(
+        ylim=(lowest_score([0, *curve.low], curve.chance == 0) - 0.02, _UNIT[1]),
+        xlabel=f"{curve.unit.capitalize()}s trained on",
+        ylabel="Score",
+    )
     legend(ax)
     return ax
 

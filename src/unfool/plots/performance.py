@@ -8,17 +8,16 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from unfool.audit.record import Record
 from unfool.errors import InputError
-from unfool.evaluation import metrics
-from unfool.evaluation.outcomes import Outcome
+from unfool.evaluation.outcomes import METRICS, Outcome
 from unfool.evaluation.scored import Scored
-from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend, plains
+from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend, lowest_score, plains
 
 _MOST_NAMED = 40
 _MOST_DRAWN = 400
 
 
 def subject_scores(result: Scored, ax: Axes | None = None) -> Axes:
-    """Each subject's mean recall, worst first, against the score and its interval.
+    """Each subject's mean recall or RMSE, worst first, against the score and its interval.
 
     Parameters
     ----------
@@ -29,18 +28,24 @@ def subject_scores(result: Scored, ax: Axes | None = None) -> Axes:
     """
     ax = axes(ax)
     if result.metric == "auc":  # The dots are shares of right predictions, and so must the line be.
-        result = Scored(result.data, Outcome(result.design), result.held_out, result.folds, result.level)
-    scores = result.by_subject["score"].sort_values(kind="stable")
+        result = Scored(result.data, Outcome.of(result.design), result.held_out, result.folds, result.level)
+    scores = result.by_subject["rmse" if result.is_number else "score"]
+    scores = scores.sort_values(ascending=not result.is_number, kind="stable")
     place = np.unique(np.linspace(0, len(scores) - 1, _MOST_DRAWN).astype(int))
-    ax.axhspan(*result.interval, color=HONEST, alpha=0.1, linewidth=0, label="95% interval")
-    ax.axhline(result.score, color=HONEST, linewidth=1.2, label="score")
-    chance_line(ax, result.chance)
+    if result.is_number:
+        ax.axhline(result.rmse, color=HONEST, linewidth=1.2, label="all subjects")
+        chance_line(ax, spread := result.answers.design.truth.std())
+        ax.set(ylim=(0, 1.05 * max(scores.max(), spread)), ylabel="RMSE")
+    else:
+        ax.axhspan(*result.interval, color=HONEST, alpha=0.1, linewidth=0, label="95% interval")
+        ax.axhline(result.score, color=HONEST, linewidth=1.2, label="score")
+        chance_line(ax, result.chance)
+        ax.set(ylim=(-0.04, 1.04), ylabel="Share predicted correctly")
     ax.plot(place, scores.iloc[place], "o", color=INK, markersize=5 if len(scores) <= _MOST_NAMED else 2.5)
     if len(scores) <= _MOST_NAMED:
         ax.set_xticks(place, plains(scores.index, 14), rotation=90, fontsize=8)
     else:
         ax.set_xlabel("Subjects, from worst to best")
-    ax.set(ylim=(-0.04, 1.04), ylabel="Share predicted correctly")
     legend(ax)
     return ax
 
@@ -123,11 +128,12 @@ def model_comparison(result: Record, ax: Axes | None = None) -> Axes:
     ax.hlines(0, *result.interval, color=HONEST, alpha=0.35, linewidth=4)
     ax.plot(result.score, 0, "o", color=HONEST, markersize=7)
     for row, score in enumerate([result.score, *table["score"]]):
-        ax.text(1.02, row, f"{score:.2f}", va="center", fontsize=9, color=INK if row else HONEST)
+        ax.text(1.02, row, f"{score:z.2f}", va="center", fontsize=9, color=INK if row else HONEST)
     chance_line(ax, result.chance, vertical=True)
     ax.set_yticks([0, *place], ["Chosen inside the folds", *plains(table["title"], 44)])
     ax.get_yticklabels()[0].set(color=HONEST, fontweight="bold")
-    ax.set(xlim=(0, 1), ylim=(len(table) + 0.6, -0.6), xlabel="Score on unseen subjects, with 95% interval")
+    ax.set(xlim=(lowest_score(table["low"], result.is_number), 1), ylim=(len(table) + 0.6, -0.6))
+    ax.set_xlabel("Held-out score, with 95% interval")
     legend(ax)
     return ax
 
@@ -146,10 +152,11 @@ def permutation_null(result: Record, ax: Axes | None = None) -> Axes:
         raise InputError("This result has no permutation test. Evaluate with permutations above 0.")
     ax = axes(ax)
     test = result.permutation
-    counts, edges = np.histogram(test.null.clip(0, 1), np.linspace(0, 1, 61))
+    lowest, summed = lowest_score([test.observed, *test.null], result.is_number), result.at("row").outcome.summed
+    counts, edges = np.histogram(test.null.clip(lowest, 1), np.linspace(lowest, 1, 61))
     ax.stairs(counts, edges, fill=True, color="#aab4bf", label="shuffled labels")
     ax.axvline(test.observed, color=HONEST, linewidth=2, label="true labels")
-    chance_line(ax, metrics.chance(result.design), vertical=True)
-    ax.set(xlim=(0, 1.01), xlabel="Best balanced accuracy of any tested candidate", ylabel="Shuffles")
+    chance_line(ax, summed.chance, vertical=True)
+    ax.set(xlim=(lowest, 1.01), xlabel=f"Best {METRICS[summed.metric]} of any tested candidate", ylabel="Shuffles")
     legend(ax)
     return ax

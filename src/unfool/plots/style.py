@@ -52,3 +52,8 @@ def legend(ax: Axes, n_columns: int = 4, **options: Any) -> None:
 
 def chance_line(ax: Axes, chance: float, vertical: bool = False) -> None:
     (ax.axvline if vertical else ax.axhline)(chance, color=MUTED, linestyle="--", linewidth=1, label="chance")
+
+
+def lowest_score(scores: Any, of_number: bool) -> float:
+    """Where an axis of scores begins. R² has no floor, and a wild one would squeeze the rest."""
+    return float(np.clip(np.nanmin(scores) - 0.05, -1, -0.05)) if of_number else 0.0

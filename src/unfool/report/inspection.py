@@ -18,6 +18,8 @@ _MOST_LINES = 30
 
 def render(data: Dataset, look: Overview | None) -> str:
     sizes = {"rows": len(data), "subjects": len(pd.unique(data.subjects)), "classes": len(pd.unique(data.labels))}
+    if data.outcome == "number":
+        sizes["ranges of the label"] = sizes.pop("classes")
     tiles = [(f"{size:,}", name) for name, size in sizes.items()]
     if look is None:
         headline, lines, sections = "The rows are too few or too alike to have components.", [], []

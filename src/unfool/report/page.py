@@ -39,12 +39,15 @@ def render(result: Record) -> str:
     """An evaluation's report: the verdict, then what each module in `sections` has to say, by its `ORDER`."""
     modules = sorted(import_all("unfool.report.sections"), key=lambda module: module.ORDER)
     tiles = [
-        (f"{result.score:.2f}", f"{verdict.score_name(result)} on {result.question.unseen}"),
-        ("{:.2f} to {:.2f}".format(*result.interval), "95% interval"),
+        (f"{result.score:z.2f}", f"{verdict.score_name(result)} on {result.question.unseen}"),
+        (" to ".join(f"{limit:z.2f}" for limit in result.interval), "95% interval"),
         (f"{result.chance:.2f}", "chance"),
     ]
+    if result.is_number:
+        tiles.append((f"{result.rmse:.3g}", "RMSE"))
     if result.p_value is not None:
         tiles.append((p_text(result.p_value), "permutation p"))
+    tiles += [(f"{one.score:z.2f}", f"on {one.unseen}") for one in result.other_questions]
     _, headline, *lines = verdict.verdict(result)
     sections = [section for module in modules for section in module.sections(result)]
     return page(f"Can the labels be predicted for {result.question.unseen}?", headline, lines, sections, tiles)

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from unfool.audit.findings import Finding
 from unfool.audit.probabilities import Estimate
-from unfool.audit.record import Record, SetAside
+from unfool.audit.record import OtherQuestion, Record, SetAside
+from unfool.audit.wording import agreement_sentences, levels_sentence
 from unfool.data.notes import RowsLeftOut
 from unfool.errors import count
 from unfool.evaluation.outcomes import METRICS
@@ -18,18 +19,26 @@ def verdict(result: Record) -> list[str]:
         f"Score on {result.question.unseen}{what}: {figure(result)}; chance is {result.chance:.2f}.",
         result.conclusion.sentence,
     ]
+    lines += agreement_sentences(result) if result.is_number else []
+    lines += filter(None, [levels_sentence(result)])
+    lines += [f"Score on {one.unseen} (--new {one.new}): {figure(one)}." for one in result.other_questions]
+    if result.question.adapt is not None:
+        lines.append("The model needs unlabelled rows from each new subject, with a like mix of labels to these.")
     if result.model.level is None and result.data.window and "recording" in result.levels:
         whole = result.at("recording")
         lines.append(f"Per recording, as `predict` answers: {figure(whole)}; chance is {whole.chance:.2f}.")
     lines += [one.message for one in result.findings if one.severity == "note" and _belongs_on_top(one)]
     splits = f", split {result.n_repeats} times" * (result.n_repeats > 1)
+    splits += f"; the {result.at('row').n_rows:,} later rows were tested" if result.question.later else ""
+    splits += f", with a gap of {count(result.question.gap, 'row')} in all" * bool(result.question.gap)
     lines += [f"Data: {extent(result)}{splits}.", *(note for note in result.notes if isinstance(note, RowsLeftOut))]
     lines.append(f"Model: {chosen(result)}.")
     if left_out := result.candidates.left_out:
         lines.append(f"Left out as too slow for data of this size: {', '.join(left_out)}.")
     if result.test is not None:
         test = result.test
-        figures = f"{figure(test)}; chance is {test.chance:.2f}; accuracy {test.accuracy:.3f}"
+        plain = f"RMSE {test.rmse:.3g}" if test.is_number else f"accuracy {test.accuracy:.3f}"
+        figures = f"{figure(test)}; chance is {test.chance:.2f}; {plain}"
         lines.append(f"Separate test set: {figures}; {extent(test)}.")
     lines += [one.message for one in result.findings if one.id == "repeated-analysis" and one.severity == "note"]
     if result.lockbox is not None:
@@ -38,7 +47,7 @@ def verdict(result: Record) -> list[str]:
 
 
 def _belongs_on_top(note: Finding) -> bool:
-    return note.id in ("hidden-groups", "one-column")
+    return note.id in ("hidden-groups", "one-column") or note.evidence.get("proxy") == "subject"
 
 
 def warning_lines(findings: Iterable[Finding]) -> list[str]:
@@ -60,12 +69,14 @@ def score_name(result: Scored) -> str:
     return name + f" per {result.level}" * (result.level != "row")
 
 
-def figure(result: Scored | Opening) -> str:
+def figure(result: Scored | Opening | OtherQuestion) -> str:
     return str(Estimate(result.score, (result.interval[0], result.interval[1])))
 
 
 def extent(result: Scored) -> str:
     classes = count(int(result.design.has_class.any(axis=0).sum()), "class", "classes")
+    if result.is_number:
+        classes = f"whose label is a number from {result.design.truth.min():.4g} to {result.design.truth.max():.4g}"
     source = "taken as independent" if result.data.independent else f"from {count(result.n_subjects, 'subject')}"
     return f"{count(result.n_rows, 'row')} {source}, {classes}"
 

@@ -9,14 +9,14 @@ from unfool.errors import InputError
 from unfool.storage.runs import MODEL
 
 if TYPE_CHECKING:
-    from unfool.evaluation.model import Model
+    from unfool.evaluation.model import Predictor
 
 
 def dumps(model: Any) -> bytes:
     return archive.dumps("model", model)
 
 
-def load(path: str | os.PathLike[str]) -> "Model":
+def load(path: str | os.PathLike[str]) -> "Predictor":
     """Open a model that `unfool evaluate`, `unfool simca` or `Result.save` wrote.
 
     Parameters

@@ -26,8 +26,9 @@ def caveats(result: Evaluation, dropped: Sequence[str], ladder: pd.DataFrame) ->
             "too-few-subjects",
             "warning",
             f"With {units}, significance is out of reach: even a perfect score would give p = {floor:.2g}.",
-            "Add subjects; more rows from the same ones do not help. For two classes, p below 0.05 takes 7 subjects "
-            "with one class each, or 6 with both.",
+            "Add subjects; more rows from the same ones do not help. "
+            + "For two classes, p below 0.05 takes 7 subjects with one class each, or 6 with both."
+            * (not result.is_number),
             {"subjects": result.n_subjects, "smallest_p": floor},
         )
     scores = ladder.set_index("rung")["score"]

@@ -18,7 +18,7 @@ _TIMES = re.compile(
     r"elapsed|order|visit|session|trial|run|period|day|week|month|year|jahr)"
     r"( (s|sec|seconds|ms|min|h|days|utc|no|nr|number|index))?"
 )
-_DATE = r"\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d)"
+DATE = r"\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d)"
 _BIRTH = re.compile("birth|born|dob|yob|geburt", re.IGNORECASE)
 _FEWEST_COUNTED, _FEWEST_STEPS, _MOST_LOOKED_AT = 12, 20, 2000
 
@@ -62,12 +62,26 @@ def times(data: Dataset, known: set[str]) -> Iterator[tuple[str, np.ndarray]]:
         named, numbers = column.name in known or _names_time(column.name), column.numbers
         if numbers is None:
             text = column.values.dropna().astype(str)
-            if text.iloc[:20].str.match(_DATE).all() and not _BIRTH.search(column.name):
+            if text.iloc[:20].str.match(DATE).all() and not _BIRTH.search(column.name):
                 yield column.name, _dates(text).reindex(column.values.index).to_numpy(dtype=float)
             elif named:
                 yield column.name, column.values.str.extract(r"(\d+)")[0].to_numpy(dtype=float, na_value=np.nan)
         elif named:
             yield column.name, numbers
+
+
+def date_readings(text: pd.Series) -> list[pd.Series]:
+    """With the month first and with the day first, as far as their form allows either."""
+    orders = (
+        (False,)
+        if text.str.match(r"\s*\d{4}").all()
+        else (True,)
+        if text.str.match(r"\s*\d+\.").all()
+        else (False, True)
+    )
+    form = "ISO8601" if text.str.match(r"\s*\d{4}-\d\d-\d\d").all() else None
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return [pd.to_datetime(text, errors="coerce", dayfirst=first, utc=True, format=form) for first in orders]
 
 
 def _telling_time(data: Dataset) -> list[int]:
@@ -81,9 +95,7 @@ def _telling_time(data: Dataset) -> list[int]:
 
 def _dates(text: pd.Series) -> pd.Series:
     """Day or month first, whichever reads them all."""
-    readings = (pd.to_datetime(text, errors="coerce", dayfirst=first, utc=True) for first in (False, True))
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return max(readings, key=pd.Series.count).rank()
+    return max(date_readings(text), key=pd.Series.count).rank()
 
 
 def _names_time(name: str) -> bool:
@@ -99,7 +111,8 @@ def _rising(X: np.ndarray, data: Dataset) -> np.ndarray:
     subject = np.zeros(len(X), dtype=int) if data.independent else groups(data.subjects[: len(X)])
     order = np.argsort(subject, kind="stable")
     follows = np.diff(subject[order]) == 0
-    steps, same_class = np.diff(X[order], axis=0)[follows], (np.diff(groups(data.labels[order])) == 0)[follows]
+    labels = groups(data.labels[order]) if data.outcome == "class" else 0 * order
+    steps, same_class = np.diff(X[order], axis=0)[follows], (np.diff(labels) == 0)[follows]
     rising = (steps > 0).all(axis=0) & (same_class.sum() >= _FEWEST_STEPS)
     if not rising.any():
         return rising

@@ -61,6 +61,12 @@ class Column:
         return pd.factorize(self.values)[0]
 
     @property
+    def written(self) -> np.ndarray:
+        """Per row, the name of its level. 7 and 7.0 are one."""
+        codes, levels = pd.factorize(self.values, use_na_sentinel=False)
+        return np.array([str(level).removesuffix(".0") for level in levels], dtype=object)[codes]
+
+    @property
     def names_a_place(self) -> bool:
         """A site, batch, cage or family, by its name or those of its levels."""
         written = self.values.dropna().iloc[:_LOOKED_AT].unique()[:20]

@@ -1,9 +1,11 @@
 """Does a site, a device or the like predict the label, and does the model work within its levels?"""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtrc
 from scipy.stats import chi2_contingency
 
 from unfool.audit.checks.columns import Column, named_column
@@ -13,6 +15,7 @@ from unfool.data.dataset import Dataset, groups
 from unfool.errors import InputError
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
+from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.scored import Scored
 
 _MOST_LEVELS, _BINS, _MOST_SHOWN = 8, 4, 30
@@ -52,23 +55,24 @@ def strata(column: pd.Series, subject: np.ndarray) -> np.ndarray:
 def confounding(result: Scored, name: str) -> Finding:
     result = result.answers
     level, levels = pd.factorize(confound_levels(result.data.meta[name]), sort=True)
-    alone, p_value = _alone(result.design, level)
+    alone, p_value = (_variance_alone if result.is_number else _alone)(result.design, level)
     # Where there are too many levels to show, those that can be scored come first.
-    one_class = pd.Series(result.design.labels).groupby(level).nunique().to_numpy() < 2
+    one_class = pd.Series(result.design.truth).groupby(level).nunique().to_numpy() < 2
     one_class |= (levels == MISSING) & (np.sum(~one_class) > 1)  # Rows without a level may be of any.
     codes = np.sort(np.argsort(one_class, kind="stable")[:_MOST_SHOWN])
     lines = [_in_level(result, level == code, str(levels[code])) for code in codes]
     evidence = {"column": name, "score": alone, "p_value": p_value, "levels": lines, "within": None}
     if one_class.all():
+        kind = "values" if result.is_number else "classes"
         message = (
-            f"The label cannot be told apart from the confound {name!r}. No level holds two classes, so the model "
+            f"The label cannot be told apart from the confound {name!r}. No level holds two {kind}, so the model "
             "may have learned nothing else."
         )
-        remedy = "Collect every class at every level. If the column only restates the label, give it to --ignore."
+        remedy = "Collect several labels at every level. If the column only restates the label, give it to --ignore."
         return Finding("confound", "warning", message, remedy, evidence | {"explains": True})
-    within, predicts = _within(result, level, ~one_class), p_value <= _ALARM
+    within, predicts = (_centred_within if result.is_number else _within)(result, level, ~one_class), p_value <= _ALARM
     message = f"{name!r} predicts the label" if predicts else f"{name!r} cannot be shown to predict the label"
-    message += f": it alone scores {alone:.2f} (chance {metrics.chance(result.design):.2f}, p = {p_value:.2g}). "
+    message += f": it alone scores {alone:.2f} (chance {result.outcome.summed.chance:.2f}, p = {p_value:.2g}). "
     message += "Within its levels the model scores {score:.2f} ({low:.2f} to {high:.2f}; chance {chance:.2f}).".format(
         **within
     )
@@ -85,11 +89,35 @@ def _alone(design: Design, level: np.ndarray) -> tuple[float, float]:
     return float(np.sum((table / table.sum(axis=0)).max(axis=1)) / table.shape[1]), float(p_value)
 
 
+def _variance_alone(design: Design, level: np.ndarray) -> tuple[float, float]:
+    """The adjusted R² of the levels' means, and the p of their analysis of variance. A subject counts once a level."""
+    table = pd.DataFrame({"value": design.truth, "level": level}).groupby([level, design.subject]).mean()
+    total = np.sum((table["value"] - table["value"].mean()) ** 2)
+    left = np.sum((table["value"] - table.groupby("level")["value"].transform("mean")) ** 2)
+    between, within = max(1, level.max()), max(1, len(table) - level.max() - 1)
+    p_value = fdtrc(between, within, max(0, total - left) / between / max(left / within, 1e-300))
+    return float(1 - left / within / (total / (len(table) - 1) or 1)), float(p_value)
+
+
+def _centred_within(result: Scored, level: np.ndarray, mixed: np.ndarray) -> dict[str, Any]:
+    """The R² of the `mixed` levels, once each one's mean is taken from its labels and from its predictions."""
+    own, level = result.take(mixed[level]), groups(level[mixed[level]])
+
+    def centred(values: np.ndarray) -> np.ndarray:
+        weights = own.design.weights
+        return values - (np.bincount(level, weights * values) / np.bincount(level, weights))[level]
+
+    outcome = Outcome.of(replace(own.design, values=centred(own.design.truth)))
+    within = Scored(own.data, outcome, np.array([*map(centred, own.decisions)])[..., None], own.folds, "row")
+    low, high = within.interval
+    return {"score": within.score, "low": low, "high": high, "chance": 0.0, "above_chance": low > 0}
+
+
 def _in_level(result: Scored, rows: np.ndarray, level: str) -> dict[str, Any]:
     scored = result.take(rows)
-    n_classes = int(np.count_nonzero(scored.design.class_sizes))
+    n_classes = len(np.unique(scored.design.truth))
     figures = (scored.score, *scored.interval, scored.chance) if n_classes > 1 else (None,) * 4
-    line = {"level": level, "subjects": scored.n_subjects, "classes": n_classes}
+    line = {"level": level, "subjects": scored.n_subjects, "values" if result.is_number else "classes": n_classes}
     return line | dict(zip(("score", "low", "high", "chance"), figures, strict=True))
 
 

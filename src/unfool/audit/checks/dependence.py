@@ -19,7 +19,7 @@ _VISIBLE_GAP = 0.05
 
 def subject_leakage(result: Evaluation, X: np.ndarray, ladder: pd.DataFrame) -> list[Finding]:
     scores, design = ladder.set_index("rung")["score"], result.design
-    if "rows" not in scores:
+    if "rows" not in scores or result.question.known:
         return []
     claimed = float(scores.reindex(["rows", "recordings"]).max())
     evidence = {"random_split_score": claimed, "gap": claimed - scores["honest"]}
@@ -52,9 +52,9 @@ def hidden_groups(result: Evaluation, X: np.ndarray) -> list[Finding]:
     first = np.sort(np.unique(design.unit[design.subject], return_index=True)[1])
     # Sites are listed together and differ, which is known already.
     stratum = groups(design.labels, *(confound_levels(result.data.meta[name]) for name in result.question.within))
-    if (correlation := _neighbour_correlation(X, first, stratum, result.seed)) is not None:
+    if (correlation := _neighbour_correlation(result, X, first, stratum)) is not None:
         message = (
-            f"Neighbouring rows are not independent: within a class, each resembles the next (correlation "
+            f"Neighbouring rows are not independent: beyond their label, each resembles the next (correlation "
             f"{correlation:.2f}), as repeats from one subject would. Recognising those may be all that the model does."
         )
         return [Finding("hidden-groups", "warning", message, remedy, {"correlation": correlation, "explains": True})]
@@ -77,6 +77,17 @@ def hidden_groups(result: Evaluation, X: np.ndarray) -> list[Finding]:
     return []
 
 
+def _beyond_label(result: Evaluation, X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """What a smooth curve of a number leaves of these rows' features. Rows with like values resemble each other."""
+    if not result.is_number:
+        return X
+    curves = np.polynomial.legendre.legvander(
+        2 * pd.Series(result.design.truth[rows]).rank(pct=True) - 1, min(5, len(rows) // 8 + 1)
+    )
+    X = standardised(X)
+    return X - curves @ np.linalg.lstsq(curves, X)[0]
+
+
 def _recognisable(result: Evaluation, X: np.ndarray, group: np.ndarray, item: np.ndarray) -> dict[str, float] | None:
     """How often an item's nearest other is of its own group, and how often with groups shuffled within classes."""
     rng = np.random.default_rng([result.seed, 1 << 23])
@@ -89,7 +100,11 @@ def _recognisable(result: Evaluation, X: np.ndarray, group: np.ndarray, item: np
     rows = np.flatnonzero(np.isin(item, item[first]))
     rows = rows[places(item[rows]) < _MOST_ROWS // len(first)]
     labels = result.design.labels[first]
-    means = pd.DataFrame(X[np.ix_(rows, evenly(X.shape[1], _MOST_FEATURES))]).groupby(item[rows]).mean()
+    means = (
+        pd.DataFrame(_beyond_label(result, X[np.ix_(rows, evenly(X.shape[1], _MOST_FEATURES))], rows))
+        .groupby(item[rows])
+        .mean()
+    )
     means = means.loc[item[first]]
     Z = standardised((means - means.groupby(labels).transform("mean")).to_numpy())
     # A slight jitter breaks ties, which file order would otherwise break in favour of the own group.
@@ -104,7 +119,7 @@ def _recognisable(result: Evaluation, X: np.ndarray, group: np.ndarray, item: np
     return {"same_group": float(observed), "by_chance": float(null.mean()), "p_value": float(p_value)}
 
 
-def _neighbour_correlation(X: np.ndarray, rows: np.ndarray, stratum: np.ndarray, seed: int) -> float | None:
+def _neighbour_correlation(result: Evaluation, X: np.ndarray, rows: np.ndarray, stratum: np.ndarray) -> float | None:
     """Between consecutive rows of a stratum, in the more correlated features; None if shuffled orders reach it."""
     rows = rows[places(stratum[rows]) < max(10, _ORDER_ROWS // (stratum.max() + 1))]
     rows = rows[np.argsort(stratum[rows], kind="stable")]
@@ -119,12 +134,12 @@ def _neighbour_correlation(X: np.ndarray, rows: np.ndarray, stratum: np.ndarray,
     Z, keys = Z[:, ~sorted_by], Z[:, sorted_by]
     if not Z.size or not len(follows):
         return None
-    Z -= keys @ np.linalg.lstsq(keys, Z)[0]
+    Z = _beyond_label(result, Z - keys @ np.linalg.lstsq(keys, Z)[0], rows)
 
     def correlation(order: np.ndarray) -> float:
         products = np.einsum("ij,ij->j", Z[order[follows]], Z[order[follows + 1]]) / len(follows)
         return float(np.quantile(products, 0.8))
 
-    observed, rng = correlation(np.arange(len(Z))), np.random.default_rng([seed, 1 << 24])
+    observed, rng = correlation(np.arange(len(Z))), np.random.default_rng([result.seed, 1 << 24])
     shuffled = (correlation(np.argsort(labels + rng.random(len(Z)))) for _ in range(_ORDER_DRAWS))
     return observed if observed >= _LEAST_CORRELATION and all(one < observed for one in shuffled) else None

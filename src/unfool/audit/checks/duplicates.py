@@ -23,7 +23,7 @@ def keep_copies_together(data: Dataset) -> tuple[np.ndarray | None, np.ndarray |
     """Each row's unit, such that copies share one; or, if that leaves too little to split, a mask of the originals."""
     subject = groups(data.subjects)
     exact, near = copy_pairs(data.X, subject)
-    near = near[:, ~_most_of_class(near, groups(data.labels))]
+    near = near[:, ~_most_of_class(near, groups(data.labels) * (data.outcome == "class"))]
     trimmed = _runs(data.X, data.kind, subject, np.hstack([exact, near]))
     pairs = np.hstack([exact, near, trimmed])
     if not pairs.size:
@@ -39,7 +39,7 @@ def keep_copies_together(data: Dataset) -> tuple[np.ndarray | None, np.ndarray |
     if n_clashing:
         message += f" In {count(n_clashing, 'pair')} the labels differ."
     if not across.size:
-        message += " Each stays within one subject, so none crosses a split."
+        message += " Each stays within one subject."
         return None, None, [Finding("duplicates", "warning" if n_clashing else "note", message, _REMEDY, shown)]
     unit = linked(subject[across], subject.max() + 1)[subject]
     if _can_be_split(data, unit):
@@ -49,6 +49,13 @@ def keep_copies_together(data: Dataset) -> tuple[np.ndarray | None, np.ndarray |
     original = subject == subject[np.unique(family, return_index=True)[1]][family]
     message += f" They tie too many subjects together, so {count(int(np.sum(~original)), 'row')} had to be left out."
     return None, original, [Finding("duplicates", "warning", message, _REMEDY, shown)]
+
+
+def copies_across(data: Dataset, visit: np.ndarray) -> np.ndarray:
+    """(2, pair) row numbers of copies within one subject, between two of its numbered sessions or periods."""
+    pairs = np.hstack(copy_pairs(data.X, visit))
+    pairs = np.hstack([pairs, _runs(data.X, data.kind, visit, pairs)])
+    return pairs[:, (visit[pairs[0]] != visit[pairs[1]]) & (data.subjects[pairs[0]] == data.subjects[pairs[1]])]
 
 
 def without_copies_of(data: Dataset, test: Dataset) -> tuple[Dataset, list[Finding]]:
@@ -86,11 +93,11 @@ def without_interpolated(data: Dataset, test: Dataset | None) -> tuple[np.ndarra
         return ~made[: len(data)], test, []
     own, theirs = np.split(made, [len(data)])
     counts = pd.Series(data.labels[own]).value_counts().sort_index()
-    where = [f"{n:,} of {str(label)!r}" for label, n in counts.items()]
+    where = [f"{n:,} of {str(label)!r}" for label, n in counts.items() if data.outcome == "class"]
     where += [f"{theirs.sum():,} in the test"] if theirs.any() else []
     message = (
         f"{count(int(made.sum()), 'row')} lie on the line between two others, as SMOTE makes them, and were left "
-        f"out: {', '.join(where)}."
+        f"out{': ' * bool(where)}{', '.join(where)}."
     )
     message += " Rounding hides more of them, so the score is not valid." * blurred
     remedy = "Give only rows that were measured. Classes are weighted equally here, so none needs filling up."

@@ -15,6 +15,7 @@ from unfool.audit.checks.columns import HOMES, LABELS, Column, leveled_columns, 
 from unfool.audit.findings import Finding
 from unfool.core.sampling import n_distinct, representatives
 from unfool.data.dataset import Dataset, groups
+from unfool.data.labels import as_numbers
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import Design
 from unfool.io import names
@@ -37,20 +38,22 @@ class Grouping:
     columns: dict[Role, list[Column]] = field(default_factory=lambda: {role: [] for role in Role})
     held_out: dict[str, np.ndarray] = field(default_factory=dict)  # the levels of the groups that add to the others
     cells: list[np.ndarray] = field(default_factory=list)  # the levels of the parts of groups that share a label
+    wide: dict[str, np.ndarray] = field(default_factory=dict)  # sites or sessions to hold out: each row's, by name
     findings: list[Finding] = field(default_factory=list)
 
 
-def find_grouping(data: Dataset, design: Design, new: Sequence[str] = (), skip: str | None = None) -> Grouping:
-    """`new` names what must be new in place of what the data suggest. `skip` is a column known to be a confound."""
-    found = Grouping()
-    for name in (name for name in new if name != "subject"):
-        column = named_column(data, name, "hold out")
-        if not _Division(column, data, design).holds_subjects:
-            raise InputError(
-                f"Some subjects have several values of {name!r}, so holding it out would divide them. Give a column "
-                "with one value for each subject, or make this one the --subject."
-            )
-        found.columns[Role.GROUP].append(column)
+def find_grouping(
+    data: Dataset, design: Design, new: Sequence[str] | None = None, skip: str | None = None, later: str | None = None
+) -> Grouping:
+    """`new` names what must be new besides the subject, in place of what the data suggest. `skip` is a confound."""
+    found, told, new, design = Grouping(), new is not None, new or (), design.in_halves()
+    for name in new:
+        found.columns[Role.GROUP].append(column := named_column(data, name, "hold out"))
+        if _Division(column, data, design).is_wide:
+            if column.level.min() < 0:
+                raise InputError(f"Row {column.level.argmin() + 1} has no {name!r}. Fill it in, or drop the row.")
+            found.wide[name] = column.written
+            continue
         found.held_out[name] = _own_levels(column)
         if not _can_split(design.joined(*found.held_out.values()), design):
             raise InputError(
@@ -59,11 +62,11 @@ def find_grouping(data: Dataset, design: Design, new: Sequence[str] = (), skip: 
             )
     divisions = [
         _Division(column, data, design, known=column.name == skip)
-        for column in [*leveled_columns(data), *(() if new else _stems(data, design))]
-        if column.name not in new and column.name not in data.chosen
+        for column in [*leveled_columns(data), *(() if told else _stems(data, design))]
+        if column.name not in (*new, later) and column.name not in data.chosen
     ]
-    roles = {division: division.role(told=bool(new)) for division in divisions}
-    for division, role in (roles if new else _nested(roles)).items():
+    roles = {division: division.role(told) for division in divisions}
+    for division, role in (roles if told else _nested(roles)).items():
         if role is Role.GROUP:
             role = _hold_out(division, found)
         if role:
@@ -113,7 +116,7 @@ def shared_groups(columns: Sequence[Column], test: Dataset) -> list[Finding]:
 
 
 def _spellings(column: Column) -> set[str]:
-    return {str(value).removesuffix(".0") for value in column.values.dropna().unique()}
+    return set(column.written[column.level >= 0])
 
 
 def _own_levels(column: Column) -> np.ndarray:
@@ -135,7 +138,7 @@ class _Division:
         rows = representatives(groups(person, level, design.labels))
         self.rows = rows[level[rows] >= 0]
         self.level, self.label, self.person = level[self.rows], design.labels[self.rows], person[self.rows]
-        self.one_label = len(design.block_label) == len(design.subjects)
+        self.one_label = design.one_label
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -143,7 +146,17 @@ class _Division:
 
     @cached_property
     def pure(self) -> bool:
+        if self.data.outcome == "number":
+            return n_distinct(self.data.labels, self.column.level + 1)[1:].max() == 1
         return n_distinct(self.label, self.level).max() == 1
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether its levels are studies in themselves, as sites and sessions are, and not small groups of subjects."""
+        mixed = np.mean(n_distinct(self.label, self.level) > 1) >= 0.5 or (
+            self.data.outcome == "number" and not self.pure
+        )
+        return bool(not self.holds_subjects or (self.sizes.mean() > _FAMILY_SIZE and mixed))
 
     @cached_property
     def numbers(self) -> np.ndarray | None:
@@ -152,7 +165,9 @@ class _Division:
     @cached_property
     def may_restart(self) -> bool:
         """Whether cage 1 may be another cage in each arm: most hold several subjects of each of their labels."""
-        if self.pure or not (self.one_label and self.holds_subjects and names.says(HOMES, self.column.name)):
+        if self.pure or self.data.outcome == "number":
+            return False
+        if not (self.one_label and self.holds_subjects and names.says(HOMES, self.column.name)):
             return False
         return bool(np.median(np.bincount(groups(self.level, self.label))) > 1)
 
@@ -253,6 +268,9 @@ class _Division:
         if self.column.features:
             return False
         some = self.rows[:100]
+        if self.data.outcome == "number":
+            written = self.column.values.iloc[some].astype(str).str.replace(",", ".").to_numpy()
+            return np.allclose(as_numbers(written), self.data.labels[some])
         return bool((self.column.values.iloc[some].astype(str).to_numpy() == self.data.labels[some].astype(str)).all())
 
     def _says_none(self) -> bool:

@@ -8,6 +8,7 @@ from scipy.special import fdtrc
 
 from unfool.audit.checks.clocks import counts_rows
 from unfool.audit.findings import Finding
+from unfool.audit.values import standardised
 from unfool.core.sampling import stratified_sample
 from unfool.data.dataset import Dataset
 from unfool.errors import listing
@@ -17,12 +18,14 @@ from unfool.evaluation.results import Evaluation
 
 _MOST_ROWS, _SHORTLIST = 2000, 32
 _PERFECT, _ORDINARY, _CODE_NOISE, _MOST_PROXIES = 0.97, 0.85, 0.05, 3
-_ALARM = 0.01
+_ALARM, _RESTATED, _FEWEST_RANKED = 0.01, 0.9, 12
 
 
 def label_proxies(result: Evaluation) -> list[Finding]:
     rows = stratified_sample(result.design.labels, _MOST_ROWS)
     design = result.design.take(rows)
+    if result.is_number:
+        return _restatements(result.data, rows, design) if result.data.kind == "table" else []
     columns = _columns(result.data, rows, design) if result.data.kind == "table" else []
     return [*columns, *_file_order(result, rows, design)]
 
@@ -48,13 +51,37 @@ def _columns(data: Dataset, rows: np.ndarray, design: Design) -> list[Finding]:
     flagged = np.flatnonzero(perfect & (alone | code) & (luck < _ALARM))
     if not len(flagged):
         return []
-    names = [data.columns[j] for j in best[flagged]]
-    message = f"One column gives the label away: {listing(names)} alone scores {scores[flagged[0]]:.2f}."
+    return [_giveaway([data.columns[j] for j in best[flagged]], scores[flagged[0]])]
+
+
+def _restatements(data: Dataset, rows: np.ndarray, design: Design) -> list[Finding]:
+    """A column that is a number's equal or its part, where the rest are ordinary."""
+    values = pd.Series(design.truth)
+    ranks, own = (
+        standardised(pd.DataFrame(data.X[rows]).rank().to_numpy()),
+        standardised(values.rank().to_numpy()[:, None]),
+    )
+    squares = np.mean(ranks * own, axis=0) ** 2
+    best = np.argsort(-squares, kind="stable")
+    flagged = [j for j in best[:_MOST_PROXIES] if squares[j] >= _RESTATED]
+    others = squares[best[len(flagged) :]]
+    if (
+        not flagged
+        or not len(others)
+        or len(design.subjects) < _FEWEST_RANKED
+        or 1 - others[0] < 5 * (1 - squares[flagged[0]])
+    ):
+        return []
+    return [_giveaway([data.columns[j] for j in flagged], squares[flagged[0]])]
+
+
+def _giveaway(names: list[str], score: float) -> Finding:
+    message = f"One column gives the label away: {listing(names)} alone scores {score:.2f}."
     remedy = (
         "If it was derived from the label, or would not be known when predicting, the score is too high: leave it "
         "out with --ignore."
     )
-    return [Finding("label-proxy", "warning", message, remedy, {"columns": names, "score": scores[flagged[0]]})]
+    return Finding("label-proxy", "warning", message, remedy, {"columns": names, "score": score})
 
 
 def _file_order(result: Evaluation, rows: np.ndarray, design: Design) -> list[Finding]:

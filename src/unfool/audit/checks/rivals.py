@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, softmax
+from scipy.special import chdtrc
 
 from unfool.audit.checks.clocks import times
 from unfool.audit.checks.columns import Column, leveled_columns
@@ -20,7 +21,9 @@ from unfool.evaluation.reducers import row_scores
 from unfool.evaluation.scored import Scored
 from unfool.evaluation.splits import in_row_order
 from unfool.fitting.estimator import Search
+from unfool.models.forest import Forest, ForestRegressor
 from unfool.models.linear import LDA
+from unfool.models.regression import RidgeRegressor
 
 _MOST_GAPPY, _MOST_LEVELS, _PANEL = 100, 30, 20
 _LOOKED_AT, _FEWEST_CODED = 2000, 5
@@ -37,8 +40,8 @@ class _Rival:
     columns: tuple[str, ...] = ()
 
 
-def rival_explanations(run: Run, clocks: set[str]) -> Iterator[Finding]:
-    """`clocks` names the describing columns that are known to tell the time."""
+def rival_explanations(run: Run, clocks: set[str], significant: bool) -> Iterator[Finding]:
+    """`clocks` names the describing columns that are known to tell the time. `significant` is the test's answer."""
     result = run.result
     for rival in (*_gaps(run), *_length(run), *_time_order(run, clocks)):
         if not (alone := rival.alone).above_chance:
@@ -52,18 +55,38 @@ def rival_explanations(run: Run, clocks: set[str]) -> Iterator[Finding]:
         else:
             message = f"The label goes in part with {rival.what}: {figures}."
             yield Finding("label-proxy", "note", message, rival.remedy, evidence)
+    if result.question.known:
+        yield from _who_it_is(run, significant)
     if result.above_chance and len(result.data.columns) > 1:
         yield from _one_category(run)
 
 
-def _alone(run: Run, X: np.ndarray) -> Scored:
+def _who_it_is(run: Run, significant: bool) -> Iterator[Finding]:
+    """The test permutes within subjects, so if it finds signal there is more than this."""
+    result = run.result
+    trees = ForestRegressor(1, min_split=2) if result.is_number else Forest(20)
+    if (alone := _alone(run, result.design.subject[:, None].astype(float), trees)).above_chance:
+        explains = not significant and _explains(alone, result, 0.7)
+        how = "cannot be told apart from" if explains else "goes in part with"
+        message = (
+            f"The label {how} whose row it is: alone that scores {alone.score:.2f}, and the model {result.score:.2f}."
+        )
+        remedy = "A known subject's other labels tell this much without any measurement. Compare the score with that."
+        evidence = {"proxy": "subject", "columns": [], "score": alone.score, "explains": explains}
+        yield Finding("label-proxy", "warning" if explains else "note", message, remedy, evidence)
+
+
+def _alone(run: Run, X: np.ndarray, model: Any = None) -> Scored:
     result, splits = run.result, run.splits.outer
-    context = FoldContext.on_table(X, result.outcome, Search(LDA()))
+    context = FoldContext.on_table(
+        X, result.outcome, Search(model or (RidgeRegressor() if result.is_number else LDA()))
+    )
     kept = cross_validate(
         context, [*map(FoldTask, splits)], row_scores, run.workers.here(), "Trying duller explanations"
     )
     parts = [
-        with_priors(softmax(one[0], axis=1), chosen.priors) for one, chosen in zip(kept, result.selections, strict=True)
+        with_priors(result.outcome.outputs(one[0]), chosen.priors)
+        for one, chosen in zip(kept, result.selections, strict=True)
     ]
     return Scored(result.data, result.outcome, in_row_order(splits, parts)[None], result.folds[:1], result.level)
 
@@ -144,10 +167,10 @@ def _one_category(run: Run) -> Iterator[Finding]:
     """A trait may well carry a result. So may a site under a name that says nothing, and only the user can tell."""
     result = run.result
     found = [one for one in leveled_columns(result.data) if one.features and 1 < one.values.nunique() <= _MOST_LEVELS]
-    rows = representatives(result.design.block)
+    rows = representatives((halves := result.design.in_halves()).block)
 
     def luck(column: Column) -> tuple[float, float]:
-        freedom, statistic = pearson(column.level[rows], result.design.labels[rows])
+        freedom, statistic = pearson(column.level[rows], halves.labels[rows])
         return chdtrc(freedom, statistic), -statistic
 
     if not found:

@@ -72,7 +72,7 @@ def lock(
                 f"These data have a lockbox already, of {count(len(pd.unique(data.subjects[mask])), 'subject')} "
                 f"({boxes[0].file_name}). Drawing another would put them back into use. Go on with `unfool evaluate`."
             )
-        design = Design.of(data.labels, data.subjects, keep_copies_together(data)[0])
+        design = Design.of_data(data, keep_copies_together(data)[0])
         design = design.joined(*find_grouping(data, design).held_out.values())
         chosen = _named(design, subjects) if len(subjects) else _drawn(design, share, seed)
         mask = np.isin(design.unit, design.unit[chosen])[design.subject]
@@ -113,7 +113,7 @@ def open_lockbox(data: Dataset, origin: Origin, force: bool = False) -> tuple[Op
                 "will then say so."
             )
         test = data.take(mask) if mask.all() else _fair(data.take(~mask), data.take(mask))
-        scored = score_once(model, test, run["dropped_classes"], run.get("metric", "balanced"))
+        scored = score_once(model, test, run["dropped_classes"], run.get("metric"))
         title = " + ".join(member.title for member in model.members[:2]) + " + ..." * (len(model.members) > 2)
         figures = scored.score, list(scored.interval), scored.chance, scored.n_subjects, scored.n_rows
         opening = Opening(digest, title, _now(), *figures)
@@ -139,7 +139,7 @@ def _drawn(design: Design, share: float, seed: int) -> np.ndarray:
     if not 0 < share < 1:
         raise InputError(f"The share to lock must lie between 0 and 1, such as 0.2, not {share}.")
     n_units, place = design.unit.max() + 1, np.empty(len(design.subjects), dtype=int)
-    place[design.block_subject] = assign_folds(design.block_unit, n_units, design.block_label, default_rng(seed))
+    place[design.block_subject] = assign_folds(design.block_unit, n_units, design.block_stratum, default_rng(seed))
     n_locked = max(1, round(share * n_units))
     chosen = np.isin(place, (2 * np.arange(n_locked) + 1) * n_units // (2 * n_locked))
     for has in design.has_class.T:
@@ -150,14 +150,14 @@ def _drawn(design: Design, share: float, seed: int) -> np.ndarray:
 
 def _require_enough(data: Dataset, design: Design, mask: np.ndarray) -> None:
     keep, _ = evaluable(data, design.unit[design.subject])
-    left = pd.Series(design.unit[design.subject][~mask]).groupby(data.labels[~mask]).nunique()
-    if short := [label for label in pd.unique(data.labels[keep]) if left.get(label, 0) < 2]:
+    left = pd.Series(design.unit[design.subject][~mask]).groupby(design.labels[~mask]).nunique()
+    if short := [design.classes[code] for code in pd.unique(design.labels[keep]) if left.get(code, 0) < 2]:
         raise InputError(
             f"Locking would leave under two subjects to learn {listing(short)} from. Lock fewer, or none: the nested "
             "score of `unfool evaluate` is honest without a lockbox."
         )
     if len(pd.unique(data.labels[mask & keep])) < 2:
-        raise InputError("The lockbox would hold fewer than two classes, which tests nothing. Lock more subjects.")
+        raise InputError("The lockbox would hold fewer than two labels, which tests nothing. Lock more subjects.")
 
 
 def _now() -> str:

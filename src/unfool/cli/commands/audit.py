@@ -10,10 +10,10 @@ from unfool.cli.options import some_reading_options
 @click.argument("predictions", type=click.Path(path_type=Path))
 @click.option("--subject", metavar="COL", help="The column that says whose row it is.  [default: subject]")
 @click.option("--independent", is_flag=True, help="Every row is from a different subject.")
-@click.option("--label", metavar="COL", default="label", show_default=True, help="The true class.")
-@click.option("--prediction", metavar="COL", default="prediction", show_default=True, help="The predicted class.")
+@click.option("--label", metavar="COL", default="label", show_default=True, help="The true class or number.")
+@click.option("--prediction", metavar="COL", default="prediction", show_default=True, help="The predicted one.")
 @click.option("--fold", metavar="COL", help="The fold a row was tested in, or train/test.  [default: fold or split]")
-@some_reading_options("encoding")
+@some_reading_options("outcome", "encoding")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Write audit.html and audit.json here.")
 def audit(
@@ -23,6 +23,7 @@ def audit(
     label: str,
     prediction: str,
     fold: str | None,
+    outcome: str | None,
     encoding: str | None,
     as_json: bool,
     out: Path | None,
@@ -41,7 +42,7 @@ def audit(
 
     subject = None if independent else subject or "subject"
     result = score_predictions(
-        predictions, subject=subject, label=label, prediction=prediction, fold=fold, encoding=encoding
+        predictions, subject=subject, label=label, prediction=prediction, fold=fold, outcome=outcome, encoding=encoding
     )
     record = to_json(result.to_dict())
     if out:

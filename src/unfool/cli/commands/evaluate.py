@@ -26,11 +26,14 @@ def _folds(ctx: click.Context, option: click.Parameter, text: str | None) -> int
 @click.option(
     "--repeats", type=click.IntRange(1), metavar="N", help="Splits to average.  [default: by the study's size]"
 )
-@click.option("--metric", type=click.Choice(["balanced", "accuracy", "auc"]), default="balanced", show_default=True)
+@click.option("--metric", type=click.Choice(["balanced", "accuracy", "auc", "r2"]), help="[default: balanced, or r2]")
 @click.option("--level", type=click.Choice(["row", "recording", "subject"]), help="What gets one prediction.")
-@click.option("--new", metavar="COL,...", default="", help="What must be new, such as the cage.  [default: as found]")
+@click.option("--new", metavar="COL,...", default="", help="What must be new, such as the site or session.")
+@click.option("--later", metavar="COL", help="A column of time: train on the past, and test on the future.")
+@click.option("--personal", is_flag=True, help="A model for each subject. It needs --new or --later.")
+@click.option("--adapt", is_flag=True, help="Standardise each subject by their own unlabelled rows.")
 @click.option("--permutations", type=click.IntRange(0), default=199, show_default=True, help="0 skips the test.")
-@click.option("--test", type=click.Path(path_type=Path), metavar="DATA", help="Other subjects, to score once.")
+@click.option("--test", type=click.Path(path_type=Path), metavar="DATA", help="Further data, to score once.")
 @click.option("--confound", metavar="COL", help="A column, such as the site, that might predict the label.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--jobs", type=int, default=-1, metavar="N", help="Threads.  [default: one per core]")
@@ -42,9 +45,12 @@ def evaluate(
     models: str,
     folds: int | str | None,
     repeats: int | None,
-    metric: str,
+    metric: str | None,
     level: str | None,
     new: str,
+    later: str | None,
+    personal: bool,
+    adapt: bool,
     permutations: int,
     test: Path | None,
     confound: str | None,
@@ -54,7 +60,7 @@ def evaluate(
     out: Path,
     **reading: Any,
 ) -> None:
-    """Score classifiers on unseen subjects; write a report and a model.
+    """Score models on unseen subjects; write a report and a model.
 
     DATA is a table, or a manifest (file,subject,label) of recordings.
     """
@@ -68,7 +74,8 @@ def evaluate(
     with progress_bars() as progress:
         progress("Reading", 0, 1)
         study = unfool.read(data, confound=confound or (), **reading)
-        held_out: Any = test and unfool.read(test, columns=() if study.kind == "rr" else study.columns, **reading)
+        alike: dict[str, Any] = {"columns": () if study.kind == "rr" else study.columns, "outcome": study.outcome}
+        held_out: Any = test and unfool.read(test, **reading | alike)
         require_writable(out, FILES, [*input_files(data, study), *(input_files(test, held_out) if test else ())])
         progress("Reading", 1, 1)
         result = unfool.evaluate(
@@ -83,6 +90,9 @@ def evaluate(
             metric=metric,
             level=level,
             new=new,
+            later=later,
+            personal=personal,
+            adapt=adapt,
             test=held_out,
             confound=confound,
             scheduler=scheduler,

@@ -22,10 +22,12 @@ def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None
     found = survey(data, **reading)
     facts = _facts(found.data, found.needs)
     if out is not None:
+        from unfool.data.labels import in_ranges
         from unfool.evaluation.overview import overview
         from unfool.report.inspection import render
 
-        write_file(page := out / "inspection.html", render(found.data, overview(found.data)).encode())
+        shown = found.data.changed(labels=in_ranges(found.data.labels)) if facts["range"] else found.data
+        write_file(page := out / "inspection.html", render(shown, overview(shown)).encode())
         facts["report"] = str(page)
     if as_json:
         click.echo(to_json(facts), nl=False)
@@ -48,7 +50,9 @@ def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
         "subjects": None if "subject" in needs else len(pd.unique(data.subjects)),
         "independent": data.independent and "subject" not in needs,
         "recordings": groups(data.subjects, data.recordings).max() + 1,
-        "classes": None if "label" in needs else classes.to_dict(),
+        "outcome": None if "label" in needs else data.outcome,
+        "classes": None if "label" in needs or data.outcome == "number" else classes.to_dict(),
+        "range": [classes.index[0], classes.index[-1]] if data.outcome == "number" else None,
         "columns": [] if data.kind == "rr" else data.columns,
         "other_columns": list(data.meta),
         "rate": data.rate,
@@ -69,7 +73,8 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         "Subjects": "not known yet"
         if facts["subjects"] is None
         else f"{facts['subjects']:,}" + (", taken as independent" if facts["independent"] else ""),
-        "Classes": "not known yet" if classes is None else _classes(classes),
+        "Classes": _classes(classes) if classes else not facts["range"] and "not known yet",
+        "Label": facts["range"] and "a number, from {:g} to {:g}".format(*facts["range"]),
         "Channels" if kind == "signal" else "Features": columns and f"{len(columns):,}: {listing(columns)}",
         "Length": facts["length"]
         and " to ".join(f"{n:,}" for n in dict.fromkeys(facts["length"]))

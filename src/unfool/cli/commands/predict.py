@@ -26,7 +26,7 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     import pandas as pd
 
     from unfool.data.beats import FEWEST_BEATS
-    from unfool.data.windows import cut
+    from unfool.data.windows import SOURCE, cut
     from unfool.evaluation.model import usable_rows
     from unfool.io import input_files, read_measurements
     from unfool.storage.model_file import load
@@ -37,18 +37,22 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     rows = read_measurements(data, **reading | assumed)
     level = "row" if per_window else model.level
     if level == "row" and model.window:
-        rows = cut(rows, model.window, keep_short=True)[0]
+        rows, source = cut(rows, model.window, keep_short=True)
+        rows = rows.changed(meta=rows.meta.assign(**{SOURCE: source + 1})) if model.adapt is not None else rows
     # Wrist devices leave some segments nearly without beats, which should not hold up the rest.
     usable = np.flatnonzero(usable_rows(rows)) if rows.kind == "rr" else np.arange(0)
     usable = usable if len(usable) else np.arange(len(rows))
     group = _groups(rows, data, level if level == "subject" or not model.window else None, reading)
-    shared = () if group is None else (group[usable],)
-    table = model.table(rows.take(usable), *shared).set_axis(usable if group is None else pd.unique(group[usable]))
+    given = {} if group is None else {"groups": group[usable]}
+    if getattr(model, "personal", None) or getattr(model, "adapt", None) is not None:
+        given["subjects"] = _subjects(rows, data, reading)[usable]
+    table = model.table(rows.take(usable), **given).set_axis(usable if group is None else pd.unique(group[usable]))
     described = rows.meta.drop(columns=table.columns, errors="ignore")
     if group is not None:
         by_group = described.groupby(group)
         described = by_group.first().loc[:, (by_group.nunique(dropna=False) == 1).all()]
-    table = table if len(table) == len(described) else table.astype({"prediction": str})  # or class 1 would become 1.0
+    if len(table) < len(described) and hasattr(model, "classes_"):
+        table = table.astype({"prediction": str})  # or class 1 would become 1.0
     write_table(described.join(table), out, sources=(model_path, model_path / MODEL, *input_files(data, rows)))
     notes = list(rows.notes)
     if "rate" in assumed and rows.rate:
@@ -56,6 +60,18 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     if n_unusable := len(rows) - len(usable):
         notes.append(f"No prediction was made for {count(n_unusable, 'row')} with under {FEWEST_BEATS} normal beats.")
     say(notes, aside=True)
+
+
+def _subjects(rows: Any, path: Path, reading: dict[str, Any]) -> Any:
+    from unfool.io import names
+
+    wanted = "subject" if reading["pattern"] else str(reading["subject"] or "subject")
+    if (column := names.find(list(rows.meta), wanted)) is None:
+        raise InputError(
+            f"This model must know whose rows it is given, and {path} has no column {wanted!r}. Name it with "
+            "--subject, or list the recordings in a manifest with their subjects."
+        )
+    return rows.meta[column].to_numpy()
 
 
 def _groups(rows: Any, path: Path, level: str | None, reading: dict[str, Any]) -> Any:

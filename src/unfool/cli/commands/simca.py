@@ -95,7 +95,7 @@ def _calibration_data(path: Path, reading: dict[str, Any]) -> tuple[Any, list[st
 
     from unfool.io import survey
 
-    found = survey(path, **reading)
+    found = survey(path, **reading | {"outcome": "class"})
     if "subject" in found.needs:
         raise InputError(found.needs["subject"])
     if "label" not in found.needs:

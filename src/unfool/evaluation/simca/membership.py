@@ -33,14 +33,14 @@ class Membership(Model):
         """Boolean (row, class), in the order of `classes_`."""
         return self.rule.reduced_distance(self.prepared(X)) <= 1
 
-    def predict(self, X: Any, groups: Any = None) -> np.ndarray:
+    def predict(self, X: Any, groups: Any = None, subjects: Any = None) -> np.ndarray:
         """Text: `"none"`, a class, or several joined by `" + "`."""
         return joined(self.classes_, self.accepts(X))
 
-    def predict_proba(self, X: Any, groups: Any = None) -> np.ndarray:
+    def predict_proba(self, X: Any, groups: Any = None, subjects: Any = None) -> np.ndarray:
         raise InputError("A SIMCA model gives membership, not class probabilities. Use unfool predict, or its table().")
 
-    def table(self, X: Any, groups: Any = None) -> pd.DataFrame:
+    def table(self, X: Any, groups: Any = None, subjects: Any = None) -> pd.DataFrame:
         """`prediction`, the `nearest` class, and for each class membership, the p-value and distance / limit."""
         return Verdicts.of(self.rule, self.prepared(X)).table(self.classes_)
 

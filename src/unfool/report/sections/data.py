@@ -22,4 +22,4 @@ def sections(result: Record) -> Iterator[Section]:
     about = f"{extent(result)}, in {result.n_folds} folds" + (
         f", drawn {result.n_repeats} times." if result.n_repeats > 1 else "."
     )
-    yield Section("Data", [about, Table(pd.DataFrame(classes)), Items(result.notes)])
+    yield Section("Data", [about, *[Table(pd.DataFrame(classes))] * (not result.is_number), Items(result.notes)])

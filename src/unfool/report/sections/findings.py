@@ -21,6 +21,7 @@ _TITLES = {
     "unevaluable-class": "Some classes cannot be evaluated",
     "too-few-subjects": "Too few subjects",
     "repeated-analysis": "These data were analysed before",
+    "unverifiable-split": "The test data cannot be checked",
     "unverifiable-features": "The features cannot be checked",
 }
 _UNSEEN = (

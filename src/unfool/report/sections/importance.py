@@ -16,9 +16,10 @@ def sections(result: Record) -> Iterator[Section]:
     found = result.importance
     if not found.views:
         return
+    lost = "R² was lost" if result.is_number else "probability the true class lost"
     about = (
         f"For {count(found.n_subjects, 'held-out subject')}, each feature or group was swapped for that of a random "
-        "training row. Bars show how much probability the true class lost, and lines one standard error between "
+        f"training row. Bars show how much {lost}, and lines one standard error between "
         "subjects. Features that repeat each other can all look unimportant, and none is shown to be a cause."
     )
     if found.share < 0.995:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from unfool.audit.record import Record
+from unfool.evaluation.outcomes import METRICS
 from unfool.plots import audit as plots
 from unfool.report.blocks import Chart, Section, Table
 
@@ -12,11 +13,12 @@ ORDER = 20
 
 def sections(result: Record) -> Iterator[Section]:
     about = (
-        "The same data, scored in the ways that tempt. Only the last line says how the model will do on new "
-        "subjects. The others are shown so that you can recognise them elsewhere; they had no say in the result."
+        "The same data, scored in the ways that tempt. Only the last line says how the model will do on "
+        f"{result.question.unseen}. The others are shown so that you can recognise them elsewhere; they had no "
+        "say in the result."
     )
-    if result.metric != "balanced" or result.level != "row":
-        about += " Unlike the headline, every rung is a balanced accuracy of rows."
+    if result.metric != (summed := result.outcome.summed.metric) or result.level != "row":
+        about += f" Unlike the headline, every rung is the {METRICS[summed]} of rows."
     if (n_rows := result.ladder.attrs["rows"]) < result.n_rows:
         about += f" The rungs that need new fits used a sample of {n_rows:,} rows."
     reasons = result.ladder[["title", "score", "why"]].set_axis(["Way of scoring", "Score", "What happened"], axis=1)

@@ -18,8 +18,9 @@ def sections(result: Record) -> Iterator[Section]:
     levels = {level: result.at(level) for level in result.levels}
     n_classes, blocks = len(result.design.classes), list[Block]()
     if len(levels) > 1:
+        outputs = "predictions" if result.is_number else "probabilities"
         about = (
-            "A recording's or a subject's prediction is the mean of its rows' probabilities, as in `predict`. "
+            f"A recording's or a subject's prediction is the mean of its rows' {outputs}, as in `predict`. "
             f"The headline is per {result.level}; --level chooses another. Choose before you see these scores."
         )
         table = pd.DataFrame([_figures(level, scored) for level, scored in levels.items()])
@@ -28,7 +29,7 @@ def sections(result: Record) -> Iterator[Section]:
         charts = [
             Chart(partial(confusion_matrix, one), "", width, height, f"Per {level}") for level, one in levels.items()
         ]
-        blocks += [about, Table(table, "With 95% intervals"), *charts]
+        blocks += [about, Table(table, "With 95% intervals"), *charts * (not result.is_number)]
     if n_classes > 2:
         blocks += [
             Table(_rates(one), f"Sensitivity and specificity per {level}", folded=True) for level, one in levels.items()
@@ -43,6 +44,8 @@ def _figures(level: str, scored: Scored) -> dict[str, object]:
         "Predictions": scored.n_rows,
         "Score": _cell(Estimate(scored.score, scored.interval)),
     }
+    if scored.is_number:
+        return line | {"RMSE": f"{scored.rmse:.3g}", "MAE": f"{scored.mae:.3g}"}
     if len(present_classes(scored)) == 2:
         two = two_class(scored)
         line |= {f"Sensitivity for {two.positive}": _cell(two.sensitivity), "Specificity": _cell(two.specificity)}

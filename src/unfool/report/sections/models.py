@@ -23,7 +23,7 @@ def sections(result: Record) -> Iterator[Section]:
     chart = Chart(partial(plots.model_comparison, result), height=1.3 + 0.25 * len(specs))
     members = [f"{member.title}, weight {member.weight:.2f}" for member in result.model.members]
     final: list[Block] = (
-        ["The final model averages these, each fitted to all subjects:", Items(members)] if members[1:] else []
+        ["The final model averages these, each fitted to all rows:", Items(members)] if members[1:] else []
     )
     yield Section("Models", [about, chart, *final])
     if result.permutation is not None:

@@ -18,8 +18,10 @@ ORDER = 80
 
 
 def sections(result: Record) -> Iterator[Section]:
-    yield Section("Probabilities", list(probability_blocks(result)))
-    yield Section("More data", list(_learning_blocks(result)))
+    if not result.is_number:
+        yield Section("Probabilities", list(probability_blocks(result)))
+    if result.question.by_subject:
+        yield Section("More data", list(_learning_blocks(result)))
     yield Section("For the paper", list(_paper_blocks(result)))
 
 

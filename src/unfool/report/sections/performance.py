@@ -7,6 +7,7 @@ from unfool.audit.record import Record
 from unfool.evaluation.scored import Scored
 from unfool.plots import performance as plots
 from unfool.report.blocks import HALF, WIDE, Chart, Section
+from unfool.report.sections.numbers import agreement_blocks
 from unfool.report.verdict import extent, figure
 
 ORDER = 30
@@ -14,16 +15,19 @@ ORDER = 30
 
 def sections(result: Record) -> Iterator[Section]:
     if not result.data.independent:
-        about = (
-            "Each subject was predicted by a model that was chosen and fitted without them."
-        ) + " The score gives every class the same weight, and within a class every subject." * (
-            result.metric != "accuracy"
-        )
+        about = "Each row was predicted by a model that was chosen and fitted without it."
+        if not result.question.known:
+            about = "Each subject was predicted by a model that was chosen and fitted without them."
+        if result.metric != "accuracy" and not result.is_number and result.question.by_subject:
+            about += " The score gives every class the same weight, and within a class every subject."
         yield Section("Subjects", [about, Chart(partial(plots.subject_scores, result), height=3.4)])
-    yield Section("Classes", _class_charts(result))
+    if not result.is_number:
+        yield Section("Classes", _class_charts(result))
     if result.test is not None:
         about = f"The final model was applied once to {extent(result.test)}. It scored {figure(result.test)}."
-        yield Section("Separate test set", [about, *_class_charts(result.test)])
+        yield Section(
+            "Separate test set", [about, *(agreement_blocks if result.is_number else _class_charts)(result.test)]
+        )
 
 
 def _class_charts(result: Scored) -> list[Chart]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from unfool.audit.record import Record
+from unfool.data.labels import in_ranges
 from unfool.plots.overview import traces
 from unfool.plots.spectra import coefficients, vip
 from unfool.report.blocks import HALF, Block, Chart, Section
@@ -13,13 +14,15 @@ ORDER = 65
 
 def sections(result: Record) -> Iterator[Section]:
     views, is_spectra = result.latent, result.data.kind == "spectra"
-    if not is_spectra and "pls-da" not in views:
+    if not is_spectra and "pls-da" not in views and not (result.is_number and views):
         return
-    blocks: list[Block] = [Chart(partial(traces, result.data), "Some rows of each class, as read.")] * is_spectra
+    shown = result.data.changed(labels=in_ranges(result.data.labels)) if result.is_number else result.data
+    blocks: list[Block] = [Chart(partial(traces, shown), "Some rows of each label, as read.")] * is_spectra
     if views:
+        sign = "a higher value" if result.is_number else "that class"
         blocks.append(
             "Each latent model on its best features, fitted to all subjects. A VIP above 1 marks a variable with more "
-            "than its share in the components; a positive coefficient speaks for that class. Neighbouring variables "
+            f"than its share in the components; a positive coefficient speaks for {sign}. Neighbouring variables "
             "stand in for each other, so read regions rather than single points."
         )
     for name, view in views.items():
