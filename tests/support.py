@@ -54,7 +54,7 @@ def study(n_subjects=10, n_classes=3, rows=4, n_features=6, effect=1.0, one_labe
 
 def validated(data, models, **plan):
     """The nested score of one split, without the audit and the explanations, for tests that need many."""
-    question = Question.of(data, Design.of(data.labels, data.subjects))
+    question = Question.of(data, Design.of_data(data))
     return nested(data, question, Plan(models, **{"repeats": 1} | plan), Workers()).result
 
 

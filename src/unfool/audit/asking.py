@@ -153,7 +153,7 @@ def _later(data: Dataset, plain: Question, asked: Asked) -> tuple[Question, list
     whole = groups(recording, alone) if known else design.unit[design.subject]
     about = column.values.to_numpy(), whole, design.subject * (asked.personal and known)
     periods = Periods.of(time, row_spans(data, column, time), *about)
-    if data.kind == "table" and not periods.gap and (reach := overlap(data.X, time, design, periods.period == 0)):
+    if data.kind == "table" and not periods.gap and (reach := overlap(data.X, time, design, ~periods.tested)):
         periods = Periods.of(time, np.full(len(data), reach), *about)
     if not periods.tested.any():
         what = "recording" if known else plain.unit_name

@@ -257,6 +257,7 @@ def levels_sentence(result: Record) -> str:
         elif n <= _MOST_NAMED:
             reach = stdtrit(len(scores) - 1, 0.975) * scores.std() * (1 + 1 / len(scores)) ** 0.5
             low, high = np.clip(scores.mean() + np.array([-reach, reach]), -np.inf if result.is_number else 0, 1)
+            low, high = min(low, result.interval[0]), max(high, result.interval[1])
             sentences.append(f"With only {len(scores)} levels, the next could score from {low:z.2f} to {high:z.2f}.")
     return " ".join(sentences)
 
@@ -303,9 +304,9 @@ def _choice(result: Record) -> str:
 
 
 def _fitting(result: Record) -> str:
-    filling = "the filling of missing values with means, " if result.missing else ""
-    last = "and any scaling" if result.is_number else "any scaling and the calibration of probabilities"
-    return f"Models, {filling}{last} were fitted without the test fold."
+    filling = ["the filling of missing values with means"] * bool(result.missing)
+    steps = ["Models", *filling, "any scaling", *["the calibration of probabilities"] * (not result.is_number)]
+    return f"{_joined(steps)} were fitted without the test fold."
 
 
 def _dependencies(result: Record) -> str:
@@ -355,7 +356,7 @@ def permutation_sentence(result: Record) -> str:
         moves.append(f"within {unit}s" + ", a whole class at a time," * (not design.one_label))
     if result.is_number:
         varied = bool(n_distinct(design.truth, design.unit[design.subject]).max() > 1)
-        moves[1:] = ["mirroring them within half of those"] * varied
+        moves[1:] = ["mirroring half of their series"] * varied
     if question.known:
         moves = ["within each subject, a whole stretch or class at a time"]
         if result.is_number:

@@ -95,7 +95,13 @@ class NewLevels(Crossing):
         """Where one level is all that is left to train on, its subjects make the inner folds."""
         design, merged = self.design, len(self.axes) == 1 and not self.personal
         spare = assign_folds(design.block_unit, INNER_FOLDS, design.block_stratum, np.random.default_rng(seed))
-        return self.separation.nested(fold, fold % OUTER_FOLDS if merged else fold, spare[design.block])
+        splits = self.separation.nested(fold, fold % OUTER_FOLDS if merged else fold, spare[design.block])
+        if not self.personal:
+            return splits
+        # One subject's few sessions would make a noisy choice, so all subjects' first folds choose together, and so on.
+        place = places(design.subject[representatives(fold)])
+        pooled = {k: [one for fold in np.flatnonzero(place == k) for one in splits.selectors[fold]] for k in set(place)}
+        return replace(splits, selectors=[pooled[k] for k in place])
 
     def label_free_folds(self, repeats: int | None, rng: np.random.Generator) -> np.ndarray:
         return self._dealt(INNER_FOLDS, rng, by_label=False)[None]

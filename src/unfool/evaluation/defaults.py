@@ -24,7 +24,10 @@ def lineup(data: Measurements, outcome: str = "class") -> dict[str, tuple[str, .
     if data.kind == "rr":
         return {"hrv": every} | dict.fromkeys(("spectrogram:bins=32", "summary", "quantiles"), (linear,))
     if data.kind == "spectra" and len(data.columns) >= 15:
-        return {"raw": every} | dict.fromkeys(_CORRECTIONS, (linear,) if is_class else (linear, pls))
+        if is_class:
+            return {"raw": every} | dict.fromkeys(_CORRECTIONS, (linear,))
+        # Absorbance is linear in concentration, which trees can only approximate.
+        return {"raw": every[:-1]} | dict.fromkeys(_CORRECTIONS, (linear, pls))
     if data.kind != "signal":
         return {"raw": every + ("naive-bayes",) * is_class}
     sets: dict[str, tuple[str, ...]] = {"summary": (linear, pls, "kernel-ridge", "forest"), "quantiles": ("forest",)}

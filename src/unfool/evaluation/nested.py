@@ -62,7 +62,9 @@ class _Repeat:
     def of(cls, context: FoldContext, splits: NestedSplits, blend: bool, workers: Workers, which: str) -> "_Repeat":
         tasks = [*map(FoldTask, splits.inner)]
         shared = context, splits, cross_validate(context, tasks, fold_scores, workers, INNER_STAGE + which), blend
-        selections = workers.here().map("Weighing the candidates" + which, _select_inside, shared, splits.selectors)
+        distinct = [*dict.fromkeys(map(tuple, splits.selectors))]
+        made = workers.here().map("Weighing the candidates" + which, _select_inside, shared, distinct)
+        selections = [made[distinct.index(tuple(selectors))] for selectors in splits.selectors]
         reducer = partial(fold_scores, chosen=[selection.best_settings for selection in selections])
         tasks = [*map(FoldTask, splits.outer)]
         return cls(splits, selections, cross_validate(context, tasks, reducer, workers, OUTER_STAGE + which))
@@ -188,7 +190,8 @@ def fit_members(
 
 
 def _select_inside(
-    shared: tuple[FoldContext, NestedSplits, list[dict[int, list[FoldScores]]], bool], selectors: list[tuple[int, int]]
+    shared: tuple[FoldContext, NestedSplits, list[dict[int, list[FoldScores]]], bool],
+    selectors: Sequence[tuple[int, int]],
 ) -> Selection:
     context, splits, inner, blend = shared
     if not selectors:

@@ -53,7 +53,7 @@ def overlap(X: np.ndarray, time: np.ndarray, design: Design, early: np.ndarray) 
     subject, table = design.subject[rows], pd.DataFrame(X[np.ix_(rows, evenly(X.shape[1], _MOST_FEATURES))]).rank()
     Z = (table - table.groupby(groups(design.block[rows])).transform("mean")).fillna(0).to_numpy()
     Z, reach = Z[:, Z.any(axis=0)], 0.0
-    for lag in range(1, min(_MOST_LAG, np.bincount(subject).max() // 8) + 1 if Z.size else 0):
+    for lag in range(1, min(_MOST_LAG, np.bincount(subject).max() // 4) + 1 if Z.size else 0):
         same = subject[lag:] == subject[:-lag]
         alike = np.median(np.mean(Z[lag:][same] * Z[:-lag][same], axis=0) / np.mean(Z**2, axis=0))
         if lag == 1 and alike < _ALIKE:

@@ -1,9 +1,10 @@
 """The principal axes of one fold's training rows, in which every linear model is cheap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from unfool.core.linear.latent import krylov
 from unfool.core.linear.moments import inverse_scale, principal
 from unfool.fitting.fold_data import FoldData, Rows
 
@@ -81,16 +82,51 @@ def principal_basis(train: FoldData, scale: bool) -> Basis:
         frame = standard_frame(train, scale)
         mean, factor = frame.mean, frame.inverse_scale
         if train.n_features <= len(train):
-            energy, axes = principal(train.moments().products * np.outer(factor, factor))
+            energy, axes = principal(_products(train, frame))
             if len(train.cells) > _MANY_CELLS:
                 return Basis(Frame(mean, factor, None, axes), energy, None)
             sums = frame.standardise(train.cell_means()) * train.cell_weights[:, None]
             return Basis(Frame(mean, factor, None, axes), energy, sums @ axes)
-        support = frame.standardise(train.X)
-        energy, rotation, sums = gram_axes(support @ support.T, train)
+        support, gram = _gram(train, scale)
+        energy, rotation, sums = gram_axes(gram, train)
         return Basis(Frame(mean, factor, support, rotation), energy, sums)
 
     return train.once(("basis", scale), fit)
+
+
+def response_axes(train: FoldData, scale: bool, centred: np.ndarray, n: int) -> tuple[Frame, np.ndarray, np.ndarray]:
+    """The principal axes within the `n` directions that PLS of one (cell,) response can reach; their energy, and X'y.
+
+    They cost a small part of all the axes.
+    """
+    frame = standard_frame(train, scale)
+    if train.n_features <= len(train):
+        products, covariances = _products(train, frame), train.products(centred) * frame.inverse_scale
+        units = krylov(products, covariances, n)
+        energy, axes = principal(units @ products @ units.T)
+        return replace(frame, rotation=units.T @ axes), energy, covariances @ units.T @ axes
+    (support, gram), root = _gram(train, scale), np.sqrt(train.weights)
+    gram, response = gram * root * root[:, None], root * centred[train.cell]
+    units = krylov(gram, response, n)
+    lengths, axes = principal(units @ gram @ units.T)
+    rotation = units.T @ axes / np.sqrt(lengths)
+    scores = gram @ rotation
+    energy, axes = principal(scores.T @ scores)
+    return replace(frame, support=support, rotation=root[:, None] * rotation @ axes), energy, response @ scores @ axes
+
+
+def _products(train: FoldData, frame: Frame) -> np.ndarray:
+    products = train.moments().products * frame.inverse_scale
+    products *= frame.inverse_scale[:, None]
+    return products
+
+
+def _gram(train: FoldData, scale: bool) -> tuple[np.ndarray, np.ndarray]:
+    def fit() -> tuple[np.ndarray, np.ndarray]:
+        support = standard_frame(train, scale).standardise(train.X)
+        return support, support @ support.T
+
+    return train.once(("gram", scale), fit)
 
 
 def gram_axes(gram: np.ndarray, train: FoldData) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -115,7 +115,7 @@ class FoldData(Rows):
     def products(self, responses: np.ndarray) -> np.ndarray:
         """Weighted products of (..., cell) responses with the features, without a copy of the rows."""
         sums = self._every_cell_sum()
-        padded = np.zeros((responses[..., 0].size, len(sums)))
+        padded = np.zeros((responses.size // len(self.cells), len(sums)))
         padded[:, self.cells] = responses.reshape(len(padded), -1)
         return (padded @ sums).reshape(*responses.shape[:-1], -1)
 

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from unfool.core.linear.latent import Components
-from unfool.fitting.basis import Basis, principal_basis
+from unfool.core.linear.latent import Components, partial_least_squares
+from unfool.fitting.basis import Basis, Frame, principal_basis, response_axes
 from unfool.fitting.estimator import PathRegressor, Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData
 from unfool.fitting.parameters import completed
@@ -69,11 +69,15 @@ class LatentRegressor(PathRegressor, Projection):
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> ComponentPath:
         counts = self.values("n_components", completed(self, settings, ["n_components"]))
         means, centred = train.centred(labellings)
-        frame, found = self.extract(train, centred, self._most(train, counts))
+        frame, found, covariances = self._fitted(train, centred, self._most(train, counts))
         # The scores are orthonormal, so each component adds its own term.
-        terms = found.directions @ self._covariances(train, centred, frame).mT * found.directions
+        terms = found.directions @ covariances.mT * found.directions
         coef = terms.cumsum(axis=1)[:, np.minimum(counts, terms.shape[1]) - 1, None]
         return ComponentPath(frame, coef, np.broadcast_to(means[:, None], coef.shape[:3]), found)
+
+    def _fitted(self, train: FoldData, centred: np.ndarray, n: int) -> tuple[Frame, Components, np.ndarray]:
+        frame, found = self.extract(train, centred, n)
+        return frame, found, self._covariances(train, centred, frame)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:  # type: ignore[override]
         train, labellings = self._training(X, y, sample_weight)
@@ -122,6 +126,12 @@ class PLSRegressor(LatentRegressor, PLS):
     vip_ : ndarray
         Each variable's importance in the projection. The rest is as for `PLS`.
     """
+
+    def _fitted(self, train: FoldData, centred: np.ndarray, n: int) -> tuple[Frame, Components, np.ndarray]:
+        if len(centred) > 1:
+            return super()._fitted(train, centred, n)
+        frame, energy, covariances = response_axes(train, self.scale, centred[0, 0], n)
+        return frame, partial_least_squares(energy, covariances[None, None], n), covariances[None, None]
 
 
 class CPPLSRegressor(LatentRegressor, CPPLS):  # type: ignore[misc]

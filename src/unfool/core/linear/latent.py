@@ -45,6 +45,20 @@ def partial_least_squares(
     return Components(weights, scores / root, norms)
 
 
+def krylov(matrix: np.ndarray, start: np.ndarray, n: int) -> np.ndarray:
+    """Up to `n` orthonormal rows that span start, matrix @ start, and so on. PLS of one response never leaves them."""
+    units, vector = np.zeros((n, len(start))), start
+    for a in range(n):
+        before, known = vector @ vector, units[:a]
+        for _ in range(2):
+            vector = vector - known @ vector @ known
+        if (left := vector @ vector) <= 1e-24 * before:
+            return units[: max(a, 1)]
+        units[a] = vector / left**0.5
+        vector = matrix @ units[a]
+    return units
+
+
 @_kernel
 def _extract(
     root: np.ndarray,

@@ -28,7 +28,6 @@ def sections(result: Record) -> Iterator[Section]:
     yield Section("Models", [about, chart, *final])
     if result.permutation is not None:
         about = (
-            f"{permutation_sentence(result)} It gave p = {p_text(result.permutation.p_value)}. The best of many "
-            "candidates lies above chance even with shuffled labels."
-        )
+            f"{permutation_sentence(result)} It gave p = {p_text(result.permutation.p_value)}."
+        ) + " The best of many candidates lies above chance even with shuffled labels." * (not result.is_number)
         yield Section("Against chance", [about, Chart(partial(plots.permutation_null, result), height=2.4)])
