@@ -1,4 +1,4 @@
-"""Compare classifiers on subjects they have never seen, and see how the result could have lied."""
+"""Compare models on subjects they have never seen, and see how the result could have lied."""
 
 import lazy_loader as _lazy
 

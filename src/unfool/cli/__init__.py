@@ -44,7 +44,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="unfool")
 def main() -> None:
-    """Compare classifiers on subjects they have never seen. Start with `unfool demo`."""
+    """Compare models on subjects they have never seen. Start with `unfool demo`."""
 
 
 def program() -> None:
