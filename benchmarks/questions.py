@@ -59,7 +59,7 @@ SETS = {
     "questions": [
         f"{question}/{label}/{size}/{effect}"
         for question, size in zip([*OPTIONS][3:], (12, 4, 4, 3, 3, 40, 40, 120), strict=True)
-        for label, effect in product(("class", "N1"), ("null", "weak"))
+        for label, effect in product(("class", "N4"), ("null", "weak"))
     ],
 }
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from unfool.audit.asking import Asked
 from unfool.audit.checks.caveats import caveats
-from unfool.audit.checks.confound import confounding
+from unfool.audit.checks.confound import confounding, level_offsets
 from unfool.audit.checks.dependence import hidden_groups, subject_leakage
 from unfool.audit.checks.proxies import label_proxies
 from unfool.audit.checks.rivals import rival_explanations
@@ -33,7 +33,6 @@ from unfool.evaluation.model import score_once
 from unfool.evaluation.nested import Plan, final_model, nested
 from unfool.evaluation.parallel.workers import Progress, workers_for
 from unfool.evaluation.permutation import permutation_test
-from unfool.evaluation.results import ALPHA
 from unfool.evaluation.views import decision_boundary, latent_views, subset_choices
 from unfool.report.verdict import lockbox_lines, warning_lines
 from unfool.result import Result
@@ -155,13 +154,10 @@ def evaluate(
 
         # The wrong ways of scoring come only now, so that none can become the result or choose the model.
         result, X = run.result, leading_features(run)
-        ladder, significant = climb(run, X), permutation is not None and permutation.p_value <= ALPHA
+        ladder, p_value = climb(run, X), None if permutation is None else permutation.p_value
         findings = [*study.findings, *(confounding(result, name) for name in study.confounds)]
-        findings += [
-            *rival_explanations(run, study.clocks, significant),
-            *label_proxies(result),
-            *hidden_groups(result, X),
-        ]
+        findings += [*level_offsets(result), *rival_explanations(run, study.clocks, p_value)]
+        findings += [*label_proxies(result), *hidden_groups(result, X)]
         findings += [*subject_leakage(result, X, ladder), *caveats(result, study.dropped, ladder)]
         return Result(
             **{field.name: getattr(result, field.name) for field in fields(result)},

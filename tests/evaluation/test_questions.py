@@ -246,3 +246,44 @@ def test_each_question_gets_its_page(question, label, tmp_path):
     assert len(pd.read_csv(tmp_path / "predictions.csv")) == result.tested.sum()
     held_out = result.fold == 1
     assert result.fold_model(1).row_outputs(data.take(held_out)) == pytest.approx(result.held_out[0, held_out])
+
+
+def test_labels_and_features_that_only_drift_or_share_a_sessions_shift_pass_no_test():
+    significant = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        subjects, session = np.repeat(np.arange(10), 24), np.tile(np.repeat(np.arange(6), 4), 10)
+        walks = rng.standard_normal((10, 24, 5)).cumsum(axis=1).reshape(240, 5)
+        shifted = 2 * rng.standard_normal(6)[session, None] + rng.standard_normal((240, 5))
+        for values, personal in ((walks, True), (shifted, False)):
+            data = unfool.Dataset(values[:, 1:], values[:, 0], subjects=subjects, meta={"session": session})
+            result = evaluate(data, new="session", personal=personal, permutations=19)
+            significant.append(result.p_value <= 0.05)
+            assert result.conclusion.kind != "better"
+    assert sum(significant) <= 3
+
+
+def test_a_subjects_later_labels_change_nothing_earlier_when_subjects_are_new():
+    rng, subjects = np.random.default_rng(0), np.repeat(np.arange(30), 8)
+    day, labels = subjects + np.tile(3 * np.arange(8), 30), rng.integers(2, size=240)
+    data = unfool.Dataset(rng.standard_normal((240, 4)) + labels[:, None], labels, subjects=subjects, meta={"day": day})
+    other = data.changed(labels=np.where(day > 22, rng.integers(2, size=240), labels))
+    first, second = (evaluate(one, later="day", new="subject").predictions for one in (data, other))
+    pd.testing.assert_frame_equal(first[first["day"] <= 22], second[first["day"] <= 22], atol=1e-6)
+
+
+def test_a_long_tables_sessions_reach_the_question_the_audit_and_an_adapting_model():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        np.repeat(np.indices((6, 3, 4)).reshape(3, -1).T, 30, axis=0), columns=["subject", "tag", "take"]
+    )
+    table = table.assign(label=table["take"] % 2, x=rng.standard_normal(len(table)) * (1 + table["take"] % 2))
+    table.to_csv("long.csv", index=False)
+    reading = ("--kind", "signal", "--layout", "long", "--rate", 10, "--recording", "take")
+    said = run("evaluate", "long.csv", *reading, "--new", "tag", "--adapt", "--models", "lda", "--features", "summary")
+    assert "known subjects with a new 'tag'" in said and "72 rows" in said
+    assert "NOT valid" in run("audit", "unfool-results/predictions.csv")
+    assert "NOT valid" not in run("audit", "unfool-results/predictions.csv", "--new", "tag")
+    assert len(run("predict", "unfool-results", "long.csv", *reading).splitlines()) > 72
+    table.drop(columns="tag").to_csv("untagged.csv", index=False)
+    assert "each 'tag' by itself" in run("predict", "unfool-results", "untagged.csv", *reading, status=2)

@@ -98,6 +98,10 @@ def question_for(
             f"A number needs {_FEWEST_UNITS} subjects or groups at least, and there are {plain.n_units}. Add some, or "
             "give as --subject whatever must be new at prediction time."
         )
+    if plain.grouped_by and not (wide or asked.later):
+        named = (named_column(data, name, "hold out") for name in asked.new if name in plain.grouped_by)
+        mixed = {one.name: one.written for one in named if n_distinct(plain.design.truth, one.level + 1).max() > 1}
+        question = replace(plain, levels=mixed)
     if asked.later and wide:
         raise InputError(f"--later and --new {','.join(wide)} are two questions. Ask one at a time.")
     if asked.later:
@@ -146,14 +150,20 @@ def require_fair_test(question: Question, data: Dataset, test: Dataset) -> list[
 def _later(data: Dataset, plain: Question, asked: Asked) -> tuple[Question, list[Finding]]:
     design, name = plain.design, str(asked.later)
     column = named_column(data, name, "order by")
-    time, known = row_times(column), not (design.one_label or asked.new_subjects or plain.grouped_by)
+    time, known = row_times(column), not (design.mostly_one_label or asked.new_subjects or plain.grouped_by)
+    if _same(time, design.truth) and design.values is not None:
+        raise InputError(f"{name!r} is the label itself. Give --later a column of time.")
     # Rows of one recording and label resemble each other whatever the label, so they stay on one side.
     recording = recording_groups(data, design.subject)
     alone = np.where(n_distinct(design.truth, recording)[recording] > 1, np.arange(len(data)), -1)
     whole = groups(recording, alone) if known else design.unit[design.subject]
-    about = column.values.to_numpy(), whole, design.subject * (asked.personal and known)
+    about = column.written, whole, design.subject * (asked.personal and known)
     periods = Periods.of(time, row_spans(data, column, time), *about)
-    if data.kind == "table" and not periods.gap and (reach := overlap(data.X, time, design, ~periods.tested)):
+    if (
+        data.kind == "table"
+        and not periods.gap
+        and (reach := overlap(data.X, time, design, ~periods.tested & periods.fresh))
+    ):
         periods = Periods.of(time, np.full(len(data), reach), *about)
     if not periods.tested.any():
         what = "recording" if known else plain.unit_name

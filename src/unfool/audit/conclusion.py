@@ -59,7 +59,8 @@ def conclude(result: "Record") -> Conclusion:
         which = f"the interval within levels of {doubted[0]['column']!r}" if result.above_chance else "the interval"
         return Conclusion("borderline", f"Borderline: the test finds signal ({p}), but {which} reaches chance.")
     if result.above_chance:
-        return Conclusion("borderline", f"Borderline: the interval lies above chance, but the test falls short ({p}).")
+        how = "falls short" if test.p_value < 4 * ALPHA else "finds nothing"
+        return Conclusion("borderline", f"Borderline: the interval lies above chance, but the test {how} ({p}).")
     if result.is_number:
         return Conclusion("chance", f"Cannot be told from chance, which is to predict the mean ({p}).")
     if round(result.interval[1], 2) < round(result.chance, 2):

@@ -11,7 +11,7 @@ import pandas as pd
 from unfool.audit.findings import Finding
 from unfool.audit.probabilities import present_classes, two_class
 from unfool.data.dataset import Dataset, groups
-from unfool.data.labels import as_numbers, guess_outcome
+from unfool.data.labels import LARGEST, as_numbers, guess_outcome
 from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import Design, evaluable
@@ -66,6 +66,7 @@ def score_predictions(
     label: str = "label",
     prediction: str = "prediction",
     fold: str | None = None,
+    new: str | None = None,
     outcome: str | None = None,
     encoding: str | None = None,
 ) -> ScoredPredictions:
@@ -82,6 +83,8 @@ def score_predictions(
     fold : str, optional
         The column of the fold in which each row was tested; by default `fold`. It, or a column `split`, may instead
         say "train", "validation" or "test"; then only the test rows are scored.
+    new : str, optional
+        A column, such as the session or the time, whose levels the folds held out in place of whole subjects.
     outcome : {"class", "number"}, optional
         What the label is, where its values and the predictions' do not settle that.
     encoding : str, optional
@@ -101,16 +104,26 @@ def score_predictions(
     is_frame = isinstance(predictions, pd.DataFrame)
     table = predictions if isinstance(predictions, pd.DataFrame) else read_table(Path(predictions), encoding)
     try:
-        return _scored(table.reset_index(drop=True).rename(columns=str), subject, label, prediction, fold, outcome)
+        return _scored(table.reset_index(drop=True).rename(columns=str), subject, label, prediction, fold, new, outcome)
     except InputError as error:
         raise error if is_frame else InputError(f"{predictions}: {error}") from None
 
 
 def _scored(
-    table: pd.DataFrame, subject: str | None, label: str, guess: str, fold: str | None, kind: str | None
+    table: pd.DataFrame,
+    subject: str | None,
+    label: str,
+    guess: str,
+    fold: str | None,
+    new: str | None,
+    kind: str | None,
 ) -> ScoredPredictions:
     subjects = None if subject is None else _column(table, subject, "--subject, or say --independent")
     folds, roles = _split(table, fold)
+    wholes = subjects
+    if new is not None:
+        levels = _column(table, new, "--new")
+        wholes = levels if subjects is None else subjects + f" in {new} " + levels
     # Validation rows have had a say in the model, so they count only where there are no test rows.
     tested = (roles == ("test" if (roles == "test").any() else "validation")).to_numpy()
     if not tested.any():
@@ -120,13 +133,13 @@ def _scored(
     if numeric := _numbers(*written, owners, kind):
         data = Dataset(np.zeros((tested.sum(), 1)), numeric[0], subjects=owners, outcome="number")
         evaluable(data)
-        findings, numbers = _split_findings(subjects, folds, roles, tested), groups(folds[tested].to_numpy())[None]
+        findings, numbers = _split_findings(wholes, folds, roles, tested), groups(folds[tested].to_numpy())[None]
         outcome = Outcome.of(Design.of_data(data))
         return ScoredPredictions(data, outcome, numeric[1][None, :, None], numbers, "row", numeric[1], tuple(findings))
     labels, guesses = _spelled_alike(*written)
     data = Dataset(np.zeros((len(labels), 1)), labels, subjects=owners, outcome=kind or "class")
     keep, lonely = _evaluable(data, crossed=folds[tested].nunique() > 1)
-    findings = [*_split_findings(subjects, folds, roles, tested), *lonely, *_strange_predictions(labels, guesses)]
+    findings = [*_split_findings(wholes, folds, roles, tested), *lonely, *_strange_predictions(labels, guesses)]
     data, guesses = data.take(keep), guesses[keep]
     classes = np.sort(pd.unique(data.labels))
     codes = pd.Index(classes).get_indexer(guesses)
@@ -148,10 +161,10 @@ def _numbers(labels: pd.Series, guesses: pd.Series, subjects: Any, kind: str | N
     if kind != "number":
         return None
     for text, numbers in ((labels, values), (guesses, predicted)):
-        if (wrong := np.isnan(numbers)).any():
+        if (wrong := ~(np.abs(numbers) < LARGEST)).any():
             raise InputError(
                 f"Row {text.index[wrong.argmax()] + 1} has {text.iloc[wrong.argmax()]!r} in the column {text.name!r}, "
-                "which is no number. Correct it, or give --outcome class."
+                "which is no number, or too large. Correct it, or give --outcome class."
             )
     return [values, predicted]
 
@@ -236,6 +249,7 @@ def _split_findings(
             f"split: {listing(shared, 5)}. The model may have recognised them, so the score can be far too high."
         )
         remedy = "Train again with all of a subject's rows in one fold. Audit repeats of a cross-validation one by one."
+        remedy += " If the folds hold out sessions or times, give --new their column."
         findings.append(Finding("subject-leakage", "warning", message, remedy, {"subjects": shared}))
     if not (roles == "test").any():
         message = "There are no test rows, so the validation rows were scored. Tuning on them makes the score too high."

@@ -15,6 +15,7 @@ from unfool.audit.conclusion import p_text
 from unfool.audit.probabilities import Estimate, present_classes, two_class
 from unfool.audit.record import Record, SetAside
 from unfool.core.sampling import n_distinct
+from unfool.data.dataset import groups
 from unfool.data.notes import ColumnsLeftOut, RowsLeftOut
 from unfool.errors import count, listing
 from unfool.evaluation.outcomes import METRICS
@@ -95,7 +96,14 @@ def tell_of_tests(record: dict[str, Any], aside: SetAside) -> dict[str, str]:
 
 
 def _lockbox(result: Record) -> str:
-    return " ".join(result.lockbox.account) if result.lockbox else ""
+    return " ".join([*lockbox_scope(result), *result.lockbox.account]) if result.lockbox else ""
+
+
+def lockbox_scope(result: Record) -> list[str]:
+    if result.question.personal:
+        return ["The lockbox holds whole subjects, who have no personal model, so it cannot test these."]
+    other = f"The lockbox tests new subjects like the others, which is not the question of {result.question.unseen}."
+    return [other] * (not result.question.by_subject)
 
 
 def _joined(words: Iterable[str]) -> str:
@@ -222,9 +230,12 @@ def _separation(result: Record) -> str:
     if not question.later:
         repeated = f", on {result.n_repeats} random splits" * (result.n_repeats > 1)
         return f"Each of {result.n_folds} folds was predicted from {whose} of other levels of {columns}{repeated}."
+    n_periods = n_distinct(
+        result.fold[result.tested], groups(result.design.subject[result.tested] * question.personal)
+    ).max()
     gap = f" A gap of {count(question.gap, 'row')} in all kept overlapping ones apart." * bool(question.gap)
     return (
-        f"Each of {count(result.n_folds, 'period')} was predicted from {whose} of an earlier {columns} alone. "
+        f"Each of {count(int(n_periods), 'period')} was predicted from {whose} of an earlier {columns} alone. "
         f"{count(int(np.sum(~result.tested)), 'row')} served only for training.{gap}"
     )
 
@@ -235,21 +246,21 @@ def _adaptation(result: Record) -> str:
     where = f" in each {_joined(map(repr, columns))}" if columns else ""
     return (
         f"Each subject's features were standardised by their own rows{where}, without labels, so the model needs such "
-        "rows from each new subject, with a like mix of labels."
+        f"rows from each new {_joined(map(repr, columns)) if columns else 'subject'}, with a like mix of labels."
     )
 
 
 def levels_sentence(result: Record) -> str:
     """Each held-out level's score, and what those say about the next."""
-    sentences = []
+    sentences, own = [], ", each against its own mean" * result.is_number
     for column, table in result.by_level.groupby("column", sort=False) if len(result.by_level) else ():
         scores, n = table["score"].dropna(), len(table)
         if n <= _MOST_NAMED:
             named = (
-                f"{level} {'has one label' if np.isnan(score) else f'{score:z.2f}'}"
+                f"{level}: {'one label' if np.isnan(score) else f'{score:z.2f}'}"
                 for level, score in zip(table["level"], table["score"], strict=True)
             )
-            sentences.append(f"By {column!r}: {', '.join(named)}.")
+            sentences.append(f"By {column!r}{own}, {'; '.join(named)}.")
         elif len(scores):
             sentences.append(f"The {n} levels of {column!r} scored from {scores.min():z.2f} to {scores.max():z.2f}.")
         if len(scores) < 3:
@@ -322,7 +333,7 @@ def _metric(result: Record) -> str:
         "the pooled held-out predictions" if result.metric != "auc" else "the held-out predictions, paired within folds"
     )
     equal = [unit] * (unit != "row")
-    if (levels := result.question.levels) and not result.question.personal:
+    if (levels := result.question.levels) and not (result.question.personal or result.question.by_subject):
         equal.insert(0, repr(min(levels, key=lambda name: len(pd.unique(levels[name])))))
     each = " within each class" * (not result.is_number)
     weighted = f", with every {' and within it every '.join(equal)} weighted equally{each}" * (
@@ -360,7 +371,7 @@ def permutation_sentence(result: Record) -> str:
     if question.known:
         moves = ["within each subject, a whole stretch or class at a time"]
         if result.is_number:
-            moves = ["as whole series that keep each subject's mean, mirroring half of those"]
+            moves = ["as series that leave each subject's mean in place, mirroring half of those"]
     n_specs, among = len(result.candidates.specs), "all candidates"
     if len(test.tested) < n_specs:
         among = f"the candidates of {len(test.tested)} of the {n_specs} models"
@@ -391,9 +402,8 @@ def _outcome(result: Record) -> str:
 def agreement_sentences(result: Scored) -> list[str]:
     """A number's errors, and how much of it was explained between and within subjects."""
     found = result.agreement
-    errors = (
-        f"In the label's units, the RMSE is {found.rmse:.3g}, the MAE {found.mae:.3g} and the bias {found.bias:+.2g}."
-    )
+    bias = found.bias * (abs(found.bias) > 1e-9 * found.rmse)
+    errors = f"In the label's units, the RMSE is {found.rmse:.3g}, the MAE {found.mae:.3g} and the bias {bias:+z.2g}."
     if result.answers.design.one_label:
         return [
             errors,

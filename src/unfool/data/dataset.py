@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 
 from unfool.data import beats
-from unfool.data.labels import as_numbers, conformed, guess_outcome
+from unfool.data.labels import LARGEST, as_numbers, conformed, guess_outcome
 from unfool.data.spelling import one_spelling
 from unfool.errors import InputError, listing
 
 VECTOR_KINDS = ("table", "spectra")
 SERIES_KINDS = ("signal", "rr")
-_LARGEST = 1e140
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,10 +98,10 @@ class Measurements:
     def require_squarable(self) -> None:
         """Raise `InputError` for a value too large for a variance, as some instruments write for a missing one."""
         rows = self.X if self.X.dtype == object else [self.X]
-        if any(max(np.fmax.reduce(one, None), -np.fmin.reduce(one, None)) > _LARGEST for one in rows):
-            row = next(i for i, values in enumerate(self.X) if (np.abs(values) > _LARGEST).any())
+        if any(max(np.fmax.reduce(one, None), -np.fmin.reduce(one, None)) > LARGEST for one in rows):
+            row = next(i for i, values in enumerate(self.X) if (np.abs(values) > LARGEST).any())
             raise InputError(
-                f"Row {row + 1} of {self.source or 'X'} holds a value beyond {_LARGEST:g}, too large to compute with. "
+                f"Row {row + 1} of {self.source or 'X'} holds a value beyond {LARGEST:g}, too large to compute with. "
                 "Correct it, or leave it empty if it stands for a missing value."
             )
 

@@ -8,6 +8,7 @@ import pandas as pd
 from unfool.errors import InputError
 
 MOST_CLASSES = 10  # that numbers always stand for
+LARGEST = 1e140  # beyond which squares overflow
 _CODES = re.compile(r"\b(class|code|id|type|category|species|gesture|activity|variety|word|letter)\b")
 _AMOUNTS = re.compile(
     r"\b(age|score|count|weight|height|dose|days|weeks|months|years|duration|total|rating|percent|pct|concentration)\b"
@@ -50,10 +51,10 @@ def conformed(labels: np.ndarray, outcome: str) -> np.ndarray:
         return labels
     if outcome != "number":
         raise InputError(f"The outcome {outcome!r} is unknown. Use 'class' or 'number'.")
-    if (wrong := ~np.isfinite(values := as_numbers(labels))).any():
+    if (wrong := ~(np.abs(values := as_numbers(labels)) < LARGEST)).any():
         raise InputError(
-            f"Row {wrong.argmax() + 1} has the label {str(labels[wrong.argmax()])!r}, which is no number. Correct "
-            "it, or give --outcome class."
+            f"Row {wrong.argmax() + 1} has the label {str(labels[wrong.argmax()])!r}, which is no number, or too "
+            "large. Correct it, or give --outcome class."
         )
     return values
 

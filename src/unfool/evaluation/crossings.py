@@ -11,7 +11,7 @@ from unfool.data.dataset import groups
 from unfool.errors import InputError, listing
 from unfool.evaluation.design import Design
 from unfool.evaluation.questions import Question
-from unfool.evaluation.relabelling import relabelling_of
+from unfool.evaluation.relabelling import Relabelling, SeriesRelabelling, relabelling_of
 from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS, NestedSplits, Separation, Split
 from unfool.evaluation.timeline import Periods
 
@@ -49,9 +49,9 @@ class NewLevels(Crossing):
         known, level = not (nested or new_subjects), min(codes, key=np.max)
         for name, code in zip(levels, codes, strict=True):
             _require_learnable(design, code, name)
-        if known and design.one_label:
+        if known and design.mostly_one_label:
             raise InputError(
-                f"Each subject has one label, so in a new {columns} a model would only need to recognise them. Hold "
+                f"Most subjects have one label, so in a new {columns} a model would only need to recognise them. Hold "
                 f"out the subjects too, with --new {','.join(levels)},subject."
             )
         if personal and not known:
@@ -59,11 +59,14 @@ class NewLevels(Crossing):
         divided = design.by(groups(design.subject, level) if personal else level)
         if not known:
             stratum = groups(stratum, *(groups(levels[name]) for name in nested))
-            relabelling = relabelling_of(divided, unit, plain.person[design.subject], stratum)
+            kept = [] if nested or design.one_label else [level]
+            relabelling = relabelling_of(
+                divided, unit, plain.person[design.subject], stratum, level if kept else None, kept
+            )
         elif n_distinct(design.truth, level).max() == 1:
             relabelling = relabelling_of(divided, level, level, 0 * level)
         else:
-            relabelling = relabelling_of(divided, visit := groups(unit, level), visit, unit)
+            relabelling = _within_subjects(divided, level, level)
         who = f"known {plain.unit_name}s" if known else plain.unseen
         unseen = f"{who.removeprefix('new ')} of a new {columns}" if nested else f"{who} with a new {columns}"
         asked = replace(
@@ -125,6 +128,7 @@ class Later(Crossing):
     """Can the label be predicted from the past alone?"""
 
     fold: np.ndarray  # per row; -1 for the earliest, which are only learned from
+    inner_fold: np.ndarray  # likewise, for the choice
 
     @classmethod
     def asked(cls, plain: Question, name: str, periods: Periods, known: bool, personal: bool) -> "Later":
@@ -146,11 +150,8 @@ class Later(Crossing):
             # A stretch of one label stays whole, since its end resembles its beginning whatever the label.
             permuted = replace(design.by(stretch), block_level=None)
             relabelling = relabelling_of(permuted, stretch, stretch, unit)
-        elif _slow_share(design, groups(unit, level)) < _SLOW_SHARE:
-            relabelling = relabelling_of(divided, visit := groups(unit, level), visit, unit, periods.time)
         else:
-            # Any two things that drift predict each other, so the drift must stay in the permuted labels.
-            relabelling = relabelling_of(divided, unit, unit, 0 * unit, periods.time, keep_means=True)
+            relabelling = _within_subjects(divided, periods.period, periods.time)
         who = f"known {plain.unit_name}s" if known else plain.unseen
         asked = replace(
             plain,
@@ -164,14 +165,19 @@ class Later(Crossing):
             gap=periods.gap,
             permuted=permuted,
         )
-        return cls(**vars(asked), separation=Separation((), owner, periods.period, periods.usable), fold=fold)
+        return cls(
+            **vars(asked),
+            separation=Separation((), owner, periods.period, periods.usable),
+            fold=fold,
+            inner_fold=np.where(periods.fresh, groups(level), -1),
+        )
 
     def outer_folds(self, folds: Any, repeats: int | None, rng: np.random.Generator) -> np.ndarray:
         self._refuse_folds(folds, repeats)
         return self.fold[None]
 
     def nested_splits(self, fold: np.ndarray, seed: int) -> NestedSplits:
-        return self.separation.nested(fold, groups(self.separation.owner, np.asarray(self.separation.period)))
+        return self.separation.nested(fold, self.inner_fold)
 
     def label_free_folds(self, repeats: int | None, rng: np.random.Generator) -> np.ndarray:
         return self.fold[None]
@@ -185,6 +191,16 @@ def _require_learnable(design: Design, level: np.ndarray, name: str) -> None:
             f"These classes occur in one {name!r} each: {listing(lonely)}. A class cannot be learned while that is "
             "held out. Add levels with it, leave it out, or name less with --new."
         )
+
+
+def _within_subjects(design: Design, level: np.ndarray, time: np.ndarray) -> Relabelling | SeriesRelabelling:
+    """For known subjects. What their own means and the levels' tell must be there in the permuted labels too."""
+    visit = groups(unit := design.unit[design.subject], level)
+    if design.values is None or _slow_share(design, visit) < _SLOW_SHARE:
+        return relabelling_of(design, visit, visit, unit, time, [visit])
+    # Any two things that drift predict each other, so series move whole. A level of one subject has no mean of its own.
+    shared = [level] if n_distinct(unit, level).mean() > 2 else []
+    return relabelling_of(design, unit, unit, 0 * unit, time, [unit, *shared])
 
 
 def _slow_share(design: Design, visit: np.ndarray) -> float:

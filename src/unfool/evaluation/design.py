@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unfool.core.sampling import linked, places, representatives, runs
+from unfool.core.sampling import linked, n_distinct, places, representatives, runs
 from unfool.data.dataset import Dataset, groups
 from unfool.data.labels import quantile_bins
 from unfool.data.spelling import with_namesakes
@@ -110,6 +110,10 @@ class Design:
         """Whether no subject has several."""
         return bool(np.all(self.truth[representatives(self.subject)][self.subject] == self.truth))
 
+    @property
+    def mostly_one_label(self) -> bool:
+        return bool(np.mean(n_distinct(self.truth, self.subject) < 2) > 0.5)
+
     @cached_property
     def block_stratum(self) -> np.ndarray:
         """What folds should share out evenly: the classes, or low and high numbers."""
@@ -133,6 +137,14 @@ class Design:
             return np.ones(len(self.block_label))
         peers = groups(self.block_level, self.block_label)
         return 1 / np.bincount(peers)[peers]
+
+    @property
+    def n_levels(self) -> float:
+        """Those that a subject has on average, if they cross subjects; else all. 0 without levels."""
+        if self.block_level is None:
+            return 0
+        each = n_distinct(self.block_level, self.block_subject).mean()
+        return float(each if each >= 2 else len(np.unique(self.block_level)))
 
     @cached_property
     def score_weights(self) -> np.ndarray:

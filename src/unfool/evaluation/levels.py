@@ -38,7 +38,7 @@ def recording_groups(data: Dataset, owner: np.ndarray) -> np.ndarray:
 
 def adaptation_groups(data: Dataset, columns: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """Per row: the rows that it is standardised with, and its recording."""
-    group = groups(data.subjects, *(groups(data.meta[name].to_numpy()) for name in columns if name in data.meta))
+    group = groups(data.subjects, *(groups(data.meta[name].to_numpy()) for name in columns))
     return group, recording_groups(data, group)
 
 

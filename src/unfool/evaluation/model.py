@@ -100,6 +100,11 @@ class Predictor:
         data: Any = self._conformed(X)
         measured = {features: features.measure(data) for features in {member.features for member in self.members}}
         if self.adapt is not None:
+            if missing := [name for name in self.adapt if name not in data.meta]:
+                raise InputError(
+                    f"This model standardises each {listing(missing)} by itself, and these data do not say which a row "
+                    "is from. Add that column, even if there is but one."
+                )
             group, recording = adaptation_groups(data, self.adapt)
             if len(
                 few := pd.unique(data.subjects[np.bincount(group, 1 / np.bincount(recording)[recording])[group] < 1.5])
@@ -145,6 +150,8 @@ class Predictor:
         if subjects is None:
             what = "has a model for each subject" if self.personal else "standardises each subject by their own rows"
             raise InputError(f"This model {what}, so it must know whose they are. Give --subject, or subjects=.")
+        if not isinstance(X, Measurements | pd.DataFrame):  # An array is of one session for each of its `subjects`.
+            described = described.assign(**dict.fromkeys(self.adapt or (), 0))
         about = {name: getattr(data, name) for name in ("kind", "rate", "columns", "window")}
         owners = subjects if np.ndim(subjects) else np.full(len(data), subjects)
         return Dataset(data.X, np.zeros(len(data)), subjects=owners, meta=described, **about)

@@ -179,14 +179,19 @@ class Classes(Outcome):
         return counts / counts.sum()
 
     def worth(self, labellings: np.ndarray, tested: np.ndarray | None = None) -> np.ndarray:
-        """(labelling, class): one block's weight in the score. Units of unequal size change it when they swap."""
-        weights = None if tested is None else self._lot_weights(tested)
-        sizes = np.array([np.bincount(one, weights, len(self.design.classes)) for one in labellings])
-        return 1 / (np.where(sizes > 0, sizes, 1) * np.count_nonzero(sizes, axis=1, keepdims=True))
+        """(labelling, level x class): a block's weight in the score. Units of unequal size change it as they swap."""
+        n_classes, first = len(self.design.classes), self._first_of_level
+        weights, size = None if tested is None else self._lot_weights(tested), first.max() + n_classes
+        sizes = np.array([np.bincount(first + one, weights, size) for one in labellings]).reshape(
+            len(labellings), -1, n_classes
+        )
+        n_levels = np.count_nonzero(sizes, axis=1, keepdims=True)
+        shares = sizes * n_levels * np.count_nonzero(n_levels, axis=2, keepdims=True)
+        return 1 / np.where(sizes > 0, shares, 1).reshape(len(labellings), -1)
 
     def shares(self, predicted: np.ndarray, rows: np.ndarray, labellings: np.ndarray, worth: np.ndarray) -> np.ndarray:
-        truth = labellings[:, self.design.block[rows]]
-        credit = np.take_along_axis(worth, truth, axis=1) * self.design.weights[rows]
+        truth = labellings[:, block := self.design.block[rows]]
+        credit = np.take_along_axis(worth, self._first_of_level[block] + truth, axis=1) * self.design.weights[rows]
         return ((predicted == truth[:, None]) @ credit[..., None])[..., 0]
 
     def totals(self, predicted: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -208,6 +213,16 @@ class Classes(Outcome):
         smoothing = 1 / (len(np.unique(self.design.block[rows])) + 2)
         inverses, losses = fit_temperatures(scores, labels, weights / weights.sum(), smoothing)
         return [TemperatureScaling(inverse, smoothing) for inverse in inverses.tolist()], losses
+
+    @property
+    def _first_of_level(self) -> np.ndarray:
+        """Per block, where its level's classes begin in `worth`."""
+        design = self.design
+        return (
+            np.broadcast_to(0, len(design.block_label))
+            if design.block_level is None
+            else design.block_level * len(design.classes)
+        )
 
     def _spread(self, merits: np.ndarray) -> metrics.Spread:
         spread = metrics.spread(self.design, merits, self.block_weights)
@@ -243,7 +258,7 @@ class Numbers(Outcome):
         unexplained = max(1 - self.score(merits), 1e-300)
         influence = (merits / unexplained - self._squares) / self.variance
         spread = metrics.spread(self.design, influence, self.block_weights).with_more(growth)
-        return metrics.r2_limits(unexplained, spread, self._n_independent * growth)
+        return metrics.r2_limits(unexplained, spread, self._n_independent * growth, self.design.n_levels)
 
     def difference(self, gaps: np.ndarray) -> tuple[float, tuple[float, float]]:
         gap = self.score(gaps) - 1

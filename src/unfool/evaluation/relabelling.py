@@ -1,6 +1,7 @@
 """Which labels may change places if they have nothing to do with the data."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp, lgamma, log
 
@@ -9,6 +10,8 @@ import numpy as np
 from unfool.core.sampling import n_distinct, places, representatives, runs
 from unfool.data.dataset import groups
 from unfool.evaluation.design import Design
+
+_SWEEPS = 5  # over groups that cross each other unevenly, until their means have settled
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +71,7 @@ class SeriesRelabelling:
     unit: np.ndarray  # (person,)
     stratum: np.ndarray  # (unit,)
     series: np.ndarray  # (2, step): as they are, and mirrored
-    kept: np.ndarray  # (unit,): what stays with the unit
+    kept: np.ndarray  # (lot,): the part of its value that stays in place
 
     @classmethod
     def of(
@@ -78,16 +81,15 @@ class SeriesRelabelling:
         person: np.ndarray,
         stratum: np.ndarray,
         time: np.ndarray,
-        keep_means: bool,
+        kept: np.ndarray,
     ) -> "SeriesRelabelling":
         """All per lot."""
-        unit = np.unique(unit, return_inverse=True)[1]
+        unit, values = np.unique(unit, return_inverse=True)[1], values - kept
         order = np.lexsort([time, person, unit])
         step = groups(runs(order, unit, person, values)[order])
         first = order[representatives(step)]
         values, unit, person, stratum = values[first], unit[first], groups(unit[first], person[first]), stratum[first]
-        kept = np.bincount(unit, values) / np.bincount(unit) * keep_means
-        series = np.tile(values - kept[unit], (2, 1))
+        series = np.tile(values, (2, 1))
         series[1, np.lexsort([values, unit])] = series[0, np.lexsort([-values, unit])]
         owners = unit[representatives(person)], stratum[representatives(unit)]
         return cls(step[np.argsort(order)], person, *owners, series, kept)
@@ -106,7 +108,7 @@ class SeriesRelabelling:
             position = (offset[person] + place - starts[unit] + rng.random(len(sizes))[unit]) / sizes[unit]
             taken = starts[donor[unit]] + (position * sizes[donor[unit]]).astype(int)
             labelling[:] = self.series[rng.integers(2, size=len(sizes))[unit], taken]
-        return labellings + self.kept[unit]
+        return labellings + self.kept[lots]
 
     @property
     def smallest_p(self) -> float:
@@ -125,14 +127,20 @@ def relabelling_of(
     person: np.ndarray,
     stratum: np.ndarray,
     time: np.ndarray | None = None,
-    keep_means: bool = False,
+    kept: Sequence[np.ndarray] = (),
 ) -> Relabelling | SeriesRelabelling:
-    """All per row. `person` joins subjects that are one under several names; `stratum` is their site or the like."""
+    """All per row. `person` joins subjects that are one under several names; `stratum` is their site or the like.
+
+    Of a number, the means of the groups in `kept` stay where they are, and only what is left of it moves.
+    """
     first = representatives(design.lot)
     who = unit[first], person[first], stratum[first]
     if design.values is None:
         return Relabelling.of(design.block_label, *who)
-    return SeriesRelabelling.of(design.lot_truth, *who, first if time is None else time[first], keep_means)
+    left = design.lot_truth
+    for group in (groups(one[first]) for one in [*kept] * _SWEEPS):
+        left = left - (np.bincount(group, left) / np.bincount(group))[group]
+    return SeriesRelabelling.of(design.lot_truth, *who, first if time is None else time[first], design.lot_truth - left)
 
 
 def _log_orders(sizes: np.ndarray) -> float:

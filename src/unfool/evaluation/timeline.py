@@ -20,6 +20,7 @@ class Periods:
     time: np.ndarray
     period: np.ndarray
     usable: np.ndarray  # the first period that it may be learned for
+    fresh: np.ndarray  # whether no earlier period holds any of its whole
     tested: np.ndarray
     names: np.ndarray  # of its period
     gap: int  # how many rows end too late to be learned for the period after theirs
@@ -28,22 +29,23 @@ class Periods:
     def of(
         cls, time: np.ndarray, span: np.ndarray, written: np.ndarray, whole: np.ndarray, owner: np.ndarray
     ) -> "Periods":
-        """A row lasts for `span`. Rows that are one `whole` belong where it begins. Each `owner` has its own periods.
+        """A row lasts for `span`. A `whole` is tested only where it begins. Each `owner` has its own periods.
 
         Few distinct times are a period each, and all but the first are tested. Else periods hold equally many rows.
         """
         start = pd.Series(time).groupby(whole).transform("min").to_numpy()
-        period, usable, first = np.zeros((3, len(time)), dtype=int)
+        period, begun, usable, first = np.zeros((4, len(time)), dtype=int)
         gap = 0
         for rows in pd.Series(owner).groupby(owner).indices.values():
             if len(edges := np.unique(start[rows])) > _TESTED + 1:
                 edges = np.unique(np.sort(start[rows])[evenly(len(rows), _PERIODS)])
-            period[rows], after = (np.searchsorted(edges, one[rows], side="right") for one in (start, time))
+            begun[rows], after = (np.searchsorted(edges, one[rows], side="right") for one in (start, time))
+            period[rows] = after - 1
             usable[rows] = np.maximum(after, np.searchsorted(edges, time[rows] + span[rows] * (1 - 1e-9)))
             first[rows] = max(1, len(edges) - _TESTED, usable[rows].min())
             gap += int(np.sum((usable[rows] > after) & (after < len(edges))))
-        period -= 1
-        return cls(time, period, usable, period >= first, _names(period, start, time, written), gap)
+        fresh = period == begun - 1
+        return cls(time, period, usable, fresh, fresh & (period >= first), _names(period, time, written), gap)
 
 
 def overlap(X: np.ndarray, time: np.ndarray, design: Design, early: np.ndarray) -> float:
@@ -65,8 +67,8 @@ def overlap(X: np.ndarray, time: np.ndarray, design: Design, early: np.ndarray) 
     return reach
 
 
-def _names(period: np.ndarray, start: np.ndarray, time: np.ndarray, written: np.ndarray) -> np.ndarray:
-    """The first and last beginnings, as the user wrote them."""
-    beginnings = pd.Series(np.where(start == time, time, np.nan)).groupby(period)
-    spans = zip(written[beginnings.idxmin()], written[beginnings.idxmax()], strict=True)
+def _names(period: np.ndarray, time: np.ndarray, written: np.ndarray) -> np.ndarray:
+    """The first and last times, as the user wrote them."""
+    times = pd.Series(time).groupby(period)
+    spans = zip(written[times.idxmin()], written[times.idxmax()], strict=True)
     return np.array([" to ".join(dict.fromkeys(map(str, span))) for span in spans], dtype=object)[period]

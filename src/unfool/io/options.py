@@ -24,6 +24,8 @@ class Options:
     recording: Column | None = None
     ignore: Columns = ()
     confound: Columns = ()
+    new: Columns = ()
+    later: str | None = None
     outcome: str | None = None
     kind: str | None = None
     rate: float | None = None

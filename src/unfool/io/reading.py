@@ -44,6 +44,8 @@ def read(
     recording: Column | None = None,
     ignore: Columns = (),
     confound: Columns = (),
+    new: Columns = (),
+    later: str | None = None,
     outcome: str | None = None,
     kind: str | None = None,
     rate: float | None = None,
@@ -69,6 +71,8 @@ def read(
         States that every row has its own subject.
     ignore, confound : column or list of columns
         Kept out of the features. Like all such columns, they end up in `data.meta`.
+    new, later : str, optional
+        The columns that `evaluate` will be asked about, if they could be taken for channels or features.
     outcome : {"class", "number"}, optional
         What the label is, where its values do not settle that.
     kind : {"table", "spectra", "signal", "rr", "peaks"}, optional

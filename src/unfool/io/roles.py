@@ -41,6 +41,9 @@ def assign(source: Source, options: Options) -> tuple[Source, Roles]:
     aside = {
         name for many in (options.ignore, options.confound) for name in names.choose_all(table.path, table.names, many)
     }
+    # A long table's clock is needed to read it, and a column that is not here yet may come from a pattern or windows.
+    asked = [*names.as_list(options.new, table.names), *filter(None, [options.later])]
+    aside |= {name for name in asked if name in table.names and not names.says(names.CLOCK, name)}
     if options.pattern and not table.path.is_dir():
         if not (column := chosen.pop("subject", None) or names.find(table.names, "file")):
             raise InputError(f"--pattern needs a column of {table.path} to apply to. Name it with --subject.")

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from unfool.audit.findings import Finding
 from unfool.audit.probabilities import Estimate
 from unfool.audit.record import OtherQuestion, Record, SetAside
-from unfool.audit.wording import agreement_sentences, levels_sentence
+from unfool.audit.wording import agreement_sentences, levels_sentence, lockbox_scope
 from unfool.data.notes import RowsLeftOut
-from unfool.errors import count
+from unfool.errors import count, listing
 from unfool.evaluation.outcomes import METRICS
 from unfool.evaluation.scored import Scored
 from unfool.storage.lockbox import Opening
@@ -23,7 +23,8 @@ def verdict(result: Record) -> list[str]:
     lines += filter(None, [levels_sentence(result)])
     lines += [f"Score on {one.unseen} (--new {one.new}): {figure(one)}." for one in result.other_questions]
     if result.question.adapt is not None:
-        lines.append("The model needs unlabelled rows from each new subject, with a like mix of labels to these.")
+        each = listing(result.question.adapt) or "subject"
+        lines.append(f"The model needs unlabelled rows from each new {each}, with a like mix of labels to these.")
     if result.model.level is None and result.data.window and "recording" in result.levels:
         whole = result.at("recording")
         lines.append(f"Per recording, as `predict` answers: {figure(whole)}; chance is {whole.chance:.2f}.")
@@ -42,7 +43,7 @@ def verdict(result: Record) -> list[str]:
         lines.append(f"Separate test set: {figures}; {extent(test)}.")
     lines += [one.message for one in result.findings if one.id == "repeated-analysis" and one.severity == "note"]
     if result.lockbox is not None:
-        lines += lockbox_lines(result.lockbox)
+        lines += [*lockbox_scope(result), *lockbox_lines(result.lockbox)]
     return lines + warning_lines(one for one in result.findings if one.message != result.conclusion.sentence)
 
 

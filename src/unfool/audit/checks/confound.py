@@ -10,17 +10,19 @@ from scipy.stats import chi2_contingency
 
 from unfool.audit.checks.columns import Column, named_column
 from unfool.audit.findings import Finding
-from unfool.core.sampling import representatives
+from unfool.core.sampling import n_distinct, representatives
 from unfool.data.dataset import Dataset, groups
 from unfool.errors import InputError
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
 from unfool.evaluation.outcomes import Outcome
+from unfool.evaluation.results import Evaluation
 from unfool.evaluation.scored import Scored
 
 _MOST_LEVELS, _BINS, _MOST_SHOWN = 8, 4, 30
 _ALARM = 0.01
 MISSING = "(missing)"
+_WITHIN = "Report the score within levels: it shows what the model knows beyond the confound."
 
 
 def confound_column(data: Dataset, confound: Any) -> Column:
@@ -52,9 +54,11 @@ def strata(column: pd.Series, subject: np.ndarray) -> np.ndarray:
     return groups(levels, np.where(levels == MISSING, subject, 0))
 
 
-def confounding(result: Scored, name: str) -> Finding:
+def confounding(result: Scored, name: str, held_out: bool = False) -> Finding:
+    """The levels of a column that is `held_out` are taken as they are."""
     result = result.answers
-    level, levels = pd.factorize(confound_levels(result.data.meta[name]), sort=True)
+    column = result.data.meta[name]
+    level, levels = pd.factorize(Column(name, column).written if held_out else confound_levels(column), sort=True)
     alone, p_value = (_variance_alone if result.is_number else _alone)(result.design, level)
     # Where there are too many levels to show, those that can be scored come first.
     one_class = pd.Series(result.design.truth).groupby(level).nunique().to_numpy() < 2
@@ -76,9 +80,22 @@ def confounding(result: Scored, name: str) -> Finding:
     message += "Within its levels the model scores {score:.2f} ({low:.2f} to {high:.2f}; chance {chance:.2f}).".format(
         **within
     )
-    remedy = "Report the score within levels: it shows what the model knows beyond the confound."
-    remedy += " If the column is a trait to predict from, and was not named with --confound, give --new subject."
+    remedy = (
+        _WITHIN + " If the column is a trait to predict from, and was not named with --confound, give --new subject."
+    )
     return Finding("confound", "warning" if predicts else "note", message, remedy, evidence | {"within": within})
+
+
+def level_offsets(result: Evaluation) -> list[Finding]:
+    """R² counts what lies between the held-out sites or sessions, where a shift in both could be all there is."""
+    question = result.question
+    if not result.is_number or question.by_subject or question.later:
+        return []
+    varied = (
+        name for name, level in question.levels.items() if n_distinct(result.design.truth, groups(level)).max() > 1
+    )
+    found = (confounding(result, name, held_out=True) for name in varied)
+    return [replace(one, remedy=_WITHIN) for one in found if one.evidence["p_value"] <= 0.1]
 
 
 def _alone(design: Design, level: np.ndarray) -> tuple[float, float]:

@@ -73,7 +73,7 @@ def without_copies_of(data: Dataset, test: Dataset) -> tuple[Dataset, list[Findi
     if tainted.all():
         raise InputError(
             "Every test subject is in both the training and the test data, or has copies of training rows, so the "
-            "test would reward remembering them. Test on other subjects."
+            "test would reward remembering them. Test on other data."
         )
     names = pd.unique(test.subjects[tainted])
     whom = count(int(tainted.sum()), "row") if test.independent else f"all rows of {listing(names)}"

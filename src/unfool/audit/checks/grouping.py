@@ -156,7 +156,10 @@ class _Division:
         mixed = np.mean(n_distinct(self.label, self.level) > 1) >= 0.5 or (
             self.data.outcome == "number" and not self.pure
         )
-        return bool(not self.holds_subjects or (self.sizes.mean() > _FAMILY_SIZE and mixed))
+        return bool(
+            not self.holds_subjects
+            or (mixed and (self.sizes.mean() > _FAMILY_SIZE or len(self.sizes) < _FEWEST_FAMILIES))
+        )
 
     @cached_property
     def numbers(self) -> np.ndarray | None:

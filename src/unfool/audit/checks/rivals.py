@@ -18,6 +18,7 @@ from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_valida
 from unfool.evaluation.nested import Run
 from unfool.evaluation.outcomes import with_priors
 from unfool.evaluation.reducers import row_scores
+from unfool.evaluation.results import ALPHA
 from unfool.evaluation.scored import Scored
 from unfool.evaluation.splits import in_row_order
 from unfool.fitting.estimator import Search
@@ -40,9 +41,11 @@ class _Rival:
     columns: tuple[str, ...] = ()
 
 
-def rival_explanations(run: Run, clocks: set[str], significant: bool) -> Iterator[Finding]:
-    """`clocks` names the describing columns that are known to tell the time. `significant` is the test's answer."""
+def rival_explanations(run: Run, clocks: set[str], p_value: float | None) -> Iterator[Finding]:
+    """`clocks` names the describing columns that are known to tell the time. `p_value` is the test's."""
     result = run.result
+    if result.question.known:
+        yield from _who_it_is(run, p_value)
     for rival in (*_gaps(run), *_length(run), *_time_order(run, clocks)):
         if not (alone := rival.alone).above_chance:
             continue
@@ -55,18 +58,16 @@ def rival_explanations(run: Run, clocks: set[str], significant: bool) -> Iterato
         else:
             message = f"The label goes in part with {rival.what}: {figures}."
             yield Finding("label-proxy", "note", message, rival.remedy, evidence)
-    if result.question.known:
-        yield from _who_it_is(run, significant)
     if result.above_chance and len(result.data.columns) > 1:
         yield from _one_category(run)
 
 
-def _who_it_is(run: Run, significant: bool) -> Iterator[Finding]:
+def _who_it_is(run: Run, p_value: float | None) -> Iterator[Finding]:
     """The test permutes within subjects, so if it finds signal there is more than this."""
     result = run.result
     trees = ForestRegressor(1, min_split=2) if result.is_number else Forest(20)
     if (alone := _alone(run, result.design.subject[:, None].astype(float), trees)).above_chance:
-        explains = not significant and _explains(alone, result, 0.7)
+        explains = p_value is not None and p_value > ALPHA and _explains(alone, result, 0.7)
         how = "cannot be told apart from" if explains else "goes in part with"
         message = (
             f"The label {how} whose row it is: alone that scores {alone.score:.2f}, and the model {result.score:.2f}."

@@ -13,6 +13,7 @@ from unfool.errors import InputError, listing
 from unfool.io import names
 
 _BEGINS = re.compile(r"start|begin|onset|from", re.IGNORECASE)
+_SPELLED_DATE = r"[A-Za-z]{3}.*\b\d{4}\b"
 _COUNTS = re.compile(r"(.* )?(session|visit|run|round|trial|block|order|day|week|month|year|period)s?( .*)?")
 
 
@@ -31,14 +32,19 @@ def row_times(column: Column) -> np.ndarray:
     text = pd.Series(written)
     if (numbers := pd.to_numeric(text.str.replace(",", "."), errors="coerce")).notna().all():
         return numbers.to_numpy(dtype=float)[codes]
-    if text.str.match(DATE).all() and (readings := [one for one in date_readings(text) if one.notna().all()]):
+    hours = text.str.extract(r"^\s*(\d{1,2}):\d\d")[0].astype(float)
+    if hours.min() < 3 and hours.max() > 20:
+        raise InputError(f"The times in {name!r} may cross midnight, so their order is not clear. Add the date.")
+    if (text.str.match(DATE) | text.str.contains(_SPELLED_DATE)).all() and (
+        readings := [one for one in date_readings(text) if one.notna().all()]
+    ):
         if not readings[0].rank().equals(readings[-1].rank()):
             raise InputError(
                 f"The dates in {name!r}, such as {text[0]!r}, could have the day or the month first. Write them as "
                 "2024-03-31."
             )
         return _seconds(readings[0])[codes]
-    parts = text.str.extract(r"^(\D*)(\d+)(\D*)$")
+    parts = text.str.extract(r"^(\D*?)((?:(?<= )-)?\d+)(\D*)$")
     if parts[1].notna().all() and len(parts[[0, 2]].drop_duplicates()) == 1:
         return parts[1].to_numpy(dtype=float)[codes]
     raise InputError(

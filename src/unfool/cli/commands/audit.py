@@ -13,6 +13,7 @@ from unfool.cli.options import some_reading_options
 @click.option("--label", metavar="COL", default="label", show_default=True, help="The true class or number.")
 @click.option("--prediction", metavar="COL", default="prediction", show_default=True, help="The predicted one.")
 @click.option("--fold", metavar="COL", help="The fold a row was tested in, or train/test.  [default: fold or split]")
+@click.option("--new", metavar="COL", help="The sessions or times that the folds held out, if not subjects.")
 @some_reading_options("outcome", "encoding")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Write audit.html and audit.json here.")
@@ -23,6 +24,7 @@ def audit(
     label: str,
     prediction: str,
     fold: str | None,
+    new: str | None,
     outcome: str | None,
     encoding: str | None,
     as_json: bool,
@@ -42,7 +44,14 @@ def audit(
 
     subject = None if independent else subject or "subject"
     result = score_predictions(
-        predictions, subject=subject, label=label, prediction=prediction, fold=fold, outcome=outcome, encoding=encoding
+        predictions,
+        subject=subject,
+        label=label,
+        prediction=prediction,
+        fold=fold,
+        new=new,
+        outcome=outcome,
+        encoding=encoding,
     )
     record = to_json(result.to_dict())
     if out:

@@ -73,8 +73,10 @@ def evaluate(
 
     with progress_bars() as progress:
         progress("Reading", 0, 1)
-        study = unfool.read(data, confound=confound or (), **reading)
+        aside: dict[str, Any] = {"confound": confound or (), "new": new, "later": later}
+        study = unfool.read(data, **aside, **reading)
         alike: dict[str, Any] = {"columns": () if study.kind == "rr" else study.columns, "outcome": study.outcome}
+        alike |= {"new": new, "later": later}
         held_out: Any = test and unfool.read(test, **reading | alike)
         require_writable(out, FILES, [*input_files(data, study), *(input_files(test, held_out) if test else ())])
         progress("Reading", 1, 1)
@@ -98,7 +100,7 @@ def evaluate(
             scheduler=scheduler,
             checkpoints=out / ".checkpoints",
             progress=progress,
-            origin=origin_of(data, out, reading | {"confound": confound or ()}),
+            origin=origin_of(data, out, reading | aside),
         )
         progress("Writing the report", 0, 1)
         result = result.save(out)

@@ -69,7 +69,7 @@ def _subjects(rows: Any, path: Path, reading: dict[str, Any]) -> Any:
     if (column := names.find(list(rows.meta), wanted)) is None:
         raise InputError(
             f"This model must know whose rows it is given, and {path} has no column {wanted!r}. Name it with "
-            "--subject, or list the recordings in a manifest with their subjects."
+            "--subject. List recordings, even one, in a manifest with the columns file and subject."
         )
     return rows.meta[column].to_numpy()
 
@@ -99,4 +99,5 @@ def _as_in_training(model: Any, given_kind: str | None) -> dict[str, Any]:
     known = {"kind": "peaks" if model.kind == "rr" and rate else model.kind, "columns": model.columns}
     if model.kind == "rr":
         del known["columns"]
+    known["new"] = getattr(model, "adapt", None) or ()
     return known | ({"rate": rate} if rate and (given_kind or known["kind"]) == known["kind"] else {})

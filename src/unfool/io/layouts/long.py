@@ -40,6 +40,7 @@ def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
         keys += [name for name in table.names if names.says(names.SUBJECT, name) and name not in keys]
     if roles.recording is None:
         keys += [name for name in table.names if names.words(name) in ("trial", "session") and name not in keys]
+    keys += [name for name in names.as_list(options.new, table.names) if name in table.names and name not in keys]
     owner = groups(np.zeros(len(table)), *(one_spelling(table.filled(name, "value"))[0] for name in keys))
     order = _in_order(owner, grid)
     labels = table.text(roles.label) if roles.label else np.full(len(table), "any", dtype=object)
