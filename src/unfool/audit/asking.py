@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unfool.audit.checks.columns import Column, leveled_columns, named_column
+from unfool.audit.checks.columns import leveled_columns, named_column
 from unfool.audit.checks.duplicates import copies_across
 from unfool.audit.checks.times import row_spans, row_times
 from unfool.audit.findings import Finding
-from unfool.core.sampling import n_distinct
+from unfool.core.sampling import n_distinct, representatives
 from unfool.data.dataset import Dataset, groups
 from unfool.data.notes import RowsLeftOut
-from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.crossings import Later, NewLevels
 from unfool.evaluation.levels import adaptation_groups, recording_groups
@@ -69,15 +68,10 @@ def learnable_rows(data: Dataset, asked: Asked) -> tuple[np.ndarray, Dataset, li
     visit = groups(subject, *(named_column(data, name, "hold out").level for name in asked.new))
     if visit.max() == subject.max():
         return keep, data, []
-    copies = copies_across(data, visit).max(axis=0)
-    keep[copies] = False
+    keep[copies_across(data, visit).max(axis=0)] = False
     findings = _copied(int(np.sum(~keep)), f"another {' or '.join(map(repr, asked.new))}", "left out")
-    if (
-        asked.personal
-        and (
-            alone := n_distinct(np.where(keep, visit, -1), subject)[subject] < 2 + np.isin(subject, subject[~keep])
-        ).any()
-    ):
+    alone = np.bincount(subject[representatives(visit)], np.bincount(visit, keep) > 0)[subject] < 2
+    if asked.personal and alone.any():
         if alone.all():
             raise InputError(
                 f"No subject has two levels of {listing(asked.new)}, so none can be tested. Drop --personal."
@@ -118,35 +112,6 @@ def question_for(
     return _adapting(data, question, wide) if asked.adapt else question, findings
 
 
-def require_fair_test(question: Question, data: Dataset, test: Dataset) -> list[Finding]:
-    """Refuse a separate test set that would answer another question."""
-    if not question.known:
-        Question.require_new(data, test)
-    findings = []
-    for name in question.levels if question.known or question.later else ():
-        if name not in [column.name for column in leveled_columns(test)] and name not in (*test.meta, *test.columns):
-            message = f"The test data have no column {name!r}, so nothing shows that they are new in it."
-            findings.append(Finding("unverifiable-split", "warning", message, "Add the column to the test data."))
-            continue
-        both = pd.concat([named_column(one, name, "compare").values for one in (data, test)], ignore_index=True)
-        names = pd.Series(np.concatenate([data.subjects.astype(str), test.subjects.astype(str)]))
-        owner = names.map({one: identity(one) for one in names.unique()}) if question.known else 0 * names.index
-        tested = np.arange(len(both)) >= len(data)
-        if question.later:
-            time = pd.Series(row_times(Column(name, both)))
-            stale = time <= time.mask(tested).groupby(groups(np.asarray(owner))).transform("max")
-        else:
-            visit = groups(np.asarray(owner), groups(both.astype(str).map(identity).to_numpy()))
-            stale = np.isin(visit, visit[~tested])
-        if (stale := np.asarray(stale) & tested).any():
-            fault = "not later than" if question.later else "one that is also"
-            raise InputError(
-                f"In the test data, {name!r} is {fault} in training "
-                f"for {listing(names[stale].unique())}. The test would reward remembering. Keep each on one side."
-            )
-    return findings
-
-
 def _later(data: Dataset, plain: Question, asked: Asked) -> tuple[Question, list[Finding]]:
     design, name = plain.design, str(asked.later)
     column = named_column(data, name, "order by")
@@ -159,11 +124,8 @@ def _later(data: Dataset, plain: Question, asked: Asked) -> tuple[Question, list
     whole = groups(recording, alone) if known else design.unit[design.subject]
     about = column.written, whole, design.subject * (asked.personal and known)
     periods = Periods.of(time, row_spans(data, column, time), *about)
-    if (
-        data.kind == "table"
-        and not periods.gap
-        and (reach := overlap(data.X, time, design, ~periods.tested & periods.fresh))
-    ):
+    early = periods.fresh & ~periods.tested
+    if data.kind == "table" and not periods.gap and (reach := overlap(data.X, time, design, early)):
         periods = Periods.of(time, np.full(len(data), reach), *about)
     if not periods.tested.any():
         what = "recording" if known else plain.unit_name

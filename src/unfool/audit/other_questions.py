@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from unfool.audit.checks.columns import describing_columns
 from unfool.audit.checks.duplicates import copies_across
 from unfool.audit.record import OtherQuestion
 from unfool.core.sampling import n_distinct
 from unfool.data.dataset import groups
-from unfool.errors import InputError
 from unfool.evaluation.crossings import NewLevels
 from unfool.evaluation.nested import Plan, Run, nested
 from unfool.evaluation.splits import INNER_FOLDS
@@ -25,7 +25,7 @@ def other_questions(run: Run, sites: Sequence[str], plan: Plan) -> tuple[OtherQu
     question = run.result.question
     if not question.by_subject or question.adapt is not None:
         return ()
-    return tuple(one for _, one in zip(range(_MOST_ASKED), _answers(run, sites, plan), strict=False))
+    return tuple(islice(_answers(run, sites, plan), _MOST_ASKED))
 
 
 def _answers(run: Run, sites: Sequence[str], plan: Plan) -> Iterator[OtherQuestion]:
@@ -41,9 +41,9 @@ def _answers(run: Run, sites: Sequence[str], plan: Plan) -> Iterator[OtherQuesti
         crosses = bool(n_distinct(column.level, design.subject).max() > 1)
         # A copy in another session would be learned by heart.
         new_subjects = crosses and (
-            design.one_label or bool(copies_across(result.data, groups(design.subject, column.level)).size)
+            design.mostly_one_label or bool(copies_across(result.data, groups(design.subject, column.level)).size)
         )
-        with suppress(InputError):
+        with suppress(ValueError):  # ours, or that of an outside estimator with too few rows
             asked = NewLevels.asked(result.question, {column.name: column.written}, new_subjects, personal=False)
             folds = min(INNER_FOLDS, max(n_levels, new_subjects * result.question.n_units))
             found = nested(result.data, asked, replace(plan, folds=folds, repeats=1), run.workers, run).result

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from unfool.audit.asking import Asked, learnable_rows, question_for, require_fair_test
+from unfool.audit.asking import Asked, learnable_rows, question_for
 from unfool.audit.checks.clocks import clocks, row_counters
 from unfool.audit.checks.columns import named_column, require_known_categories, without
 from unfool.audit.checks.confound import confound_column, strata
 from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of, without_interpolated
 from unfool.audit.checks.grouping import Role, find_grouping, shared_groups
+from unfool.audit.checks.separate_test import require_fair_test
 from unfool.audit.findings import Finding
 from unfool.audit.lockbox.protocol import set_aside, summary
 from unfool.audit.provenance import Origin

@@ -9,23 +9,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from unfool.audit.conclusion import p_text
 from unfool.audit.probabilities import Estimate, present_classes, two_class
 from unfool.audit.record import Record, SetAside
+from unfool.audit.sentences import agreement_sentences, levels_sentence, lockbox_scope
 from unfool.core.sampling import n_distinct
 from unfool.data.dataset import groups
 from unfool.data.notes import ColumnsLeftOut, RowsLeftOut
 from unfool.errors import count, listing
 from unfool.evaluation.outcomes import METRICS
-from unfool.evaluation.scored import Scored
 from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS
 from unfool.features.catalogue import describe
 from unfool.version import __version__
 
 LEFT_TO_AUTHORS = "1a-1c, 2d, 2e, 3a-3c, 3g, 4b, 5b, 6c and 8b"
-_MOST_NAMED = 12
 
 
 def methods_paragraph(result: Record) -> str:
@@ -97,13 +95,6 @@ def tell_of_tests(record: dict[str, Any], aside: SetAside) -> dict[str, str]:
 
 def _lockbox(result: Record) -> str:
     return " ".join([*lockbox_scope(result), *result.lockbox.account]) if result.lockbox else ""
-
-
-def lockbox_scope(result: Record) -> list[str]:
-    if result.question.personal:
-        return ["The lockbox holds whole subjects, who have no personal model, so it cannot test these."]
-    other = f"The lockbox tests new subjects like the others, which is not the question of {result.question.unseen}."
-    return [other] * (not result.question.by_subject)
 
 
 def _joined(words: Iterable[str]) -> str:
@@ -220,13 +211,8 @@ def _folds(result: Record) -> str:
 
 def _separation(result: Record) -> str:
     question, columns = result.question, _joined(map(repr, result.question.levels))
-    whose = (
-        "the same subject's rows"
-        if question.personal
-        else "rows"
-        if question.known
-        else f"other {question.unit_name}s' rows"
-    )
+    whose = "rows" if question.known else f"other {question.unit_name}s' rows"
+    whose = "the same subject's rows" if question.personal else whose
     if not question.later:
         repeated = f", on {result.n_repeats} random splits" * (result.n_repeats > 1)
         return f"Each of {result.n_folds} folds was predicted from {whose} of other levels of {columns}{repeated}."
@@ -248,29 +234,6 @@ def _adaptation(result: Record) -> str:
         f"Each subject's features were standardised by their own rows{where}, without labels, so the model needs such "
         f"rows from each new {_joined(map(repr, columns)) if columns else 'subject'}, with a like mix of labels."
     )
-
-
-def levels_sentence(result: Record) -> str:
-    """Each held-out level's score, and what those say about the next."""
-    sentences, own = [], ", each against its own mean" * result.is_number
-    for column, table in result.by_level.groupby("column", sort=False) if len(result.by_level) else ():
-        scores, n = table["score"].dropna(), len(table)
-        if n <= _MOST_NAMED:
-            named = (
-                f"{level}: {'one label' if np.isnan(score) else f'{score:z.2f}'}"
-                for level, score in zip(table["level"], table["score"], strict=True)
-            )
-            sentences.append(f"By {column!r}{own}, {'; '.join(named)}.")
-        elif len(scores):
-            sentences.append(f"The {n} levels of {column!r} scored from {scores.min():z.2f} to {scores.max():z.2f}.")
-        if len(scores) < 3:
-            sentences.append(f"With {count(len(scores), 'level')} scored, next to nothing is known about another.")
-        elif n <= _MOST_NAMED:
-            reach = stdtrit(len(scores) - 1, 0.975) * scores.std() * (1 + 1 / len(scores)) ** 0.5
-            low, high = np.clip(scores.mean() + np.array([-reach, reach]), -np.inf if result.is_number else 0, 1)
-            low, high = min(low, result.interval[0]), max(high, result.interval[1])
-            sentences.append(f"With only {len(scores)} levels, the next could score from {low:z.2f} to {high:z.2f}.")
-    return " ".join(sentences)
 
 
 def _other_questions(result: Record) -> str:
@@ -369,7 +332,7 @@ def permutation_sentence(result: Record) -> str:
         varied = bool(n_distinct(design.truth, design.unit[design.subject]).max() > 1)
         moves[1:] = ["mirroring half of their series"] * varied
     if question.known:
-        moves = ["within each subject, a whole stretch or class at a time"]
+        moves = [f"within each subject's {_joined(map(repr, question.levels))}, a whole class at a time"]
         if result.is_number:
             moves = ["as series that leave each subject's mean in place, mirroring half of those"]
     n_specs, among = len(result.candidates.specs), "all candidates"
@@ -397,24 +360,6 @@ def _outcome(result: Record) -> str:
         f"{text} With {two.positive!r} as the positive class, the AUC{per} was {two.auc}, sensitivity "
         f"{two.sensitivity} and specificity {two.specificity}."
     )
-
-
-def agreement_sentences(result: Scored) -> list[str]:
-    """A number's errors, and how much of it was explained between and within subjects."""
-    found = result.agreement
-    bias = found.bias * (abs(found.bias) > 1e-9 * found.rmse)
-    errors = f"In the label's units, the RMSE is {found.rmse:.3g}, the MAE {found.mae:.3g} and the bias {bias:+z.2g}."
-    if result.answers.design.one_label:
-        return [
-            errors,
-            *["Each subject has one value, so all of this is between subjects."] * (result.n_subjects < result.n_rows),
-        ]
-    between, within = ("" if np.isnan(r2) else f", where R² is {r2:z.2f}" for r2 in (found.r2_between, found.r2_within))
-    share = found.between_share
-    return [
-        errors,
-        f"Of the label's variance, {share:.0%} lies between subjects{between}; and {1 - share:.0%} within{within}.",
-    ]
 
 
 def _final(result: Record) -> str:

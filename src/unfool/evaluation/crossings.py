@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from unfool.core.sampling import assign_folds, n_distinct, places, representatives, runs
 from unfool.data.dataset import groups
@@ -129,6 +130,7 @@ class Later(Crossing):
 
     fold: np.ndarray  # per row; -1 for the earliest, which are only learned from
     inner_fold: np.ndarray  # likewise, for the choice
+    time: np.ndarray
 
     @classmethod
     def asked(cls, plain: Question, name: str, periods: Periods, known: bool, personal: bool) -> "Later":
@@ -148,8 +150,9 @@ class Later(Crossing):
             relabelling = relabelling_of(divided, unit, plain.person[design.subject], stratum)
         elif design.values is None:
             # A stretch of one label stays whole, since its end resembles its beginning whatever the label.
-            permuted = replace(design.by(stretch), block_level=None)
-            relabelling = relabelling_of(permuted, stretch, stretch, unit)
+            begun = pd.Series(periods.period).groupby(stretch).transform("min").to_numpy()
+            permuted = replace(design.by(begun), block_level=None)
+            relabelling = _within_subjects(permuted, begun, periods.time)
         else:
             relabelling = _within_subjects(divided, periods.period, periods.time)
         who = f"known {plain.unit_name}s" if known else plain.unseen
@@ -170,6 +173,7 @@ class Later(Crossing):
             separation=Separation((), owner, periods.period, periods.usable),
             fold=fold,
             inner_fold=np.where(periods.fresh, groups(level), -1),
+            time=periods.time,
         )
 
     def outer_folds(self, folds: Any, repeats: int | None, rng: np.random.Generator) -> np.ndarray:
@@ -177,7 +181,21 @@ class Later(Crossing):
         return self.fold[None]
 
     def nested_splits(self, fold: np.ndarray, seed: int) -> NestedSplits:
-        return self.separation.nested(fold, self.inner_fold)
+        splits = self.separation.nested(fold, self.inner_fold)
+        return replace(splits, selectors=self._pooled(splits)) if self.personal else splits
+
+    def _pooled(self, splits: NestedSplits) -> list[list[tuple[int, int]]]:
+        """Subjects that pass through a period at about one time choose together, on what precedes it for all."""
+        begins, ends = pd.Series(self.time).groupby(splits.partition.part).agg(["min", "max"]).to_numpy().T
+        of_part, selectors = splits.partition.per_part(np.asarray(self.separation.period)), list(splits.selectors)
+        period = pd.Series([of_part[split.test_parts[0]][0] for split in splits.outer])
+        for folds in period.groupby(period).indices.values():
+            start = min(begins[splits.outer[fold].test_parts[0]].min() for fold in folds)
+            every = [one for fold in folds for one in splits.selectors[fold]]
+            earlier = [(i, side) for i, side in every if ends[splits.inner[i].test_parts[side]].max() < start]
+            for fold in folds if 3 * len(earlier) > len(every) else ():
+                selectors[fold] = earlier
+        return selectors
 
     def label_free_folds(self, repeats: int | None, rng: np.random.Generator) -> np.ndarray:
         return self.fold[None]

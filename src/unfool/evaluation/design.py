@@ -138,14 +138,6 @@ class Design:
         peers = groups(self.block_level, self.block_label)
         return 1 / np.bincount(peers)[peers]
 
-    @property
-    def n_levels(self) -> float:
-        """Those that a subject has on average, if they cross subjects; else all. 0 without levels."""
-        if self.block_level is None:
-            return 0
-        each = n_distinct(self.block_level, self.block_subject).mean()
-        return float(each if each >= 2 else len(np.unique(self.block_level)))
-
     @cached_property
     def score_weights(self) -> np.ndarray:
         """Per row, against the other rows of its class."""

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 from scipy.special import stdtrit
 
-from unfool.core.sampling import representatives
+from unfool.core.sampling import n_distinct, representatives
 from unfool.data.dataset import groups
 from unfool.evaluation.design import Design
 
@@ -136,19 +136,26 @@ def limits(p: float, chance: float, spread: Spread) -> tuple[float, float]:
     return max(0.0, min(p, centre - reach)), min(1.0, max(high, min(chance, 2 * high - p)))
 
 
-def r2_limits(unexplained: float, spread: Spread, n: float, n_levels: float) -> tuple[float, float]:
+def r2_limits(unexplained: float, spread: Spread, n: float, allowance: float) -> tuple[float, float]:
     """The 95% interval of a cross-validated R², by the delta method on log(1 - R²), whose `spread` is given.
 
     Folds share training data, which up to doubles the variance at chance. The other terms fall with the `n` independent
-    rows: one for rare large errors that the study has not met, one for what fitting adds. With few levels, a fold
-    learns from far less than the final model does, which raises the upper limit. The constants are empirical.
+    rows: one for rare large errors that the study has not met, one for what fitting adds. The `allowance`
+    raises the upper limit. The constants are empirical.
     """
     t = stdtrit(max(1, spread.n_effective - 1), 0.975)
     skill = max(0, 1 - unexplained)
     variance = (2 - skill) * spread.variance + 2 * skill / n + 2 / n**2
-    unlearned = 0.25 / (n_levels - 1) if n_levels > 1 else 0
     reach = min(10, (t**2 * variance + spread.between_levels) ** 0.5)
-    return float(1 - unexplained * np.exp(reach)), float(1 - unexplained * np.exp(-reach - unlearned))
+    return float(1 - unexplained * np.exp(reach)), float(1 - unexplained * np.exp(-reach - allowance))
+
+
+def unlearned(design: Design) -> float:
+    """How far log(1 - R²) may overstate, where a fold learns from far less than the final model does."""
+    if design.block_level is None or (n := len(np.unique(design.block_level))) < 2:
+        return 0.0
+    personal = n_distinct(design.block_subject, design.block_level).max() == 1 and n > len(design.subjects)
+    return 0.35 if personal else 0.25 / (n - 1)
 
 
 def _between(level: np.ndarray, unit: np.ndarray, deviations: np.ndarray) -> float:

@@ -258,7 +258,7 @@ class Numbers(Outcome):
         unexplained = max(1 - self.score(merits), 1e-300)
         influence = (merits / unexplained - self._squares) / self.variance
         spread = metrics.spread(self.design, influence, self.block_weights).with_more(growth)
-        return metrics.r2_limits(unexplained, spread, self._n_independent * growth, self.design.n_levels)
+        return metrics.r2_limits(unexplained, spread, self._n_independent * growth, metrics.unlearned(self.design))
 
     def difference(self, gaps: np.ndarray) -> tuple[float, tuple[float, float]]:
         gap = self.score(gaps) - 1

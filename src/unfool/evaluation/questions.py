@@ -7,11 +7,9 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from unfool.core.sampling import assign_folds, n_distinct, representatives
 from unfool.data.dataset import Dataset, groups
-from unfool.data.spelling import identity
 from unfool.errors import InputError, listing
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
@@ -80,19 +78,6 @@ class Question:
     def new_columns(self) -> tuple[str, ...]:
         """Those whose levels are held out."""
         return tuple(name for name in {**dict.fromkeys(self.grouped_by), **self.levels} if name != self.later)
-
-    @staticmethod
-    def require_new(data: Dataset, test: Dataset) -> None:
-        """Refuse a separate test set that would answer another question."""
-        if data.independent or test.independent:
-            return
-        known = {identity(str(name)) for name in pd.unique(data.subjects)}
-        if shared := [name for name in pd.unique(test.subjects) if identity(str(name)) in known]:
-            raise InputError(
-                f"These subjects are in both the training and the test data: {listing(shared)}. The test would "
-                "reward recognising them. Keep each on one side, or rename them if they are different people. For a "
-                "later session of known subjects, give --new or --later its column."
-            )
 
     def outer_folds(self, folds: Any, repeats: int | None, rng: np.random.Generator) -> np.ndarray:
         """(repeat, row) folds. `folds` is None, a number, `"subject"`, or each row's fold."""

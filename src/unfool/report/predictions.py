@@ -4,7 +4,7 @@ from functools import partial
 
 from unfool.audit.predictions import ScoredPredictions
 from unfool.audit.probabilities import present_classes, two_class
-from unfool.audit.wording import agreement_sentences
+from unfool.audit.sentences import agreement_sentences
 from unfool.report.verdict import extent, figure
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from unfool.audit.findings import Finding
 from unfool.audit.probabilities import Estimate
 from unfool.audit.record import OtherQuestion, Record, SetAside
-from unfool.audit.wording import agreement_sentences, levels_sentence, lockbox_scope
+from unfool.audit.sentences import agreement_sentences, levels_sentence, lockbox_scope
 from unfool.data.notes import RowsLeftOut
 from unfool.errors import count, listing
 from unfool.evaluation.outcomes import METRICS

@@ -95,7 +95,7 @@ def level_offsets(result: Evaluation) -> list[Finding]:
         name for name, level in question.levels.items() if n_distinct(result.design.truth, groups(level)).max() > 1
     )
     found = (confounding(result, name, held_out=True) for name in varied)
-    return [replace(one, remedy=_WITHIN) for one in found if one.evidence["p_value"] <= 0.1]
+    return [replace(one, severity="note", remedy=_WITHIN) for one in found if one.evidence["p_value"] <= 0.1]
 
 
 def _alone(design: Design, level: np.ndarray) -> tuple[float, float]:
