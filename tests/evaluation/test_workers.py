@@ -17,7 +17,7 @@ OPTIONS = {"models": ["lda", "pls-lda"], "folds": 5, "repeats": 1, "permutations
 
 
 def assert_same(one, other):
-    assert np.array_equal(one.probabilities, other.probabilities)
+    assert np.array_equal(one.held_out, other.held_out)
     assert np.array_equal(one.permutation.null, other.permutation.null)
     assert one.findings == other.findings
 
@@ -50,6 +50,11 @@ def test_a_cluster_gives_the_local_answer_even_if_a_worker_is_killed(dask_cluste
 
     assert_same(unfool.evaluate(data, scheduler=address, **OPTIONS), local)
     assert sum(getattr(value, "X", None) is not None and np.shares_memory(value.X, data.X) for value in sent) == 1
+
+    timed = unfool.Dataset(data.X[:, 1:], data.X[:, 0], subjects=data.subjects, meta={"day": np.arange(120) % 12})
+    timed = timed.take(timed.subjects < "S03")
+    asked = {"models": "pls", "later": "day", "personal": True, "permutations": 19}
+    assert_same(unfool.evaluate(timed, scheduler=address, **asked), unfool.evaluate(timed, **asked))
 
     def kill_one(stage, done, total):
         if done == 1 and workers[0].poll() is None:

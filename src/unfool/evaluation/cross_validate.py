@@ -60,6 +60,7 @@ class FittedFold:
     number: int  # of the task
     split: Split
     context: FoldContext
+    batch: slice  # of the task's labellings
     labellings: np.ndarray  # (labelling, lot)
     train: FoldData
     train_labellings: np.ndarray  # (labelling, cell)
@@ -134,13 +135,13 @@ def _fit_and_reduce(shared: tuple[FoldContext, Sequence[FoldTask], Reducer], pie
         fresh = Rows(matrix, index)
         return fresh if step == len(labellings) else tested.setdefault(index.tobytes(), fresh)
 
-    def reduced(batch: np.ndarray) -> dict:
-        own = batch[:, lot_of_cell[train.cells]]
+    def reduced(batch: slice) -> dict:
+        own = labellings[batch, lot_of_cell[train.cells]]
         paths = {spec: context.specs[spec].model.fit_path(train, own, some) for spec, some in settings.items()}
         fitted = (train, own, transform, paths, step * n_scores, rows)
-        return reducer(FittedFold(number, task.split, context, batch, *fitted))
+        return reducer(FittedFold(number, task.split, context, batch, labellings[batch], *fitted))
 
-    first, *more = (reduced(labellings[start : start + step]) for start in range(0, len(labellings), step))
+    first, *more = (reduced(slice(start, start + step)) for start in range(0, len(labellings), step))
     return {spec: np.concatenate([batch[spec] for batch in (first, *more)]) for spec in first} if more else first
 
 

@@ -100,7 +100,7 @@ class _Statistics:
         lots = design.lot[rows[representatives(self.context.outcome.design.lot)]]
         self._labellings = labellings_to_test(run.result, n_permutations, lots)
         self._splits = [split for fold in folds for split in on_rows(question.splits(fold), rows)]
-        self._reducer = partial(score_shares, tested=folds[0, rows] >= 0 if question.later else None)
+        self._tested = folds[0, rows] >= 0 if question.later else None
         self._n_repeats, self._workers = len(folds), run.workers
         self._known = np.empty(0)
 
@@ -114,7 +114,8 @@ class _Statistics:
         while (start := len(self._known)) < stop:
             labellings = self._labellings[start : self.next_stop(start)]
             tasks = [FoldTask(split, labellings=labellings) for split in self._splits]
-            shares = cross_validate(self.context, tasks, self._reducer, self._workers, "Permutation test")
+            reducer = partial(score_shares, worth=self.context.outcome.worth(labellings, self._tested))
+            shares = cross_validate(self.context, tasks, reducer, self._workers, "Permutation test")
             scores = np.sum([np.hstack([*fold.values()]) for fold in shares], axis=0) / self._n_repeats
             self._known = np.append(self._known, scores.max(axis=1))
         return self._known[:stop]

@@ -13,13 +13,13 @@ from unfool.fitting.steps import PipedPath
 _CALIBRATION_VALUES = 20_000
 
 
-def score_shares(fold: FittedFold, tested: np.ndarray | None = None) -> dict[int, np.ndarray]:
+def score_shares(fold: FittedFold, worth: np.ndarray | None = None) -> dict[int, np.ndarray]:
     """The test rows' part in the score: (labelling, setting). Over all folds these add up to it.
 
-    `tested` masks the rows that any fold tests, if not all.
+    The `worth` of the task's labellings is needed if some rows are never tested, and spares many folds computing it.
     """
     outcome, labellings = fold.context.outcome, fold.labellings
-    worth = outcome.worth(labellings, tested)
+    worth = outcome.worth(labellings) if worth is None else worth[fold.batch]
     return fold.total(fold.split.tests[0], lambda predicted, rows: outcome.shares(predicted, rows, labellings, worth))
 
 

@@ -44,7 +44,7 @@ def interpolated(table: np.ndarray, subject: np.ndarray) -> tuple[np.ndarray, bo
         left = left[~between]
     if len(sketch) - len(left) >= _MANY // 2:
         found[np.delete(filled, left[~_beside_an_end(sketch[left], np.delete(sketch, left, axis=0))])] = True
-    return found, bool(near_misses > hits / 4)
+    return found, bool(near_misses > hits / 4 or sketch.shape[1] < _FEWEST_FINE_COLUMNS)
 
 
 def _follow_on(points: np.ndarray) -> bool:
