@@ -10,10 +10,11 @@ from unfool.evaluation.outcomes import Outcome, with_priors
 from unfool.evaluation.temperature import Calibration
 from unfool.stored import stored
 
-_MOST_MEMBERS = 5
+# Averaging always lowers a squared error, and that of a few subjects is a noisy guide, so a number averages more.
+_MOST_MEMBERS = {"class": 5, "number": 10}
 _SMALLEST_WEIGHT = 0.05  # against the leader's
 # A member's weight falls by e for this much more log loss, added up over the subjects.
-_LOSS_SCALE = 2.0
+_LOSS_SCALE = {"class": 2.0, "number": 4.0}
 # Past this many subjects the leader would take all the weight, although averaging still helps.
 _MOST_SUBJECTS = 40
 
@@ -99,7 +100,7 @@ def select(outcome: Outcome, held_out: Sequence[Sequence[FoldScores]], tested: n
     n_units = np.count_nonzero(
         np.bincount(design.unit[design.subject[tested]] if design.block_level is None else design.block[tested])
     )
-    chosen = _blend(-np.array(merits), int(n_units)) if blend else {first_best(np.array(merits)): 1.0}
+    chosen = _blend(-np.array(merits), int(n_units), outcome.kind) if blend else {first_best(np.array(merits)): 1.0}
     members = tuple(Member(spec, settings[spec], calibrations[spec], weight) for spec, weight in chosen.items())
     return Selection(scores, settings, calibrations, members, priors)
 
@@ -109,8 +110,8 @@ def first_best(scores: np.ndarray) -> int:
     return int(np.argmax(scores >= scores.max() - 1e-10))
 
 
-def _blend(losses: np.ndarray, n_subjects: int) -> dict[int, float]:
-    weights = np.exp((losses.min() - losses) * min(n_subjects, _MOST_SUBJECTS) / _LOSS_SCALE)
-    leaders = np.argsort(losses, kind="stable")[:_MOST_MEMBERS]
+def _blend(losses: np.ndarray, n_subjects: int, kind: str) -> dict[int, float]:
+    weights = np.exp((losses.min() - losses) * min(n_subjects, _MOST_SUBJECTS) / _LOSS_SCALE[kind])
+    leaders = np.argsort(losses, kind="stable")[: _MOST_MEMBERS[kind]]
     leaders = leaders[weights[leaders] >= _SMALLEST_WEIGHT]
     return dict(zip(leaders.tolist(), (weights[leaders] / weights[leaders].sum()).tolist(), strict=True))
