@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import fft
 from scipy.linalg import solve_toeplitz
-from scipy.signal import lfilter
 from scipy.stats import rankdata
 
 _ORDER, _SHORTEST, _LONGEST, _MOST_VALUES = 8, 64, 2048, 1e7
@@ -43,6 +42,6 @@ def _surprises(series: np.ndarray) -> np.ndarray:
     if len(series) < _SHORTEST or not centred.any():
         return np.zeros(1)
     covariances = np.array([centred[lag:] @ centred[: len(centred) - lag] for lag in range(_ORDER + 1)])
-    residuals = lfilter(np.append(1, -solve_toeplitz(covariances[:-1], covariances[1:])), 1, centred)[_ORDER:]
+    residuals = np.convolve(centred, np.append(1, -solve_toeplitz(covariances[:-1], covariances[1:])), "valid")
     ranks = rankdata(residuals)
     return (ranks - ranks.mean()) / (ranks.std() or 1)
