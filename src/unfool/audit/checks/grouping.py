@@ -273,7 +273,7 @@ class _Division:
         some = self.rows[:100]
         if self.data.outcome == "number":
             written = self.column.values.iloc[some].astype(str).str.replace(",", ".").to_numpy()
-            return np.allclose(as_numbers(written), self.data.labels[some])
+            return np.allclose(as_numbers(written), self.data.labels[some], atol=0)
         return bool((self.column.values.iloc[some].astype(str).to_numpy() == self.data.labels[some].astype(str)).all())
 
     def _says_none(self) -> bool:
