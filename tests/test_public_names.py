@@ -13,7 +13,7 @@ from matplotlib import pyplot
 
 import unfool
 
-PACKAGES = ["", ".audit", ".data.simulate", ".distances", ".features", ".models", ".plots"]
+PACKAGES = ["", ".audit", ".data.simulate", ".distances", ".features", ".models", ".plots", ".signal"]
 # What the manual imports from deeper down.
 DEEP = {
     "audit.learning": "subject_plan",

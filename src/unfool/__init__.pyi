@@ -4,6 +4,7 @@ from . import distances as distances
 from . import features as features
 from . import models as models
 from . import plots as plots
+from . import signal as signal
 from .comparison.ranking import compare as compare
 from .data import simulate as simulate
 from .data.dataset import Dataset as Dataset

@@ -20,7 +20,7 @@ from unfool.version import __version__
 
 FORMAT = 3
 _CHECKSUM = "sha256"
-_HOMES = ("features", "fitting", "models", "distances", "evaluation")
+_HOMES = ("features", "fitting", "models", "distances", "evaluation", "signal")
 
 
 class NotStorableError(TypeError):

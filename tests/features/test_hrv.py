@@ -49,7 +49,7 @@ def test_bad_beats_are_counted_and_change_little():
     judged = beats.judge(dirty)
     assert np.flatnonzero(judged.ectopic).tolist() == [101, 102]
     assert np.flatnonzero(judged.impossible).tolist() == [0, 301]
-    assert "2 impossible" in beats.summary([dirty])
+    assert "2 impossible" in beats.summary([beats.judge(dirty)])
     for name in ("mean_nn_ms", "sdnn_ms", "rmssd_ms", "lf_ms2", "hf_ms2"):
         assert hrv(dirty)[name] == pytest.approx(hrv(clean)[name], rel=0.05)
 
@@ -62,7 +62,7 @@ def test_nothing_is_measured_across_a_gap(gap):
     found = hrv(series)
     assert found["rmssd_ms"] == pytest.approx(np.sqrt(np.mean(steps**2)))
     assert found["vlf_ms2"] + found["lf_ms2"] < 0.5
-    assert "1 longer gap" in beats.summary([series])
+    assert "1 longer gap" in beats.summary([beats.judge(series)])
 
 
 def test_deep_breathing_is_not_taken_for_artefact():

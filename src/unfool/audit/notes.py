@@ -10,7 +10,7 @@ from unfool.features.catalogue import describe
 
 def run_notes(run: Run) -> tuple[str, ...]:
     data, left_out = run.result.data, run.result.candidates.left_out
-    notes = [*data.notes, *([beats.summary(data.X)] if data.kind == "rr" else [])]
+    notes = [*data.notes, *([beats.summary(data.judged_beats())] if data.kind == "rr" else [])]
     if left_out:
         notes.append(f"Left out as too slow for data of this size: {listing(left_out)}.")
     for features, gaps in _gaps(run).items():

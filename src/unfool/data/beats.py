@@ -57,7 +57,7 @@ class Beats:
         return list(zip(np.split(times / 1000, cuts), np.split(intervals, cuts), strict=True))
 
 
-def judge(rr_ms: np.ndarray) -> Beats:
+def judge(rr_ms: np.ndarray, coded_normal: np.ndarray | None = None) -> Beats:
     """Mark the intervals that no heart makes, and those far from the median of their neighbours.
 
     The ectopic limit is 20% of that median. It widens, up to 45%, in a recording whose ordinary
@@ -65,7 +65,9 @@ def judge(rr_ms: np.ndarray) -> Beats:
     """
     possible = (rr_ms >= SHORTEST_MS) & (rr_ms <= LONGEST_MS)
     ectopic = np.zeros(len(rr_ms), dtype=bool)
-    if len(intervals := rr_ms[possible]) >= 3:
+    if coded_normal is not None:
+        ectopic = possible & ~coded_normal
+    elif len(intervals := rr_ms[possible]) >= 3:
         padded = np.pad(intervals, _NEIGHBOURS // 2, mode="reflect")
         local = np.sort(sliding_window_view(padded, _NEIGHBOURS))[:, _NEIGHBOURS // 2]
         deviation = np.abs(intervals / local - 1)
@@ -73,10 +75,10 @@ def judge(rr_ms: np.ndarray) -> Beats:
     return Beats(rr_ms, possible & ~ectopic, ~possible & (rr_ms >= 0), ectopic)
 
 
-def summary(series: Iterable[np.ndarray]) -> str:
+def summary(series: Iterable[Beats]) -> str:
     """One sentence that counts what was left out of a study's series."""
     total = impossible = ectopic = gaps = 0
-    for beats in map(judge, series):
+    for beats in series:
         total += int(np.sum(beats.rr_ms >= 0))
         impossible += int(beats.impossible.sum())
         ectopic += int(beats.ectopic.sum())

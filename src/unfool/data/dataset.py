@@ -15,7 +15,9 @@ from unfool.data.spelling import one_spelling
 from unfool.errors import InputError, listing
 
 VECTOR_KINDS = ("table", "spectra")
-SERIES_KINDS = ("signal", "rr")
+PREPARED_KINDS = ("ecg", "ppg", "eeg", "emg", "multimodal")  # filtered and checked before anything is measured
+SIGNAL_KINDS = ("signal", *PREPARED_KINDS)
+SERIES_KINDS = (*SIGNAL_KINDS, "rr")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Measurements:
     meta: Any = None
     notes: tuple[str, ...] = ()
     source: Path | None = None  # the file or folder that was read
+    coded_normal: Any = None  # of annotated beats: for each row, a mask of the intervals between two normal ones
 
     def __post_init__(self) -> None:
         if self.rate is not None and not 0 < self.rate < np.inf:
@@ -62,6 +65,23 @@ class Measurements:
     def __len__(self) -> int:
         return len(self.X)
 
+    @property
+    def is_signal(self) -> bool:
+        return self.kind in SIGNAL_KINDS
+
+    @property
+    def example(self) -> "Measurements":
+        """One row, for what depends on the shape alone."""
+        return self.take(np.arange(1))
+
+    def judged_beats(self) -> list[beats.Beats]:
+        """Each row of beat intervals, with its normal ones marked."""
+        coded = [None] * len(self) if self.coded_normal is None else self.coded_normal
+        return [beats.judge(rr_ms, normal) for rr_ms, normal in zip(self.X, coded, strict=True)]
+
+    def of_sorts(self, sorts: Sequence[str]) -> Self:
+        return self
+
     def take(self, rows: np.ndarray) -> Self:
         """Some of the rows.
 
@@ -75,7 +95,8 @@ class Measurements:
         Self
             Those rows, with all that describes them.
         """
-        return self.changed(X=self.X[rows], meta=self.meta.iloc[rows].reset_index(drop=True))
+        per_row = {name: values[rows] for name in ("X", "coded_normal") if (values := getattr(self, name)) is not None}
+        return self.changed(**per_row, meta=self.meta.iloc[rows].reset_index(drop=True))
 
     def select(self, columns: Sequence[str]) -> Self:
         """Some of the columns or channels.
@@ -156,6 +177,8 @@ class Dataset(Measurements):
         The guesses made while reading.
     source : Path, optional
         The file or folder that was read.
+    coded_normal : list of arrays, optional
+        For `rr` with annotated beats: per row, whether each interval lies between two normal beats.
 
     Examples
     --------
@@ -303,7 +326,7 @@ def _as_rows(X: Any, kind: str) -> np.ndarray:
         if table.ndim != 2 or table.size == 0:
             raise InputError(f"X must be (rows, columns) for kind={kind!r}, but its shape is {table.shape}.")
         return table
-    if kind == "signal" and getattr(X, "ndim", 1) in (2, 3) and X.size:
+    if kind in SIGNAL_KINDS and getattr(X, "ndim", 1) in (2, 3) and X.size:
         return _as_numbers(X, "X").reshape(len(X), -1, X.shape[-1])
     series = [_as_numbers(one, f"Recording {row + 1}") for row, one in enumerate(X)]
     for row, one in enumerate(series):

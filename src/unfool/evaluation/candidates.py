@@ -7,22 +7,20 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
 
-from unfool.data.dataset import SERIES_KINDS, Dataset, Measurements
+from unfool.data.dataset import Dataset, Measurements
 from unfool.errors import InputError, listing
 from unfool.evaluation import defaults
 from unfool.evaluation.design import Design
-from unfool.evaluation.levels import adaptation_groups
+from unfool.evaluation.measuring import measure
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.questions import Question
-from unfool.features.adaptation import standardised_within
-from unfool.features.base import FeatureSet, Raw, Series
+from unfool.features.base import FeatureSet, Series
 from unfool.features.catalogue import describe, feature_set, listed, named_sets
-from unfool.features.pipeline import FeatureMatrix, FeaturePipeline
+from unfool.features.pipeline import FeaturePipeline
 from unfool.fitting.adapter import Refit, RefitRegressor
 from unfool.fitting.estimator import PathModel, Search, Setting, Shape
 from unfool.models.catalogue import MODELS, SERIES_MODELS, named_search
 
-_PIECE_VALUES = 1 << 19
 Pair = tuple[str, Any, FeatureSet]
 
 
@@ -114,35 +112,8 @@ def feature_sets(data: Measurements, features: Any) -> list[FeatureSet]:
     return named_sets(list(defaults.lineup(data)) if is_auto(features) else features, data.kind)
 
 
-def measure(
-    data: Dataset, sets: Sequence[FeatureSet], workers: Workers, adapt: Sequence[str] | None = None
-) -> dict[FeatureSet, FeaturePipeline]:
-    """The stage of each pipeline that takes one row at a time, on every core; with `adapt`, then one subject."""
-    parts: dict[FeatureSet, list[np.ndarray]] = {chosen: [] for chosen in sets}
-    pieces = [(chosen, rows) for chosen in parts for rows in _shares(data, chosen)]
-    for (chosen, _), values in zip(pieces, workers.here().map("Features", _measure, data, pieces), strict=True):
-        parts[chosen].append(values)
-    tables = {chosen: values[0] if len(values) == 1 else np.concatenate(values) for chosen, values in parts.items()}
-    if adapt is not None:
-        tables = {chosen: standardised_within(X, *adaptation_groups(data, adapt)) for chosen, X in tables.items()}
-    return {chosen: FeaturePipeline(chosen, FeatureMatrix(X)) for chosen, X in tables.items()}
-
-
 def is_auto(option: Any) -> bool:
     return isinstance(option, str) and option == "auto"
-
-
-def _shares(data: Dataset, chosen: FeatureSet) -> list[slice]:
-    """Recordings are measured a share at a time. The shares depend on the data alone, and so does the rounding."""
-    if data.kind not in SERIES_KINDS or isinstance(chosen, Raw | Series):
-        return [slice(None)]
-    step = max(1, _PIECE_VALUES * len(data) // sum(row.size for row in data.X))
-    return [slice(start, start + step) for start in range(0, len(data), step)]
-
-
-def _measure(data: Dataset, piece: tuple[FeatureSet, slice]) -> np.ndarray:
-    chosen, rows = piece
-    return chosen.measure(data if rows == slice(None) else data.take(np.arange(len(data))[rows]))
 
 
 def _pairs(data: Dataset, models: Any, features: Any) -> list[Pair]:

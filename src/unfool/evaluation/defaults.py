@@ -28,7 +28,7 @@ def lineup(data: Measurements, outcome: str = "class") -> dict[str, tuple[str, .
             return {"raw": every} | dict.fromkeys(_CORRECTIONS, (linear,))
         # Absorbance is linear in concentration, which trees can only approximate.
         return {"raw": every[:-1]} | dict.fromkeys(_CORRECTIONS, (linear, pls))
-    if data.kind != "signal":
+    if not data.is_signal:
         return {"raw": every + ("naive-bayes",) * is_class}
     sets: dict[str, tuple[str, ...]] = {"summary": (linear, pls, "kernel-ridge", "forest"), "quantiles": ("forest",)}
     if data.X.ndim == 3 and len(data.columns) == 1 and data.window is None:
@@ -40,7 +40,7 @@ def lineup(data: Measurements, outcome: str = "class") -> dict[str, tuple[str, .
 
 def series_models(data: Measurements) -> tuple[str, ...]:
     """The models that take each row as a series."""
-    return ("rocket",) if data.kind == "signal" else ()
+    return ("rocket",) if data.is_signal else ()
 
 
 def lighter(model: str, n_repeats: int, of_number: bool) -> dict[str, int]:

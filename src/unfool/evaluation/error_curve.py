@@ -9,10 +9,11 @@ import numpy as np
 
 from unfool.data.dataset import Dataset, groups
 from unfool.errors import InputError
-from unfool.evaluation.candidates import ModelSpec, feature_sets, is_auto, measure
+from unfool.evaluation.candidates import ModelSpec, feature_sets, is_auto
 from unfool.evaluation.cross_validate import FittedFold, FoldContext, FoldTask, cross_validate
 from unfool.evaluation.design import Design
 from unfool.evaluation.explanations import ErrorCurve
+from unfool.evaluation.measuring import measure
 from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.questions import Question, numbered_folds

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.core.sampling import chunks
-from unfool.data.beats import FEWEST_BEATS, judge
+from unfool.data.beats import FEWEST_BEATS
 from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
 from unfool.data.spelling import identity
 from unfool.data.windows import SOURCE, cut
@@ -183,7 +183,7 @@ class Predictor:
         data = X if isinstance(X, Measurements) else Measurements(X, kind=self.kind, rate=self.rate)
         if data.kind != self.kind and not {data.kind, self.kind} <= set(VECTOR_KINDS):
             raise InputError(f"The model takes {self.kind} data, and these are {data.kind}. Check --kind.")
-        if self.kind == "signal" and self.rate and data.rate and not np.isclose(data.rate, self.rate):
+        if data.is_signal and self.rate and data.rate and not np.isclose(data.rate, self.rate):
             raise InputError(
                 f"The model was trained at {self.rate:g} Hz, and these recordings are at {data.rate:g} Hz. "
                 "Resample them first."
@@ -261,7 +261,7 @@ def blended(members: Sequence[FittedMember], measured: Mapping[FeatureSet, np.nd
 def usable_rows(data: Measurements) -> np.ndarray:
     """A mask of the rows that hold any value, or of RR data a few normal beats."""
     if data.kind == "rr":
-        return np.array([judge(rr_ms).normal.sum() >= FEWEST_BEATS for rr_ms in data.X])
+        return np.array([beats.normal.sum() >= FEWEST_BEATS for beats in data.judged_beats()])
     if data.X.dtype == object:
         return np.array([not np.isnan(series).all() for series in data.X])
     return ~np.isnan(data.X).reshape(len(data), -1).all(axis=1)

@@ -9,9 +9,10 @@ import numpy as np
 
 from unfool.data.dataset import Dataset
 from unfool.evaluation.agreement import margin
-from unfool.evaluation.candidates import assemble, measure
+from unfool.evaluation.candidates import assemble
 from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_validate
 from unfool.evaluation.levels import distinct_levels, level_groups
+from unfool.evaluation.measuring import measure
 from unfool.evaluation.model import FittedMember, Model, NumberModel, Predictor
 from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.parallel.workers import Workers

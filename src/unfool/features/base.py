@@ -7,8 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from unfool.data import beats
-from unfool.data.dataset import SERIES_KINDS, VECTOR_KINDS, Measurements, stack
+from unfool.data.dataset import SERIES_KINDS, SIGNAL_KINDS, VECTOR_KINDS, Measurements, stack
 from unfool.errors import InputError
 from unfool.features.pipeline import FeaturePipeline, Step
 from unfool.stored import stored
@@ -60,7 +59,7 @@ class Raw(FeatureSet):
     """A table's columns, or the samples of equally long signals, one channel after another."""
 
     name = "raw"
-    kinds = (*VECTOR_KINDS, "signal")
+    kinds = (*VECTOR_KINDS, *SIGNAL_KINDS)
 
     def measure(self, data: Measurements) -> np.ndarray:
         if data.X.dtype == object:
@@ -103,9 +102,9 @@ class Series(FeatureSet):
 
     def measure(self, data: Measurements) -> np.ndarray:
         if data.kind == "rr":
-            normal = [rr_ms[beats.judge(rr_ms).normal] for rr_ms in data.X]
+            normal = [beats.rr_ms[beats.normal] for beats in data.judged_beats()]
             return stack([(intervals if len(intervals) else np.zeros(1))[None] for intervals in normal])
-        return data.X if data.kind == "signal" else data.X[:, None]
+        return data.X if data.is_signal else data.X[:, None]
 
     def names(self, data: Measurements) -> list[str]:
         return list(data.columns)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from unfool.data import beats
 from unfool.data.dataset import Measurements, stack
 from unfool.errors import InputError
 
@@ -33,7 +32,7 @@ def as_signals(data: Measurements) -> Measurements:
     """RR series become one channel, `rr`, counted in beats, with a gap for each beat that is not normal."""
     if data.kind != "rr":
         return data
-    X = stack([beats.judge(rr_ms).nn_ms[None] for rr_ms in data.X])
+    X = stack([beats.nn_ms[None] for beats in data.judged_beats()])
     return data.changed(X=X, kind="signal", columns=("rr",), rate=None)
 
 

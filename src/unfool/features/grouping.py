@@ -16,7 +16,7 @@ _MOST_SINGLE, _RANGES, _SERIES_RANGES = 64, 24, 10
 def feature_groups(data: Measurements, features: FeatureSet) -> dict[str, Groups]:
     """Ways to group the columns of `features(data)`. Where there are too many, neighbours are merged."""
     names = features.names(data)
-    if data.kind != "signal" or len(data.columns) == 1:
+    if not data.is_signal or len(data.columns) == 1:
         return {"features": _few({name: [j] for j, name in enumerate(names)})} if len(names) > 1 else {}
     channels: dict[str, list[int]] = {channel: [] for channel in data.columns}
     measures = defaultdict(list)
@@ -36,7 +36,7 @@ def series_groups(data: Measurements, X: np.ndarray) -> dict[str, Groups]:
         return {"channels": ranges(data.columns, np.arange(n_channels), 2 * _SERIES_RANGES)}
     if X.dtype == object or data.kind == "rr" or data.window:
         return {}
-    names = [f"sample {i}" for i in range(X.shape[2])] if data.kind == "signal" else data.columns
+    names = [f"sample {i}" for i in range(X.shape[2])] if data.is_signal else data.columns
     return {"stretches": {name: (0, at) for name, at in ranges(names, np.arange(X.shape[2]), _SERIES_RANGES).items()}}
 
 

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unfool.core.series import corrections
-from unfool.data.dataset import VECTOR_KINDS, Measurements
+from unfool.data.dataset import SIGNAL_KINDS, VECTOR_KINDS, Measurements
 from unfool.errors import InputError, count
 from unfool.features.base import FeatureSet, Raw
 from unfool.stored import stored
@@ -22,7 +22,7 @@ class Preprocessing(FeatureSet, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     pipeline that is left to the next step.
     """
 
-    kinds = (*VECTOR_KINDS, "signal")
+    kinds = (*VECTOR_KINDS, *SIGNAL_KINDS)
 
     scale: int = 0
 

@@ -43,7 +43,7 @@ class Spectrogram(FeatureSet):
             )
 
     def measure(self, data: Measurements) -> np.ndarray:
-        if data.kind == "signal" and data.X.ndim == 3 and not np.isnan(data.X.sum()):
+        if data.is_signal and data.X.ndim == 3 and not np.isnan(data.X.sum()):
             chunks = np.array_split(data.X, min(len(data), data.X.size // (1 << 20) + 1))
             return np.concatenate([_mean(self._frames(chunk, _rate(data)), np.ones(1)) for chunk in chunks])
         return np.array([_mean(frames, lengths) for frames, lengths in self._rows(data)])

@@ -66,7 +66,7 @@ class Summary(FeatureSet):
         return np.hstack([values.reshape(len(data), -1), correlations])
 
     def names(self, data: Measurements) -> list[str]:
-        unit = "Hz" if data.rate and data.kind == "signal" else "cycles/sample"
+        unit = "Hz" if data.rate and data.is_signal else "cycles/sample"
         bands = [f"ln_power {low:.3g}-{high:.3g} {unit}" for low, high in pairwise(self._edges(data))]
         pairs = [f"{data.columns[i]} & {data.columns[j]} correlation" for i, j in zip(*self._pairs(data), strict=True)]
         return channel_names(data, (*_LEVELS, *_SHAPES, *_SPECTRUM, "ln_sd", *bands)) + pairs
@@ -76,7 +76,7 @@ class Summary(FeatureSet):
 
         They fall on powers of two, and so close to the customary bands of the EEG.
         """
-        nyquist = (data.rate if data.rate and data.kind == "signal" else 1.0) / 2
+        nyquist = (data.rate if data.rate and data.is_signal else 1.0) / 2
         top = int(np.ceil(self.per_octave * np.log2(nyquist) - 0.25))
         steps = np.arange(min(0, top - 7 * self.per_octave), top)
         return (0.0, *(2.0 ** (steps / self.per_octave)).tolist(), nyquist)

@@ -13,7 +13,7 @@ from unfool.audit.checks.columns import Column, leveled_columns
 from unfool.audit.checks.grouping import pearson
 from unfool.audit.findings import Finding
 from unfool.core.sampling import evenly, representatives
-from unfool.data.dataset import Dataset
+from unfool.data.dataset import VECTOR_KINDS, Dataset
 from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_validate
 from unfool.evaluation.nested import Run
 from unfool.evaluation.outcomes import with_priors
@@ -107,7 +107,7 @@ def _gaps(run: Run) -> Iterator[_Rival]:
             parts += [np.isnan(X[:, gappy[evenly(len(gappy), _MOST_GAPPY)]]), np.isnan(X).mean(axis=1)]
     if data.kind == "table" and (coded := _coded_gaps(data.X)):
         parts += coded
-    if data.kind in ("signal", "spectra") and any(np.isnan(one.sum()) for one in _pieces(data)):
+    if data.kind not in ("table", "rr") and any(np.isnan(one.sum()) for one in _pieces(data)):
         parts.append(np.array([np.isnan(np.atleast_2d(row)).mean(axis=1) for row in data.X]))
     if parts:
         remedy = "Find out why the classes were measured differently, and evaluate without the columns that have gaps."
@@ -134,7 +134,7 @@ def _pieces(data: Dataset) -> np.ndarray | list[np.ndarray]:
 def _length(run: Run) -> Iterator[_Rival]:
     """Heart beats must tell by both count and duration, since either alone follows from the heart rate."""
     data = run.result.data
-    if data.kind not in ("signal", "rr") or data.window:
+    if data.kind in VECTOR_KINDS or data.window:
         return
     lengths = [[*map(len if data.kind == "rr" else _unpadded_length, data.X)]]
     lengths += [[np.nansum(np.abs(rr_ms)) for rr_ms in data.X]] if data.kind == "rr" else []

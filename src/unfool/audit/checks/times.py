@@ -68,7 +68,7 @@ def row_spans(data: Dataset, column: Column, time: np.ndarray) -> np.ndarray:
             return row_times(other) - time
     if data.kind == "rr":
         seconds = np.array([beats.end_times(rr_ms)[-1] / 1000 for rr_ms in data.X])
-    elif data.kind == "signal" and data.rate:
+    elif data.is_signal and data.rate:
         seconds = np.array([series.shape[1] for series in data.X]) / data.rate
     else:
         return np.zeros(len(data))

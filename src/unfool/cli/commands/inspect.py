@@ -58,7 +58,7 @@ def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
         "rate": data.rate,
         "length": lengths and [min(lengths), max(lengths)],
         "missing": sum(np.isnan(part).sum() for part in (data.X if data.X.dtype == object else [data.X])),
-        "beats": beats.summary(data.X) if data.kind == "rr" else None,
+        "beats": beats.summary(data.judged_beats()) if data.kind == "rr" else None,
         "guesses": data.notes,
         "needs": needs,
     }
@@ -75,7 +75,7 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         else f"{facts['subjects']:,}" + (", taken as independent" if facts["independent"] else ""),
         "Classes": _classes(classes) if classes else not facts["range"] and "not known yet",
         "Label": facts["range"] and "a number, from {:g} to {:g}".format(*facts["range"]),
-        "Channels" if kind == "signal" else "Features": columns and f"{len(columns):,}: {listing(columns)}",
+        "Channels" if facts["length"] else "Features": columns and f"{len(columns):,}: {listing(columns)}",
         "Length": facts["length"]
         and " to ".join(f"{n:,}" for n in dict.fromkeys(facts["length"]))
         + (" entries" if kind == "rr" else " samples"),
