@@ -5,6 +5,7 @@ from .complexity import Complexity as Complexity
 from .complexity import epsilon_complexity as epsilon_complexity
 from .convolutions import Convolutions as Convolutions
 from .counts import Counts as Counts
+from .covariance import Covariance as Covariance
 from .hrv import HRV as HRV
 from .hrv import hrv as hrv
 from .minirocket import MiniRocket as MiniRocket

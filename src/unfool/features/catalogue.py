@@ -22,6 +22,7 @@ FEATURES = {
     "complexity": "complexity:Complexity",
     "convolutions": "convolutions:Convolutions",
     "quantiles": "quantiles:Quantiles",
+    "covariance": "covariance:Covariance",
     "centred": "preprocessing:Centred",
     "snv": "preprocessing:SNV",
     "msc": "preprocessing:MSC",
