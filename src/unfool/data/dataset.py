@@ -61,6 +61,8 @@ class Measurements:
         if len(meta) != len(X):
             raise InputError(f"`meta` has {len(meta)} lines for {len(X)} rows. Give one for each row.")
         vars(self).update(X=X, kind=kind, columns=names, meta=meta.reset_index(drop=True))
+        if self.coded_normal is not None:
+            vars(self).update(coded_normal=_as_codes(self.coded_normal, X, kind))
 
     def __len__(self) -> int:
         return len(self.X)
@@ -178,7 +180,8 @@ class Dataset(Measurements):
     source : Path, optional
         The file or folder that was read.
     coded_normal : list of arrays, optional
-        For `rr` with annotated beats: per row, whether each interval lies between two normal beats.
+        For `rr` with annotated beats: per row, whether each interval lies between two normal beats. None for a row
+        leaves that to the timing.
 
     Examples
     --------
@@ -342,6 +345,27 @@ def _as_rows(X: Any, kind: str) -> np.ndarray:
             "Give each as (channels, samples), with the same channels."
         )
     return stack(series)
+
+
+def _as_codes(coded_normal: Any, X: np.ndarray, kind: str) -> np.ndarray | None:
+    """An object array of a mask or None for each row; None if no row has a mask."""
+    if kind != "rr":
+        raise InputError(f"`coded_normal` describes beat intervals, and these data are {kind!r}. Give kind='rr'.")
+    if not np.iterable(coded_normal) or len(coded_normal := list(coded_normal)) != len(X):
+        raise InputError(
+            f"`coded_normal` must hold a mask for each of the {len(X)} rows. Give None where one has none."
+        )
+    masks = np.full(len(X), None)
+    for row, (given, rr_ms) in enumerate(zip(coded_normal, X, strict=True)):
+        if given is None:
+            continue
+        if (mask := np.asarray(given)).shape != rr_ms.shape or not np.isin(mask, (0, 1)).all():
+            raise InputError(
+                f"`coded_normal` of row {row + 1} must be True or False for each of its {len(rr_ms)} intervals. From "
+                "a mask of the normal beats, that is normal[:-1] & normal[1:]."
+            )
+        masks[row] = mask.astype(bool)
+    return masks if any(mask is not None for mask in masks) else None
 
 
 def _as_numbers(values: Any, what: str) -> np.ndarray:

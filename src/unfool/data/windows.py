@@ -32,7 +32,7 @@ def cut(data: M, seconds: float, keep_short: bool = False) -> tuple[M, np.ndarra
     short = np.array([not windows for windows in pieces])
     if short.all() and (len(data) > 1 or not keep_short):
         raise InputError(f"No recording holds a usable window of {seconds:g} s. Choose another --window.")
-    pieces = [windows or ({0: whole} if keep_short else {}) for windows, whole in zip(pieces, data.X, strict=True)]
+    pieces = [windows or ({0: slice(None)} if keep_short else {}) for windows in pieces]
     source = np.repeat(np.arange(len(data)), [len(windows) for windows in pieces])
     notes = [f"Cut {count(len(data), 'recording')} into {count(len(source), 'window')} of {seconds:g} s."]
     if short.any() and keep_short:
@@ -40,8 +40,12 @@ def cut(data: M, seconds: float, keep_short: bool = False) -> tuple[M, np.ndarra
     elif short.any():
         notes.append(_left_out(data, short, seconds))
     rows = data.changed(X=np.arange(len(data))).take(source)
+    spans = [span for windows in pieces for span in windows.values()]
+    if rows.coded_normal is not None:
+        masks = (mask if mask is None else mask[span] for mask, span in zip(rows.coded_normal, spans, strict=True))
+        rows = rows.changed(coded_normal=np.fromiter(masks, dtype=object))
     return rows.changed(
-        X=stack([window for windows in pieces for window in windows.values()]),
+        X=stack([data.X[row][..., span] for row, span in zip(source, spans, strict=True)]),
         meta=rows.meta.assign(window_start_s=[i * seconds for windows in pieces for i in windows]),
         window=seconds,
         notes=(*data.notes, *notes),
@@ -67,17 +71,17 @@ def _samples(seconds: float, rate: float | None) -> int:
     return length
 
 
-def _cut_signal(signal: np.ndarray, length: int) -> dict[int, np.ndarray]:
-    return {i: signal[:, i * length : (i + 1) * length] for i in range(signal.shape[1] // length)}
+def _cut_signal(signal: np.ndarray, length: int) -> dict[int, slice]:
+    return {i: slice(i * length, (i + 1) * length) for i in range(signal.shape[1] // length)}
 
 
-def _cut_beats(rr_ms: np.ndarray, seconds: float) -> dict[int, np.ndarray]:
+def _cut_beats(rr_ms: np.ndarray, seconds: float) -> dict[int, slice]:
     times = beats.end_times(rr_ms) / (1000 * seconds)
     numbers, starts = np.unique(np.ceil(times - 1e-9).clip(1).astype(int) - 1, return_index=True)
     # Beats never end on the second: the last window counts as whole if it is within a beat of that.
-    n_whole = int(times[-1] + beats.LONGEST_MS / (1000 * seconds))
+    n_whole = int(times[-1] + beats.LONGEST_MS * beats.scale(rr_ms) / (1000 * seconds))
     return {
-        int(number): window
-        for number, window in zip(numbers, np.split(rr_ms, starts[1:]), strict=True)
-        if number < n_whole and np.sum(window > 0) >= beats.FEWEST_BEATS
+        int(number): slice(start, stop)
+        for number, start, stop in zip(numbers, starts, [*starts[1:], len(rr_ms)], strict=True)
+        if number < n_whole and np.sum(rr_ms[start:stop] > 0) >= beats.FEWEST_BEATS
     }

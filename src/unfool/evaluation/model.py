@@ -152,7 +152,7 @@ class Predictor:
             raise InputError(f"This model {what}, so it must know whose they are. Give --subject, or subjects=.")
         if not isinstance(X, Measurements | pd.DataFrame):  # An array is of one session for each of its `subjects`.
             described = described.assign(**dict.fromkeys(self.adapt or (), 0))
-        about = {name: getattr(data, name) for name in ("kind", "rate", "columns", "window")}
+        about = {name: getattr(data, name) for name in ("kind", "rate", "columns", "window", "coded_normal")}
         owners = subjects if np.ndim(subjects) else np.full(len(data), subjects)
         return Dataset(data.X, np.zeros(len(data)), subjects=owners, meta=described, **about)
 
@@ -259,9 +259,9 @@ def blended(members: Sequence[FittedMember], measured: Mapping[FeatureSet, np.nd
 
 
 def usable_rows(data: Measurements) -> np.ndarray:
-    """A mask of the rows that hold any value, or of RR data a few normal beats."""
+    """A mask of the rows that hold any value, or of RR data a few possible beats."""
     if data.kind == "rr":
-        return np.array([beats.normal.sum() >= FEWEST_BEATS for beats in data.judged_beats()])
+        return np.array([beats.possible.sum() >= FEWEST_BEATS for beats in data.judged_beats()])
     if data.X.dtype == object:
         return np.array([not np.isnan(series).all() for series in data.X])
     return ~np.isnan(data.X).reshape(len(data), -1).all(axis=1)

@@ -101,7 +101,7 @@ def extract(data: M, features: str | FeatureSet | Sequence[str | FeatureSet]) ->
         if chosen.step is not None
     ]
     X, columns = np.hstack([chosen(data) for chosen in sets]), tuple(distinct_names(sets, data))
-    return data.changed(X=X, kind="table", columns=columns, notes=(*data.notes, *notes))
+    return data.changed(X=X, kind="table", columns=columns, coded_normal=None, notes=(*data.notes, *notes))
 
 
 def _parse(spec: str) -> FeatureSet:

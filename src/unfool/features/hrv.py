@@ -52,7 +52,10 @@ def hrv(rr_ms: np.ndarray) -> dict[str, float]:
     >>> unfool.features.hrv([800, 810] * 30)["rmssd_ms"]
     10.0
     """
-    beats = judge(np.asarray(rr_ms, dtype=float))
+    return _measures(judge(np.asarray(rr_ms, dtype=float)))
+
+
+def _measures(beats: Beats) -> dict[str, float]:
     found = {}
     if beats.normal.sum() >= FEWEST_BEATS:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -70,7 +73,7 @@ class HRV(FeatureSet):
     kinds = ("rr",)
 
     def measure(self, data: Measurements) -> np.ndarray:
-        return np.array([list(hrv(rr_ms).values()) for rr_ms in data.X])
+        return np.array([list(_measures(beats).values()) for beats in data.judged_beats()])
 
     def names(self, data: Measurements) -> list[str]:
         return list(MEASURES)

@@ -6,7 +6,7 @@ import numpy as np
 
 from unfool.core.series.stft import power_frames
 from unfool.core.series.stft import specgram as specgram
-from unfool.data import beats
+from unfool.data.beats import Beats
 from unfool.data.dataset import SERIES_KINDS, Dataset, Measurements
 from unfool.errors import InputError
 from unfool.features import tachogram
@@ -53,7 +53,7 @@ class Spectrogram(FeatureSet):
         rows = [frames for frames, _ in self._rows(data)]
         source = np.repeat(np.arange(len(data)), [len(frames) for frames in rows])
         levels = data.changed(X=np.arange(len(data))).take(source)
-        return levels.changed(X=np.concatenate(rows), kind="table", columns=tuple(self.names(data)))
+        return levels.changed(X=np.concatenate(rows), kind="table", columns=tuple(self.names(data)), coded_normal=None)
 
     def names(self, data: Measurements) -> list[str]:
         unit = "Hz" if data.rate or data.kind == "rr" else "cycles/sample"
@@ -64,9 +64,9 @@ class Spectrogram(FeatureSet):
     def _rows(self, data: Measurements) -> list[tuple[np.ndarray, np.ndarray]]:
         """Per row, its frames and their lengths."""
         rows = []
-        for series in data.X:
-            if data.kind == "rr":
-                stretches = [one[None] for one in tachogram.tachograms(beats.judge(series))]
+        for series in data.judged_beats() if data.kind == "rr" else data.X:
+            if isinstance(series, Beats):
+                stretches = [one[None] for one in tachogram.tachograms(series)]
             else:
                 stretches = _complete_stretches(series)
             frames = [self._frames(stretch[None], _rate(data))[0] for stretch in stretches]

@@ -83,7 +83,7 @@ def peaks(grid: Grid, options: Options) -> Recording:
 def from_peaks(path: Path, positions: np.ndarray, rate: float, notes: list[str]) -> Recording:
     rr_ms = np.diff(positions) * 1000 / rate
     known = rr_ms[rr_ms > 0]
-    if len(known) and not beats.SHORTEST_MS <= (usual := np.median(known)) <= beats.LONGEST_MS:
+    if len(known) and not beats.within_limits(usual := np.median(known), beats.scale(known)):
         raise InputError(
             f"At {rate:g} Hz the peaks in {path} are {usual:.4g} ms apart, which is no heart beat. Correct --rate "
             "(1 for seconds, 1000 for ms)."
@@ -109,7 +109,7 @@ def with_gaps(rr_ms: np.ndarray, times_ms: np.ndarray, from_zero: bool = False) 
     steps = np.diff(times_ms)
     for spare in (steps - rr_ms[1:], steps - rr_ms[:-1]):
         if from_zero or not len(spare) or np.median(np.abs(spare)) <= _EXACT_MS:
-            gaps = np.where(spare > _SHORTEST_GAP_MS, spare, 0)
+            gaps = np.where(spare > min(_SHORTEST_GAP_MS, np.median(rr_ms) / 3), spare, 0)
             break
     else:
         gaps = _lost_time(rr_ms, times_ms)

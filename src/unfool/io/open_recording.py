@@ -95,8 +95,6 @@ def _guess_kind(grid: Grid, options: Options) -> str:
     else:
         return "signal"
     rr_ms = beats.in_ms(values)
-    return (
-        "rr"
-        if np.mean((rr_ms >= beats.SHORTEST_MS) & (rr_ms <= beats.LONGEST_MS)) > (0.5 if named else 0.8)
-        else "signal"
-    )
+    # Nearly any positive numbers suit some species, so without a name only a person's beats are recognised.
+    share = np.mean(beats.within_limits(rr_ms, beats.scale(rr_ms) if named else 1))
+    return "rr" if share > (0.5 if named else 0.8) else "signal"

@@ -174,7 +174,7 @@ def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
         ignored=ignored,
         chosen=tuple(rows.columns) if options.channels and rows.kind == "table" else (),
         notes=(*rows.notes, *[ColumnsLeftOut(f"Not a feature, as asked: {listing(ignored)}.")] * bool(ignored)),
-        **{name: getattr(rows, name) for name in ("kind", "rate", "columns", "meta")},
+        **{name: getattr(rows, name) for name in ("kind", "rate", "columns", "meta", "coded_normal")},
     )
 
 

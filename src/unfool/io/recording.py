@@ -17,6 +17,7 @@ class Recording:
 
     `channels` is empty if they have no names; for a spectrum it holds the wavelengths. `breaks` has the first
     sample after each gap, and that sample's time in s. `step` is the sampling step on a clock of unknown unit.
+    `coded_normal` marks the intervals between two beats that annotations call normal.
     """
 
     path: Path
@@ -30,6 +31,7 @@ class Recording:
     first_beat_s: float = 0
     events: tuple[Event, ...] = ()
     notes: list[str] = field(default_factory=list)
+    coded_normal: np.ndarray | None = None
 
     def pieces(self, start: float = 0, end: float = np.inf) -> list[np.ndarray]:
         """What lies between two times in s. A signal gives one piece per stretch without a gap."""
@@ -37,7 +39,8 @@ class Recording:
         if whole and not self.breaks:
             return [self.values] if self.values.size else []
         if self.kind == "rr":
-            return self._beats_between(1000 * start, 1000 * end)
+            inside, before, after = self._beats_between(1000 * start, 1000 * end)
+            return [np.concatenate([before, self.values[inside], after])] if inside.stop else []
         if self.kind != "signal" or (not whole and self.rate is None):
             raise InputError(f"Cutting {self.path} by start_s and end_s needs a signal and its rate. Give --rate HZ.")
         stretches = np.split(self.values, [first for first, _ in self.breaks], axis=1)
@@ -50,8 +53,15 @@ class Recording:
                 pieces.append(piece)
         return pieces
 
-    def _beats_between(self, start: float, end: float) -> list[np.ndarray]:
-        """The intervals that end in the span, with gaps for the rest of it, so that windows keep their times."""
+    def coded_between(self, start: float = 0, end: float = np.inf) -> np.ndarray | None:
+        """`coded_normal` of the piece between two times in s."""
+        if self.coded_normal is None or (start <= 0 and end == np.inf):
+            return self.coded_normal
+        inside, before, after = self._beats_between(1000 * start, 1000 * end)
+        return np.pad(self.coded_normal[inside], (len(before), len(after)))
+
+    def _beats_between(self, start: float, end: float) -> tuple[slice, list[float], list[float]]:
+        """The intervals that end in the span, and gaps for the rest of it, so that windows keep their times."""
         ends = beats.end_times(self.values) + 1000 * self.first_beat_s
         if np.isnan(self.values[ends < end]).any():
             raise InputError(
@@ -60,8 +70,8 @@ class Recording:
             )
         inside = np.flatnonzero((ends > start) & (ends <= end) & (self.values >= 0))
         if not len(inside):
-            return []
+            return slice(0), [], []
         before = ends[inside[0]] - self.values[inside[0]] - start
         after = min(end, ends[-1]) - ends[inside[-1]]
         margins = [[-gap] if gap > 0 else [] for gap in (before, after)]
-        return [np.concatenate([margins[0], self.values[inside[0] : inside[-1] + 1], margins[1]])]
+        return slice(inside[0], inside[-1] + 1), margins[0], margins[1]

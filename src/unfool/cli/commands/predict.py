@@ -58,7 +58,7 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     if "rate" in assumed and rows.rate:
         notes.append(f"The rate was taken as {model.rate:g} Hz, as in training.")
     if n_unusable := len(rows) - len(usable):
-        notes.append(f"No prediction was made for {count(n_unusable, 'row')} with under {FEWEST_BEATS} normal beats.")
+        notes.append(f"No prediction was made for {count(n_unusable, 'row')} with under {FEWEST_BEATS} possible beats.")
     say(notes, aside=True)
 
 

@@ -16,6 +16,7 @@ from unfool.io.signals import pick_channels
 
 # PhysioBank's beat codes. The other annotations mark rhythm, noise and waves.
 _BEATS = list("NLRBAaJSVrFejnE/fQ?")
+_NORMAL = list("NLRBejn")  # with bundle branch block and supraventricular escape, as in the AAMI's class N
 
 
 def read(path: Path, options: Options) -> Recording:
@@ -45,8 +46,14 @@ def read_beats(path: Path, options: Options) -> Recording:
     notes = _annotations(path)
     if not (rate := notes.fs or options.rate):
         raise InputError(f"{path} does not give its sampling rate. Put its .hea file beside it, or give --rate HZ.")
-    positions = notes.sample[np.isin(notes.symbol, _BEATS)]
+    is_beat = np.isin(notes.symbol, _BEATS)
+    positions, codes = notes.sample[is_beat], np.asarray(notes.symbol)[is_beat]
     recording = from_peaks(path, positions, rate, [f"Beats were taken from WFDB annotations at {rate:g} Hz."])
+    # A detector calls every beat N, which says nothing. Reference annotations mean it.
+    if path.suffix.lower() == ".atr" or (codes != "N").any():
+        normal = np.isin(codes, _NORMAL)
+        recording.coded_normal = normal[:-1] & normal[1:]
+        recording.notes.append("The beat codes decide which intervals are normal.")
     recording.events = _rhythms(notes, rate)
     return recording
 

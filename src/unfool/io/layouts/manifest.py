@@ -66,7 +66,7 @@ def lay_files(table: Table, roles: Roles, options: Options) -> Laid:
     if empty:
         table.notes.append(RowsLeftOut(f"Left out {count(len(empty), 'empty segment')}: {listing(empty, 5)}."))
     owners, pieces, lines, events = map(list, zip(*found, strict=True))
-    rows = together(owners, pieces, options, table.notes)
+    rows = together(owners, pieces, options, table.notes, [event[:2] for event in events])
     starts, ends, labels = map(np.array, zip(*events, strict=True))
     return Laid(
         rows,

@@ -16,13 +16,22 @@ from unfool.io.text.cells import axis_value
 
 # Clocks, and the rates worked out from them, are never exact.
 _RATE_TOLERANCE = 0.02
+# A mouse's intervals fall below this only in exertion, so a whole study of lower numbers is people's pulses.
+_LEAST_INTERVAL_MS = 80
 _HOLDS = {"rr": "beat intervals", "signal": "a signal", "spectra": "a spectrum"}
 
 
 def together(
-    owners: Sequence[Recording], pieces: Sequence[np.ndarray], options: Options, notes: list[str]
+    owners: Sequence[Recording],
+    pieces: Sequence[np.ndarray],
+    options: Options,
+    notes: list[str],
+    spans: Sequence[tuple[float, float]] = (),
 ) -> Measurements:
-    """One row per piece; `owners` has the recording that each is from. What was guessed is added to `notes`."""
+    """One row per piece; `owners` has the recording that each is from. What was guessed is added to `notes`.
+
+    `spans` has the times in s that the pieces were cut at, unless they are whole.
+    """
     recordings = list(dict.fromkeys(owners))
     first = recordings[0]
     kind = {"peaks": "rr", None: first.kind}.get(options.kind, options.kind)
@@ -39,7 +48,10 @@ def together(
         _require_beats(first, pieces)
         # The rate is kept only for peaks: it is how a model knows what it was trained on.
         rate = options.rate if options.kind == "peaks" else None
-        return Measurements(stack(pieces), kind="rr", rate=rate)
+        coded = [
+            one.coded_between(*span) for one, span in zip(owners, spans or [(0, np.inf)] * len(owners), strict=True)
+        ]
+        return Measurements(stack(pieces), kind="rr", rate=rate, coded_normal=coded)
     if kind == "spectra" and first.channels and options.columns and None not in map(axis_value, options.columns):
         first = Recording(Path("the training data"), kind, np.empty(len(options.columns)), tuple(options.columns))
     orders = {one: _order(first, one) for one in recordings}
@@ -49,12 +61,12 @@ def together(
 
 
 def _require_beats(first: Recording, pieces: Sequence[np.ndarray]) -> None:
-    if not any(
-        10 * np.sum((piece >= beats.SHORTEST_MS) & (piece <= beats.LONGEST_MS)) > len(piece) for piece in pieces
-    ):
+    possible = ((piece[beats.within_limits(piece, beats.scale(piece))], len(piece)) for piece in pieces)
+    if not any(10 * len(rr_ms) > n and np.median(rr_ms) >= _LEAST_INTERVAL_MS for rr_ms, n in possible):
         raise InputError(
             f"The numbers in {first.path} are not beat intervals in ms or seconds: hardly any lie between "
-            f"{beats.SHORTEST_MS:.0f} and {beats.LONGEST_MS:.0f} ms. Check --kind and --channels."
+            f"{beats.SHORTEST_MS:.0f} and {beats.LONGEST_MS:.0f} ms, nor are they like an animal's. Check --kind and "
+            "--channels."
         )
 
 
