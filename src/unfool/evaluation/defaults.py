@@ -22,7 +22,8 @@ def lineup(data: Measurements, outcome: str = "class") -> dict[str, tuple[str, .
     every, is_class = MODELS[outcome], outcome == "class"
     linear, pls = every[:2]
     if data.kind == "rr":
-        return {"hrv": every} | dict.fromkeys(("spectrogram:bins=32", "summary", "quantiles"), (linear,))
+        general = dict.fromkeys(("spectrogram:bins=32", "summary", "quantiles"), (linear,))
+        return {"hrv": every, "rhythm": (linear, "forest")} | general
     if data.kind == "spectra" and len(data.columns) >= 15:
         if is_class:
             return {"raw": every} | dict.fromkeys(_CORRECTIONS, (linear,))

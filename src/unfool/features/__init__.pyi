@@ -3,9 +3,11 @@ from .base import Raw as Raw
 from .catalogue import extract as extract
 from .complexity import Complexity as Complexity
 from .complexity import epsilon_complexity as epsilon_complexity
+from .conductance import Conductance as Conductance
 from .convolutions import Convolutions as Convolutions
 from .counts import Counts as Counts
 from .covariance import Covariance as Covariance
+from .heartbeat import Heartbeat as Heartbeat
 from .hrv import HRV as HRV
 from .hrv import hrv as hrv
 from .minirocket import MiniRocket as MiniRocket
@@ -14,7 +16,9 @@ from .preprocessing import SNV as SNV
 from .preprocessing import Centred as Centred
 from .preprocessing import Detrend as Detrend
 from .preprocessing import SavitzkyGolay as SavitzkyGolay
+from .pulse import Pulse as Pulse
 from .quantiles import Quantiles as Quantiles
+from .rhythm import Rhythm as Rhythm
 from .segmentation import change_points as change_points
 from .segmentation import segment as segment
 from .spectrogram import Spectrogram as Spectrogram

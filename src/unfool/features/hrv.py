@@ -8,8 +8,8 @@ from unfool.core.series.entropy import fluctuation_exponent, sample_entropy
 from unfool.core.series.stft import power_frames
 from unfool.core.simca.distributions import quartiles
 from unfool.data.beats import FEWEST_BEATS, Beats, judge
-from unfool.data.dataset import Measurements
-from unfool.features.base import FeatureSet
+from unfool.errors import InputError
+from unfool.features.intervals import IntervalFeatures
 from unfool.features.tachogram import RATE_HZ, tachograms
 from unfool.stored import stored
 
@@ -52,31 +52,34 @@ def hrv(rr_ms: np.ndarray) -> dict[str, float]:
     >>> unfool.features.hrv([800, 810] * 30)["rmssd_ms"]
     10.0
     """
-    return _measures(judge(np.asarray(rr_ms, dtype=float)))
-
-
-def _measures(beats: Beats) -> dict[str, float]:
-    found = {}
-    if beats.normal.sum() >= FEWEST_BEATS:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            found = _spread(beats) | _successive(beats.nn_ms) | _bands(beats) | _non_linear(beats)
-            found |= {name: np.log(found.get(measure, np.nan)) for name, measure in _LOGGED.items()}
-    return {name: float(found[name]) if np.isfinite(found.get(name, np.nan)) else np.nan for name in MEASURES}
+    return dict(zip(MEASURES, HRV().of_series(judge(np.asarray(rr_ms, dtype=float))).tolist(), strict=True))
 
 
 @stored("hrv")
 @dataclass(frozen=True)
-class HRV(FeatureSet):
-    """The standard time, frequency and non-linear measures of `hrv`, for each RR series."""
+class HRV(IntervalFeatures):
+    """The standard time, frequency and non-linear measures of `hrv`, of RR series or of the beats in an ECG or a PPG.
+
+    Parameters
+    ----------
+    band_scale : float
+        Multiplies the edges of the frequency bands, for other species: 10 puts LF at 0.4 to 1.5 Hz, as for mice.
+    """
 
     name = "hrv"
-    kinds = ("rr",)
+    measures = MEASURES
 
-    def measure(self, data: Measurements) -> np.ndarray:
-        return np.array([list(_measures(beats).values()) for beats in data.judged_beats()])
+    band_scale: float = 1.0
 
-    def names(self, data: Measurements) -> list[str]:
-        return list(MEASURES)
+    def __post_init__(self) -> None:
+        if not 0.1 <= self.band_scale <= 20:
+            raise InputError(f"band_scale must be from 0.1 to 20, not {self.band_scale:g}. It is 1 for people.")
+
+    def of_beats(self, beats: Beats) -> dict[str, float]:
+        if beats.normal.sum() < FEWEST_BEATS:
+            return {}
+        found = _spread(beats) | _successive(beats.nn_ms) | _bands(beats, self.band_scale) | _non_linear(beats)
+        return found | {name: np.log(found.get(measure, np.nan)) for name, measure in _LOGGED.items()}
 
 
 def _spread(beats: Beats) -> dict[str, float]:
@@ -119,9 +122,9 @@ def _successive(nn_ms: np.ndarray) -> dict[str, float]:
     }
 
 
-def _bands(beats: Beats) -> dict[str, float]:
-    """Welch's method within each stretch; stretches count by their duration."""
-    stretches = tachograms(beats)
+def _bands(beats: Beats, speed: float) -> dict[str, float]:
+    """Welch's method within each stretch; stretches count by their duration. Time is slowed by `speed`."""
+    stretches = tachograms(beats, speed)
     seconds = np.array([len(stretch) / RATE_HZ for stretch in stretches])
     densities = np.array([_welch(stretch) for stretch in stretches])
     frequencies = np.arange(_SEGMENT // 2) * RATE_HZ / _SEGMENT
@@ -131,7 +134,7 @@ def _bands(beats: Beats) -> dict[str, float]:
             inside = (frequencies >= low) & (frequencies < high)
             density = seconds[long] @ densities[long][:, inside] / seconds[long].sum()
             found[f"{band}_ms2"] = density.sum() * RATE_HZ / _SEGMENT
-            found[f"{band}_peak_hz"] = frequencies[inside][density.argmax()]
+            found[f"{band}_peak_hz"] = speed * frequencies[inside][density.argmax()]
     if "lf_ms2" in found:
         lf, hf = found["lf_ms2"], found["hf_ms2"]
         found |= {"lf_hf": lf / hf, "lf_nu": 100 * lf / (lf + hf), "hf_nu": 100 * hf / (lf + hf)}

@@ -9,10 +9,10 @@ RATE_HZ = 4.0
 _SHORTEST_S = 8.0
 
 
-def tachograms(beats: Beats) -> list[np.ndarray]:
-    """Normal intervals, in ms, splined to `RATE_HZ`: one array per stretch between long gaps."""
+def tachograms(beats: Beats, speed: float = 1) -> list[np.ndarray]:
+    """Normal intervals, in ms, splined to `speed` x `RATE_HZ`: one array per stretch between long gaps."""
     return [
-        CubicSpline(times, intervals)(np.arange(times[0], times[-1], 1 / RATE_HZ))
+        CubicSpline(times, intervals)(np.arange(times[0], times[-1], 1 / (speed * RATE_HZ)))
         for times, intervals in beats.stretches()
-        if len(times) >= 4 and times[-1] - times[0] >= _SHORTEST_S
+        if len(times) >= 4 and speed * (times[-1] - times[0]) >= _SHORTEST_S
     ]
