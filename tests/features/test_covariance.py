@@ -1,14 +1,19 @@
 import numpy as np
 import pytest
+from pyriemann.estimation import Covariances
+from pyriemann.tangentspace import TangentSpace
 from scipy import linalg, signal
+from sklearn.pipeline import make_pipeline
+from support import assert_close
 
 from unfool.core.linear.riemann import unpacked
 from unfool.core.series.covariances import band_covariances
 from unfool.data.dataset import Measurements
 from unfool.errors import InputError
-from unfool.features import Covariance
+from unfool.features import Covariance, Tangent
 from unfool.features.catalogue import describe, feature_set
 from unfool.features.grouping import feature_groups
+from unfool.features.pipeline import FeaturePipeline
 
 
 def mixed(n_rows=12, n_channels=4, n_samples=256, seed=0):
@@ -92,3 +97,32 @@ def test_low_rank_in_any_unit_gives_the_same_finite_differences():
     micro, volts = (Covariance()(signals(X * unit)) for unit in (1, 1e-6))
     assert np.isfinite(volts).all()
     np.testing.assert_allclose(micro - micro[0], volts - volts[0], atol=1e-8)
+
+
+def test_the_tangent_space_is_that_of_pyriemann():
+    X, train = mixed(40, 8), np.arange(25)
+    peer = make_pipeline(Covariances(), TangentSpace()).fit(X[train])
+    matrix, _ = FeaturePipeline.of(Tangent("broad"), signals(X)).fit(train)
+    assert_close(matrix.X, peer.transform(X), 1e-6)
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 30])
+def test_tangent_vectors_average_to_zero_however_far_apart_the_rows_lie(n_rows):
+    values = Tangent(floor=1e-6)(signals(mixed(n_rows, 16, 64)))
+    assert np.abs(values.mean(axis=0)).max() < 1e-6
+
+
+def test_the_tangent_space_keeps_a_place_for_a_band_above_half_the_rate():
+    data = signals(mixed(), rate=50)
+    values = Tangent()(data)
+    assert values.shape[1] == len(Tangent().names(data))
+    np.testing.assert_allclose(values[:, :40], Tangent("1-4/4-8/8-13/13-30")(data))
+    assert not values[:, 40:].any()
+
+
+def test_the_tangent_space_knows_no_unit_even_with_a_channel_that_training_lacked():
+    X = mixed(n_channels=6)
+    X[:8, 2], X[3, 4] = np.nan, 0
+    micro, volts = (FeaturePipeline.of(Tangent(), signals(X * unit)).fit(np.arange(8))[0].X for unit in (1, 1e-6))
+    assert np.isfinite(volts).all()
+    np.testing.assert_allclose(micro, volts, atol=1e-6)

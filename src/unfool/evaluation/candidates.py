@@ -16,10 +16,12 @@ from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.questions import Question
 from unfool.features.base import FeatureSet, Series
 from unfool.features.catalogue import describe, feature_set, listed, named_sets
+from unfool.features.covariance import Covariance
 from unfool.features.pipeline import FeaturePipeline
 from unfool.fitting.adapter import Refit, RefitRegressor
 from unfool.fitting.estimator import PathModel, Search, Setting, Shape
-from unfool.models.catalogue import MODELS, SERIES_MODELS, named_search
+from unfool.fitting.series import input_of
+from unfool.models.catalogue import INPUTS, MODELS, named_search
 
 Pair = tuple[str, Any, FeatureSet]
 
@@ -101,9 +103,10 @@ def assemble(
             continue
         if isinstance(given, str):
             given = named_search(given, _shape(measured.X, question.design, data.kind))
-        specs.append(
-            ModelSpec.of(name, chosen, given if isinstance(given, Search) else Search(given), data.outcome, seed)
-        )
+        spec = ModelSpec.of(name, chosen, _as_search(given), data.outcome, seed)
+        if spec.model.takes == "covariances" and isinstance(chosen, Covariance):
+            spec.model.set_params(n_bands=chosen.n_bands(data))
+        specs.append(spec)
     candidates = Candidates(specs, is_auto(models), tuple(dict.fromkeys(left_out)))
     return candidates, {spec.features: pipelines[spec.features] for spec in specs}
 
@@ -126,8 +129,15 @@ def _pairs(data: Dataset, models: Any, features: Any) -> list[Pair]:
     return [
         (name, given, chosen)
         for name, given in _models(defaults.MODELS[data.outcome] if is_auto(models) else models, data.outcome).items()
-        for chosen in ([Series()] if _takes_series(given) else sets)
+        for chosen in _sets_for(given, sets, data.kind)
     ]
+
+
+def _sets_for(given: Any, sets: list[FeatureSet], kind: str) -> list[FeatureSet]:
+    """A model that needs series or covariances gets them, whatever features the others get."""
+    if (takes := _takes(given)) == "covariances":
+        return [chosen for chosen in sets if type(chosen) is Covariance] or [feature_set(Covariance(), kind)]
+    return [Series()] if takes == "series" else sets
 
 
 def _models(models: Any, outcome: str) -> dict[str, Any]:
@@ -155,21 +165,22 @@ def _other_outcome(name: str, outcome: str) -> InputError:
 
 
 def _adaptable(pairs: list[Pair], auto_models: bool, auto_features: bool) -> list[Pair]:
-    """Whole series, and features that are yet to be fitted, cannot be standardised ahead of the folds."""
+    """Whole series or covariances, and features that are yet to be fitted, cannot be standardised beforehand."""
     kept = []
     for name, given, chosen in pairs:
-        if not isinstance(chosen, Series) and chosen.step is None:
+        if (is_table := _takes(given) == "table") and chosen.step is None:
             kept.append((name, given, chosen))
-        elif not (auto_models if isinstance(chosen, Series) else auto_features):
+        elif not (auto_features if is_table else auto_models):
             raise InputError(f"--adapt cannot standardise {describe(chosen)} for {name!r}. Drop one of the two.")
     return kept
 
 
-def _takes_series(given: Any) -> bool:
-    if isinstance(given, str):
-        return given in SERIES_MODELS
-    estimator = given.estimator if isinstance(given, Search) else given
-    return isinstance(estimator, PathModel) and estimator.takes == "series"
+def _takes(given: Any) -> str:
+    return INPUTS.get(given, "table") if isinstance(given, str) else input_of(_as_search(given).estimator)
+
+
+def _as_search(given: Any) -> Search:
+    return given if isinstance(given, Search) else Search(given)
 
 
 def _shape(X: np.ndarray, design: Design, kind: str) -> Shape:

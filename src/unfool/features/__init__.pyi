@@ -24,3 +24,4 @@ from .segmentation import segment as segment
 from .spectrogram import Spectrogram as Spectrogram
 from .spectrogram import specgram as specgram
 from .summary import Summary as Summary
+from .tangent import Tangent as Tangent

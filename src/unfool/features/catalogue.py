@@ -27,6 +27,7 @@ FEATURES = {
     "convolutions": "convolutions:Convolutions",
     "quantiles": "quantiles:Quantiles",
     "covariance": "covariance:Covariance",
+    "tangent": "tangent:Tangent",
     "centred": "preprocessing:Centred",
     "snv": "preprocessing:SNV",
     "msc": "preprocessing:MSC",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unfool.core.linear.riemann import logm, packed
+from unfool.core.linear.riemann import logm, packed, unpacked
 from unfool.core.series.covariances import Band, band_covariances
 from unfool.data.dataset import Measurements
 from unfool.errors import InputError
@@ -51,6 +51,9 @@ class Covariance(SignalFeatures):
             )
         return held
 
+    def n_bands(self, data: Measurements) -> int:
+        return len(self.bands_at(self._own(data.example)[1]))
+
     def of_channels(self, data: Measurements, rate: float) -> np.ndarray:
         bands, n = self.bands_at(rate), len(data.columns)
         values = np.empty((len(data), len(bands), n * (n + 1) // 2))
@@ -63,6 +66,18 @@ class Covariance(SignalFeatures):
         pairs = [one if one == other else f"{one} & {other}" for i, one in enumerate(names) for other in names[i:]]
         bands = [f" {band[0]:g}-{band[1]:g} Hz" if band else "" for band in self.bands_at(rate)]
         return [f"{pair} {self.name}{band}" for band in bands for pair in pairs]
+
+
+def as_logarithms(table: np.ndarray) -> np.ndarray:
+    """(row, channel, channel) of one band's columns, after their gaps have been filled.
+
+    A channel that no training row had was filled with zeros: a variance of 1, in whatever unit. It is moved to the
+    level of the row's other channels.
+    """
+    logarithms = unpacked(table)
+    diagonal, absent = np.einsum("...ii->...i", logarithms), np.count_nonzero(logarithms, axis=-1) == 0
+    diagonal += absent * _mean_without(absent, diagonal)
+    return logarithms
 
 
 def _band(text: str) -> Band:
@@ -81,6 +96,10 @@ def _logarithms(covariances: np.ndarray, floor: float) -> np.ndarray:
     """A channel without variance gets NaN, and the others get what they would without it."""
     variances = np.einsum("...ii->...i", covariances)  # a view
     dead = variances == 0
-    typical = variances.sum(axis=-1, keepdims=True) / np.maximum(np.sum(~dead, axis=-1, keepdims=True), 1)
+    typical = _mean_without(dead, variances)
     variances += dead * np.where(typical > 0, typical, 1)
     return np.where(dead[..., None] | dead[..., None, :], np.nan, logm(covariances, floor))
+
+
+def _mean_without(zero: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return values.sum(axis=-1, keepdims=True) / np.maximum(np.sum(~zero, axis=-1, keepdims=True), 1)

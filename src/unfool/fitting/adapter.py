@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from unfool.core.linear.discriminant import ABSENT
+from unfool.fitting.epochs import as_epochs
 from unfool.fitting.estimator import PathClassifier, PathModel, PathRegressor, Setting
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.path import Path
@@ -28,16 +29,16 @@ class RefitPath(Path):
         return np.array([[self._codes(estimator, test.X) for estimator in row] for row in self.fitted])
 
     def _codes(self, estimator: Any, X: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.classes, estimator.predict(X.copy()))
+        return np.searchsorted(self.classes, estimator.predict(_own(X)))
 
     def _scores(self, estimator: Any, X: np.ndarray) -> np.ndarray:
         scores = np.full((len(X), len(self.classes)), ABSENT)
         known = np.searchsorted(self.classes, getattr(estimator, "classes_", self.classes))
         margins = 0.0
         if hasattr(estimator, "predict_proba"):
-            scores[:, known] = np.log(np.maximum(estimator.predict_proba(X.copy()), 1e-6))
+            scores[:, known] = np.log(np.maximum(estimator.predict_proba(_own(X)), 1e-6))
         elif hasattr(estimator, "decision_function"):
-            margins = estimator.decision_function(X.copy())
+            margins = estimator.decision_function(_own(X))
             scores[:, known] = np.outer(margins, [-0.5, 0.5]) if np.ndim(margins) == 1 else margins
         else:
             scores[:, known] = margins
@@ -52,7 +53,7 @@ class RefitValues(Path):
     fitted: list[list[Any]]  # [labelling][setting]
 
     def scores(self, test: Rows) -> np.ndarray:
-        values = [[np.ravel(estimator.predict(test.X.copy())) for estimator in row] for row in self.fitted]
+        values = [[np.ravel(estimator.predict(_own(test.X))) for estimator in row] for row in self.fitted]
         return np.array(values, dtype=float)[..., None]
 
 
@@ -77,8 +78,7 @@ class _Outside(PathModel):
         ]
         for estimator in estimators:
             parameter = _weight_parameter(estimator)
-            # A copy, since an estimator may work in place and other models share these rows.
-            estimator.fit(X.copy(), y.copy(), **({parameter: weights.copy()} if parameter else {}))
+            estimator.fit(_own(X), y.copy(), **({parameter: weights.copy()} if parameter else {}))
         return estimators
 
 
@@ -99,6 +99,11 @@ class RefitRegressor(_Outside, PathRegressor):
         return RefitValues(
             [self._fitted(train.X, y, weights, settings, DummyRegressor()) for y in train.labels(labellings)]
         )
+
+
+def _own(X: np.ndarray) -> np.ndarray:
+    """A copy, since an estimator may work in place and other models share these rows. Series become one array."""
+    return (X if X.ndim == 2 else as_epochs(X)).copy()
 
 
 def _weight_parameter(estimator: Any) -> str | None:

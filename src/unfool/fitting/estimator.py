@@ -22,7 +22,7 @@ Setting = Mapping[str, Any]
 class PathModel(BaseEstimator):
     """A model that fits many labellings and settings in one go. `fit` is the case of one each."""
 
-    takes: ClassVar[str] = "table"  # or "series": each row is (channels, samples)
+    takes: ClassVar[str] = "table"  # or "series", each row as (channels, samples); or "covariances", that table
     batched: ClassVar[bool] = True  # further labellings cost little, so it joins the permutation test
     weighted: ClassVar[bool] = True  # it honours row weights, so large cells do not dominate
 

@@ -4,9 +4,11 @@ Work that depends on a row, a pair or a cell alone is done once and shared betwe
 else is computed from the training rows of one fold, and shared between the models in that fold.
 """
 
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 from scipy import sparse
@@ -62,6 +64,18 @@ class Rows(Memo):
     def row_size(self) -> int:
         """The values in a row, or in the first series."""
         return self._matrix.X[0].size
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        """Of a row, or of the first series."""
+        return self._matrix.X[0].shape
+
+    def mapped(self, function: Callable[..., np.ndarray], *arguments: Any) -> Self:
+        """The same rows, described by `function(X, *arguments)`. It must take each row by itself: folds share it."""
+        key = function, *arguments
+        other = self.once(key, lambda: copy(self))  # A copy forgets what was computed from the old values.
+        other._matrix = self._matrix.once(key, lambda: FeatureMatrix(function(self._matrix.X, *arguments)))
+        return other
 
     def pairwise(self, other: "Rows", metric: Metric) -> np.ndarray:
         """(self, other) values of `metric`, cut from all pairs if both come from one feature matrix."""

@@ -1,4 +1,5 @@
 from .catalogue import Search as Search
+from .csp import CSP as CSP
 from .forest import Forest as Forest
 from .forest import ForestRegressor as ForestRegressor
 from .kernel_ridge import KernelRidge as KernelRidge
@@ -31,3 +32,4 @@ from .rocket import RocketRegressor as RocketRegressor
 from .simca import SIMCA as SIMCA
 from .subsets import SubsetSearch as SubsetSearch
 from .svm import SVM as SVM
+from .xdawn import Xdawn as Xdawn

@@ -28,6 +28,8 @@ _CLASSIFIERS = {
     "tquest": "neighbours:tquest_search",
     "minirocket": "rocket:minirocket_search",
     "rocket": "rocket:rocket_search",
+    "csp": "csp:csp_search",
+    "xdawn": "xdawn:xdawn_search",
 }
 _REGRESSORS = {
     "constant": "regression:mean_search",
@@ -39,7 +41,8 @@ _REGRESSORS = {
 }
 MODELS = {"class": _CLASSIFIERS, "number": _REGRESSORS}
 # These take each row as a series, whatever features the others get.
-SERIES_MODELS = ("dtw", "erp", "tquest", "minirocket", "rocket")
+SERIES_MODELS = ("dtw", "erp", "tquest", "minirocket", "rocket", "xdawn")
+INPUTS = dict.fromkeys(SERIES_MODELS, "series") | {"csp": "covariances"}  # as `PathModel.takes`; by default "table"
 
 
 def named_search(name: str, shape: Shape) -> Search:

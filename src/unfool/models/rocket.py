@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_consistent_length, validate_data
 
 from unfool.errors import InputError
 from unfool.features.convolutions import Hydra
-from unfool.features.minirocket import FilterRecipe, validated_series
+from unfool.features.minirocket import FilterRecipe
 from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.basis import Basis, Frame, gram_axes
 from unfool.fitting.estimator import PathClassifier, PathModel, PathRegressor, Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.parameters import completed, positive, whole
 from unfool.fitting.path import LinearPath, LinearRule, Path
+from unfool.fitting.series import SeriesModel
 from unfool.fitting.steps import PipedPath
 from unfool.models.linear import Ridge, ridge_scores
 from unfool.models.regression import RidgeRegressor, ridge_values
@@ -23,19 +23,7 @@ from unfool.models.regression import RidgeRegressor, ridge_values
 _MOST_ROWS = 10_000
 
 
-class _SeriesModel(PathModel):
-    takes = "series"
-
-    def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
-        if isinstance(y, str):
-            return validated_series(self, X, reset)
-        y = validate_data(self, y=y)
-        X = validated_series(self, X, reset)
-        check_consistent_length(X, y)
-        return X, y
-
-
-class MiniRocketClassifier(_SeriesModel, PathClassifier):
+class MiniRocketClassifier(SeriesModel, PathClassifier):
     """`unfool.features.MiniRocket`, then `Ridge`. The biases come from the training rows alone.
 
     Parameters
@@ -71,7 +59,7 @@ class MiniRocketClassifier(_SeriesModel, PathClassifier):
         return _filtered(self, Ridge(priors=self.priors), train, labellings, settings)
 
 
-class MiniRocketRegressor(_SeriesModel, PathRegressor):
+class MiniRocketRegressor(SeriesModel, PathRegressor):
     """`unfool.features.MiniRocket`, then `RidgeRegressor`.
 
     Parameters
@@ -135,7 +123,7 @@ class RocketPath(Path):
         return Rows(FeatureMatrix(test.pairwise(self.train, self.products)))
 
 
-class RocketClassifier(_SeriesModel, PathClassifier):
+class RocketClassifier(SeriesModel, PathClassifier):
     """Ridge regression on `unfool.features.Convolutions`, through one matrix of products that folds share.
 
     Parameters
@@ -182,7 +170,7 @@ class RocketClassifier(_SeriesModel, PathClassifier):
         return tags
 
 
-class RocketRegressor(_SeriesModel, PathRegressor):
+class RocketRegressor(SeriesModel, PathRegressor):
     """Ridge regression of a number on `unfool.features.Convolutions`. It is blind to a series' level and size.
 
     Parameters

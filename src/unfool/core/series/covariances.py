@@ -16,7 +16,7 @@ def band_covariances(X: np.ndarray, rate: float, bands: Sequence[Band]) -> np.nd
     is flat or wholly missing gets zeros, and so does a band too narrow for the row's length.
     """
     n, present = X.shape[-1], ~np.isnan(X)
-    centred = without_offset(X)
+    centred = _centred(X)
     covariances = np.empty((len(X), len(bands), X.shape[1], X.shape[1]))
     if any(bands):
         # Without a taper, the strong slow waves would leak into every other band.
@@ -35,7 +35,7 @@ def band_covariances(X: np.ndarray, rate: float, bands: Sequence[Band]) -> np.nd
     return covariances
 
 
-def without_offset(X: np.ndarray) -> np.ndarray:
+def _centred(X: np.ndarray) -> np.ndarray:
     """Each series less its mean, with 0 in its gaps. A flat one becomes exactly 0."""
     centred = X - np.fmax.reduce(X, axis=-1, keepdims=True)
     missing = np.isnan(centred)
