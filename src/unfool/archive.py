@@ -18,7 +18,7 @@ from unfool.io.size_limits import open_archive, read_npy
 from unfool.stored import STORED, StoredType
 from unfool.version import __version__
 
-FORMAT = 3
+FORMAT = 4
 _CHECKSUM = "sha256"
 _HOMES = ("features", "fitting", "models", "distances", "evaluation", "signal")
 

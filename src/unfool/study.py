@@ -14,6 +14,7 @@ from unfool.audit.checks.caveats import caveats
 from unfool.audit.checks.confound import confounding, level_offsets
 from unfool.audit.checks.dependence import hidden_groups, subject_leakage
 from unfool.audit.checks.proxies import label_proxies
+from unfool.audit.checks.rejections import uneven_rejections
 from unfool.audit.checks.rivals import rival_explanations
 from unfool.audit.findings import in_order
 from unfool.audit.ladder import climb
@@ -26,6 +27,7 @@ from unfool.audit.three_sets import three_sets
 from unfool.audit.values import leading_features
 from unfool.audit.wording import tell_of_tests
 from unfool.data.dataset import Dataset
+from unfool.data.prepared import prepared, without_rejected
 from unfool.errors import InputError
 from unfool.evaluation.importance import measure_importance
 from unfool.evaluation.learning_curve import refit_with_fewer
@@ -143,6 +145,11 @@ def evaluate(
     asked |= {"adapt": adapt or None, "test": test, "confound": confound}
     origin, data = origin or Origin(_call(data, asked), data.source), data.with_outcome(outcome)
     question, described = Asked.of(data, new, later, personal, adapt, folds)
+    if data.needs_preparing:
+        raw, source = prepared(described)
+        data = described = without_rejected(raw)
+        kept, n_given = source[~raw.places["rejected"]], len(source)
+        folds, confound = (np.asarray(one)[kept] if np.shape(one) == (n_given,) else one for one in (folds, confound))
     with workers_for(n_jobs, progress, scheduler, checkpoints) as workers:
         study = prepare(described, origin, test, confound, question)
         folds = np.asarray(folds)[study.rows] if np.shape(folds) == (len(data),) else folds
@@ -157,7 +164,7 @@ def evaluate(
         ladder, p_value = climb(run, X), None if permutation is None else permutation.p_value
         findings = [*study.findings, *(confounding(result, name) for name in study.confounds)]
         findings += [*level_offsets(result), *rival_explanations(run, study.clocks, p_value)]
-        findings += [*label_proxies(result), *hidden_groups(result, X)]
+        findings += [*label_proxies(result), *uneven_rejections(study.data), *hidden_groups(result, X)]
         findings += [*subject_leakage(result, X, ladder), *caveats(result, study.dropped, ladder)]
         return Result(
             **{field.name: getattr(result, field.name) for field in fields(result)},

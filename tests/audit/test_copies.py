@@ -13,7 +13,7 @@ from unfool.audit.checks.noisy_copies import noisy_copies
 from unfool.audit.checks.row_matching import copy_pairs
 from unfool.audit.provenance import fingerprint
 from unfool.audit.values import row_hashes
-from unfool.data.dataset import stack
+from unfool.data.arrays import stack
 
 NEAREST = {"1-NN": KNeighborsClassifier(1)}
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unfool.audit.checks.carry_over import within_reach, without_shared_context
 from unfool.audit.checks.columns import leveled_columns, named_column
 from unfool.audit.checks.duplicates import copies_across
 from unfool.audit.checks.times import row_spans, row_times
@@ -63,13 +64,16 @@ class Asked:
 def learnable_rows(data: Dataset, asked: Asked) -> tuple[np.ndarray, Dataset, list[Finding]]:
     """Where subjects are known, a mask without the rows that copy another level's, and subjects that have but one."""
     keep, subject = np.ones(len(data), dtype=bool), groups(data.subjects)
-    if asked.new_subjects or asked.later or not asked.new:
-        return keep, data, []
     visit = groups(subject, *(named_column(data, name, "hold out").level for name in asked.new))
-    if visit.max() == subject.max():
-        return keep, data, []
+    data = without_shared_context(data, visit)
+    if (joined := within_reach(data, visit)).any():
+        note = f"Left out {count(int(joined.sum()), 'row')} that a filter joins to rows on the other side of a split."
+        data = data.changed(notes=(*data.notes, RowsLeftOut(note)))
+    if asked.new_subjects or asked.later or visit.max() == subject.max():
+        return ~joined, data, []
     keep[copies_across(data, visit).max(axis=0)] = False
-    findings = _copied(int(np.sum(~keep)), f"another {' or '.join(map(repr, asked.new))}", "left out")
+    findings = _copied(int(np.sum(~keep & ~joined)), f"another {' or '.join(map(repr, asked.new))}", "left out")
+    keep &= ~joined
     alone = np.bincount(subject[representatives(visit)], np.bincount(visit, keep) > 0)[subject] < 2
     if asked.personal and alone.any():
         if alone.all():
@@ -140,6 +144,7 @@ def _later(data: Dataset, plain: Question, asked: Asked) -> tuple[Question, list
         earlier, copy = np.hstack([pairs, pairs[::-1]])
         tested[copy[periods.usable[earlier] <= periods.period[copy]]] = False
     findings = _copied(int(np.sum(periods.tested & ~tested)), f"an earlier {name!r}", "not tested")
+    tested &= ~within_reach(data, periods.period)
     return Later.asked(plain, name, replace(periods, tested=tested), known, asked.personal), findings
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from unfool.audit.asking import Asked, learnable_rows, question_for
+from unfool.audit.checks.carry_over import without_shared_context
 from unfool.audit.checks.clocks import clocks, row_counters
 from unfool.audit.checks.columns import named_column, require_known_categories, without
 from unfool.audit.checks.confound import confound_column, strata
@@ -18,6 +19,9 @@ from unfool.audit.provenance import Origin
 from unfool.audit.record import SetAside
 from unfool.core.sampling import n_distinct
 from unfool.data.dataset import Dataset
+from unfool.data.prepared import without_rejected
+from unfool.data.recordings import RATE
+from unfool.data.windows import in_rows_like
 from unfool.errors import InputError
 from unfool.evaluation.design import Design, evaluable
 from unfool.evaluation.questions import Question
@@ -50,6 +54,8 @@ def prepare(
     """Leave out locked subjects, made-up rows, classes that cannot be learned, and columns that measure nothing."""
     asked = asked or Asked()
     given = [] if confound is None else [confound_column(whole, confound)]
+    if RATE in whole.meta and whole.preparation and RATE not in [one.name for one in given]:
+        given.append(confound_column(whole, RATE))
     data = without(whole, given, "a confound")
     timed = [named_column(data, asked.later, "order by")] if asked.later else []
     data = without(data, timed, "the time")
@@ -102,6 +108,8 @@ def prepare(
     }
     plain = Question.of(data, design.joined(*grouping.cells), grouping.held_out, within)
     question, overlapping = question_for(data, plain, asked, grouping.wide)
+    if asked.later and question.known:
+        data = without_shared_context(data, np.arange(len(data)))
     findings += [*copies, *copied, *overlapping, *grouping.findings, *(aside.findings if aside else ())]
     if test is not None:
         require_known_categories(data, test)
@@ -113,6 +121,8 @@ def prepare(
 
 def _like(data: Dataset, test: Dataset, whole: Dataset, origin: Origin) -> Dataset:
     """The test data, with the columns and the windows of `data`."""
+    if test.kind == data.kind or (test.is_signal and data.is_signal):
+        test = without_rejected(in_rows_like(test, data.preparation, data.window)[0])
     if set_aside(test, origin)[0].any():
         raise InputError("The test data hold subjects that are in a lockbox. Only `unfool test` may score them.")
     if test.columns == whole.columns != data.columns:
@@ -120,7 +130,4 @@ def _like(data: Dataset, test: Dataset, whole: Dataset, origin: Origin) -> Datas
             name: test.X[:, j] for j, name in enumerate(test.columns) if name in data.meta and test.kind == "table"
         }
         test = test.select(data.columns).changed(meta=test.meta.assign(**moved))
-    test = test.with_outcome(data.outcome)
-    if data.window is not None and test.window is None and test.kind == data.kind:
-        test = test.windows(data.window)
-    return test
+    return test.with_outcome(data.outcome)

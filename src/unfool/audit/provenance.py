@@ -57,7 +57,7 @@ class Provenance:
 
 def fingerprint(data: Dataset) -> str:
     """SHA-256 over each row's values, label and subject. The order of the rows plays no part."""
-    columns = [row_hashes(data.X), _text_hashes(data.labels)]
+    columns = [row_hashes(data.at_hand.X), _text_hashes(data.labels)]
     columns += [] if data.independent else [_text_hashes(data.subjects)]
     rows = np.column_stack(columns)[np.lexsort(columns[::-1])]
     return hashlib.sha256(rows.astype("<u8").tobytes()).hexdigest()

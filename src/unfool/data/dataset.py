@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,14 +10,19 @@ import numpy as np
 import pandas as pd
 
 from unfool.data import beats
+from unfool.data.arrays import stack
 from unfool.data.labels import LARGEST, as_numbers, conformed, guess_outcome
+from unfool.data.on_disk import RowsOnDisk
+from unfool.data.recordings import Recorded
 from unfool.data.spelling import one_spelling
 from unfool.errors import InputError, listing
+from unfool.signal.preparation import Preparation
+from unfool.signal.settings import PREPARED_KINDS, Settings
 
 VECTOR_KINDS = ("table", "spectra")
-PREPARED_KINDS = ("ecg", "ppg", "eeg", "emg", "multimodal")  # filtered and checked before anything is measured
 SIGNAL_KINDS = ("signal", *PREPARED_KINDS)
 SERIES_KINDS = (*SIGNAL_KINDS, "rr")
+_PER_ROW = ("X", "coded_normal", "places", "context")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +46,17 @@ class Measurements:
     notes: tuple[str, ...] = ()
     source: Path | None = None  # the file or folder that was read
     coded_normal: Any = None  # of annotated beats: for each row, a mask of the intervals between two normal ones
+    preparation: Preparation | None = None  # None while the recordings are raw
+    recorded: Recorded | None = None
+    places: Any = None  # per row, where it lies in `recorded`
+    context: Any = None  # (row, measure): what lies around it there
 
     def __post_init__(self) -> None:
         if self.rate is not None and not 0 < self.rate < np.inf:
             raise InputError(f"The sampling rate must be a positive number of Hz, not {self.rate}.")
         kind = self.kind or _guess_kind(self.X)
         X = _as_rows(self.X, kind)
-        width = 1 if kind == "rr" else len(X[0])
+        width = 1 if kind == "rr" else len(X.channels if isinstance(X, RowsOnDisk) else X[0])
         named = isinstance(self.X, pd.DataFrame) and kind in VECTOR_KINDS and not len(self.columns)
         columns = self.X.columns if named else self.columns
         stem = "channel" if kind in SERIES_KINDS else "x"
@@ -74,7 +83,50 @@ class Measurements:
     @property
     def example(self) -> "Measurements":
         """One row, for what depends on the shape alone."""
-        return self.take(np.arange(1))
+        first = self.take(np.arange(1))
+        return first.changed(X=np.broadcast_to(0.0, first.X.shape)) if self.on_disk else first
+
+    @property
+    def needs_preparing(self) -> bool:
+        return self.kind in PREPARED_KINDS and self.preparation is None
+
+    @property
+    def on_disk(self) -> bool:
+        return isinstance(self.X, RowsOnDisk)
+
+    @property
+    def epoch_start(self) -> float:
+        """The seconds from its event at which each row starts; 0 if rows are no epochs."""
+        return self.preparation.epoch[0] if self.preparation and self.preparation.epoch else 0.0
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """The samples or intervals in each row of a series."""
+        if self.on_disk:
+            return self.X.places["length"]
+        return (
+            np.array([row.shape[-1] for row in self.X])
+            if self.X.dtype == object
+            else np.full(len(self), self.X.shape[-1])
+        )
+
+    @property
+    def at_hand(self) -> Self:
+        """These rows; or if they are on disk, their excerpts."""
+        if not self.on_disk:
+            return self
+        return self.changed(X=self.X.excerpts, columns=self.X.preparation.columns[: self.X.excerpts.shape[1]])
+
+    @property
+    def sorts(self) -> tuple[str, ...]:
+        """Of each channel, such as "eeg" or "eda"."""
+        known = {one.name: one.sort for one in self.preparation.channels} if self.preparation else {}
+        return tuple(known.get(name, self.kind) for name in self.columns)
+
+    @property
+    def unlabelled(self) -> dict[str, Any]:
+        """The fields from which a `Dataset` of these rows is made."""
+        return {field.name: getattr(self, field.name) for field in fields(Measurements)}
 
     def judged_beats(self) -> list[beats.Beats]:
         """Each row of beat intervals, with its normal ones marked."""
@@ -82,7 +134,16 @@ class Measurements:
         return [beats.judge(rr_ms, normal) for rr_ms, normal in zip(self.X, coded, strict=True)]
 
     def of_sorts(self, sorts: Sequence[str]) -> Self:
-        return self
+        """The channels of some sorts, at their sensors' own rate. If there are none, all."""
+        if self.preparation is None or not (
+            own := [n for n, sort in zip(self.columns, self.sorts, strict=True) if sort in sorts]
+        ):
+            return self
+        data = self if len(own) == len(self.columns) else self.select(own)
+        fastest = max(one.rate for one in self.preparation.channels if one.name in own)
+        if self.rate is None or (step := int(self.rate / fastest + 0.02)) < 2:
+            return data
+        return data.changed(X=stack([series[:, ::step] for series in data.X]), rate=self.rate / step)
 
     def take(self, rows: np.ndarray) -> Self:
         """Some of the rows.
@@ -97,7 +158,7 @@ class Measurements:
         Self
             Those rows, with all that describes them.
         """
-        per_row = {name: values[rows] for name in ("X", "coded_normal") if (values := getattr(self, name)) is not None}
+        per_row = {name: values[rows] for name in _PER_ROW if (values := getattr(self, name)) is not None}
         return self.changed(**per_row, meta=self.meta.iloc[rows].reset_index(drop=True))
 
     def select(self, columns: Sequence[str]) -> Self:
@@ -115,11 +176,15 @@ class Measurements:
         """
         position = {name: j for j, name in enumerate(self.columns)}
         chosen = [position[name] for name in columns]
+        if self.on_disk:
+            return self.changed(X=self.X.of_channels(chosen), columns=tuple(columns))
         X = stack([series[chosen] for series in self.X]) if self.X.dtype == object else self.X[:, chosen]
         return self.changed(X=X, columns=tuple(columns))
 
     def require_squarable(self) -> None:
         """Raise `InputError` for a value too large for a variance, as some instruments write for a missing one."""
+        if self.on_disk:  # Files are checked as they are read.
+            return
         rows = self.X if self.X.dtype == object else [self.X]
         if any(max(np.fmax.reduce(one, None), -np.fmin.reduce(one, None)) > LARGEST for one in rows):
             row = next(i for i, values in enumerate(self.X) if (np.abs(values) > LARGEST).any())
@@ -167,8 +232,9 @@ class Dataset(Measurements):
         Whether the subjects only stand in for independent rows. `subjects=None` sets it.
     ignored, chosen : tuple of str, optional
         The columns of `meta` that were set aside on purpose, and a table's features that were named as such.
-    kind : {"table", "spectra", "signal", "rr"}, optional
-        By default a table if `X` has two dimensions, and else a signal.
+    kind : {"table", "spectra", "signal", "rr", "ecg", "ppg", "eeg", "emg", "multimodal"}, optional
+        By default a table if `X` has two dimensions, and else a signal. The last five are raw recordings, which
+        `windows` and `evaluate` first prepare as their field does; see `prepared`.
     rate, window : float, optional
         The sampling rate in Hz, and the seconds that recordings have been cut to.
     columns : list of str
@@ -182,6 +248,8 @@ class Dataset(Measurements):
     coded_normal : list of arrays, optional
         For `rr` with annotated beats: per row, whether each interval lies between two normal beats. None for a row
         leaves that to the timing.
+    preparation, recorded, places, context
+        Set by preparing: what was done, to which recordings, and where in them each row lies and what lies around it.
 
     Examples
     --------
@@ -262,10 +330,28 @@ class Dataset(Measurements):
         >>> unfool.simulate.heart_study(n_subjects=2, repeats=1, seconds=70).windows(30)
         Dataset(rr: 12 rows, 2 subjects, 3 classes)
         """
-        from unfool.data.windows import SOURCE, cut
+        from unfool.data.windows import windowed
 
-        windows, source = cut(self, seconds)
-        return windows if SOURCE in self.meta else windows.changed(meta=windows.meta.assign(**{SOURCE: source + 1}))
+        return windowed(self, seconds)
+
+    def prepared(self, **options: Any) -> Self:
+        """Filter and check raw recordings, with other settings than their kind's.
+
+        Parameters
+        ----------
+        **options
+            `band`, `notch`, `resample`, `reference` and `reject`, as for `unfool.read`.
+
+        Returns
+        -------
+        Dataset
+            Without the recordings that were rejected. Bad stretches of the others are NaN.
+        """
+        from unfool.data.prepared import preparation_of, prepared, without_rejected
+
+        if not self.is_signal or self.preparation:
+            raise InputError("Only raw signals can be prepared. For files, give these options to `unfool.read`.")
+        return without_rejected(prepared(self, preparation_of(self, Settings.of(self.kind, **options)))[0])
 
     def average(self, per: str = "recording") -> Self:
         """Average the rows of a table or of spectra.
@@ -298,16 +384,6 @@ def groups(*levels: np.ndarray) -> np.ndarray:
     return combined
 
 
-def stack(series: Sequence[np.ndarray]) -> np.ndarray:
-    """One array if the series agree in shape, else an object array that indexes the same way."""
-    if len({one.shape for one in series}) == 1:
-        return np.stack(series)
-    ragged = np.empty(len(series), dtype=object)
-    for row, one in enumerate(series):
-        ragged[row] = one
-    return ragged
-
-
 def _guess_kind(X: Any) -> str:
     if getattr(X, "ndim", None) == 2:
         return "table"
@@ -320,6 +396,8 @@ def _as_rows(X: Any, kind: str) -> np.ndarray:
         raise InputError(f"The kind {kind!r} is unknown. Use one of {listing(VECTOR_KINDS + SERIES_KINDS)}.")
     if len(X) == 0:
         raise InputError("There are no rows. Check the data that you passed.")
+    if isinstance(X, RowsOnDisk):
+        return X  # type: ignore[return-value]
     if isinstance(X, pd.DataFrame):
         if text := [name for name, dtype in X.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]:
             raise InputError(f"These columns are not numeric: {listing(text)}. Drop or encode them.")

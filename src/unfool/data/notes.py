@@ -1,4 +1,4 @@
-"""Notes that a paper must repeat. They are plain text, whose type says what kind of thing was left out."""
+"""Notes that a verdict or a paper must repeat. They are plain text, whose type says what they are about."""
 
 
 class RowsLeftOut(str):
@@ -6,4 +6,12 @@ class RowsLeftOut(str):
 
 
 class ColumnsLeftOut(str):
+    __slots__ = ()
+
+
+class HowPrepared(str):
+    __slots__ = ()
+
+
+class Advice(str):
     __slots__ = ()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unfool.data.dataset import stack
+from unfool.data.arrays import stack
 from unfool.errors import InputError, count
 
 

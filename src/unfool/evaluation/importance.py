@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from unfool.data.dataset import stack
+from unfool.data.arrays import stack
 from unfool.evaluation.explanations import Importance
 from unfool.evaluation.model import FittedMember, blended
 from unfool.evaluation.nested import Run, fit_members

@@ -10,12 +10,15 @@ import pandas as pd
 from unfool.core.sampling import chunks
 from unfool.data.beats import FEWEST_BEATS
 from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
+from unfool.data.prepared import without_rejected
 from unfool.data.spelling import identity
-from unfool.data.windows import SOURCE, cut
+from unfool.data.windows import in_rows_like
 from unfool.errors import InputError, listing
 from unfool.evaluation.design import Design
 from unfool.evaluation.levels import adaptation_groups, averaged, level_groups, recording_groups
+from unfool.evaluation.measuring import tables
 from unfool.evaluation.outcomes import Outcome, with_priors
+from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.scored import Scored, prediction_table
 from unfool.evaluation.temperature import Calibration
 from unfool.features.adaptation import standardised_within
@@ -24,6 +27,7 @@ from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.fold_data import Rows
 from unfool.fitting.path import Path, checked
 from unfool.io import names
+from unfool.signal.preparation import Preparation
 from unfool.stored import stored
 
 
@@ -63,6 +67,7 @@ class Predictor:
     given_columns: tuple[str, ...] = ()  # in training, with those that were left out
     personal: dict[str, tuple[FittedMember, ...]] | None = None  # by subject; `members` are then the first one's
     adapt: tuple[str, ...] | None = None  # each subject is standardised alone, in each level of these columns
+    preparation: Preparation | None = None  # of raw recordings, ahead of the windows
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({' + '.join(member.title for member in self.members)})"
@@ -98,7 +103,12 @@ class Predictor:
     def row_outputs(self, X: Any) -> np.ndarray:
         """Of rows or windows as they are. One without usable values gets a guess: a test may not skip hard cases."""
         data: Any = self._conformed(X)
-        measured = {features: features.measure(data) for features in {member.features for member in self.members}}
+        if self.preparation:
+            data = in_rows_like(data, self.preparation, None)[0].select(self.columns)
+        members = [member for own in (self.personal or {"": self.members}).values() for member in own]
+        measured = tables(
+            data, list(dict.fromkeys(member.features for member in members)), Workers(-1 if data.on_disk else 1)
+        )
         if self.adapt is not None:
             if missing := [name for name in self.adapt if name not in data.meta]:
                 raise InputError(
@@ -134,12 +144,20 @@ class Predictor:
             raise InputError(f"There are {len(data)} rows, but the groups have shape {np.shape(group)}. Give one each.")
         if self.personal is not None or self.adapt is not None:
             data = self._with_subjects(data, X, subjects)
-        if self.window is not None and data.window != self.window:
-            data, source = cut(data, self.window, keep_short=True)
-            data = data.changed(meta=data.meta.assign(**{SOURCE: source}))
-            group = group[source] if group is not None else None if self.level == "row" else source
+        is_cut = self.window is not None and data.window != self.window
+        data, source = self._in_rows(data)
+        group = group[source] if group is not None else source if is_cut and self.level != "row" else None
         outputs = self.row_outputs(data)
         return (outputs, False) if group is None else (averaged(outputs, group), True)
+
+    def _in_rows(self, data: Measurements) -> tuple[Measurements, np.ndarray]:
+        """As in training, and each one's row of `data`. Rejected windows are left out where there are others."""
+        rows, source = in_rows_like(data, self.preparation, self.window, keep_short=True)
+        if rows is data or self.preparation is None:
+            return rows, source
+        good = ~rows.places["rejected"]
+        kept = good | (np.bincount(source, good)[source] == 0)
+        return rows.take(kept), source[kept]
 
     def _with_subjects(self, data: Measurements, X: Any, subjects: Any) -> Dataset:
         if subjects is None and isinstance(data, Dataset) and not data.independent:
@@ -152,9 +170,8 @@ class Predictor:
             raise InputError(f"This model {what}, so it must know whose they are. Give --subject, or subjects=.")
         if not isinstance(X, Measurements | pd.DataFrame):  # An array is of one session for each of its `subjects`.
             described = described.assign(**dict.fromkeys(self.adapt or (), 0))
-        about = {name: getattr(data, name) for name in ("kind", "rate", "columns", "window", "coded_normal")}
         owners = subjects if np.ndim(subjects) else np.full(len(data), subjects)
-        return Dataset(data.X, np.zeros(len(data)), subjects=owners, meta=described, **about)
+        return Dataset(labels=np.zeros(len(data)), subjects=owners, **data.changed(meta=described).unlabelled)
 
     def _own(self, subject: Any) -> tuple[FittedMember, ...]:
         assert self.personal is not None
@@ -180,7 +197,9 @@ class Predictor:
             X = X.rename(columns=str)
             self._require(X.columns)
             X = X[list(self.columns)]
-        data = X if isinstance(X, Measurements) else Measurements(X, kind=self.kind, rate=self.rate)
+        data = X if isinstance(X, Measurements) else Measurements(X, kind=self.kind)
+        if self.preparation and data.is_signal:  # Preparing brings the rate and the channels into line.
+            return data
         if data.kind != self.kind and not {data.kind, self.kind} <= set(VECTOR_KINDS):
             raise InputError(f"The model takes {self.kind} data, and these are {data.kind}. Check --kind.")
         if data.is_signal and self.rate and data.rate and not np.isclose(data.rate, self.rate):
@@ -262,6 +281,8 @@ def usable_rows(data: Measurements) -> np.ndarray:
     """A mask of the rows that hold any value, or of RR data a few possible beats."""
     if data.kind == "rr":
         return np.array([beats.possible.sum() >= FEWEST_BEATS for beats in data.judged_beats()])
+    if data.on_disk:  # Those without values were rejected.
+        return np.ones(len(data), dtype=bool)
     if data.X.dtype == object:
         return np.array([not np.isnan(series).all() for series in data.X])
     return ~np.isnan(data.X).reshape(len(data), -1).all(axis=1)
@@ -270,8 +291,7 @@ def usable_rows(data: Measurements) -> np.ndarray:
 def score_once(model: Predictor, test: Dataset, dropped: Sequence[str] = (), metric: str | None = None) -> Scored:
     """Score a fitted model on other rows, leaving out the classes that were dropped from training."""
     test = _in_classes(test, model.classes_, dropped) if isinstance(model, Model) else test.with_outcome("number")
-    if model.window is not None and test.window is None:
-        test = test.windows(model.window)
+    test = without_rejected(in_rows_like(test, model.preparation, model.window)[0])
     if isinstance(model, Model):
         design = Design.of(test.labels, test.subjects, classes=model.classes_)
     else:

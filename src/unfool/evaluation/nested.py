@@ -141,6 +141,7 @@ def final_model(run: Run, level: str | None = None, given_columns: Sequence[str]
         "level": level,
         "given_columns": tuple(given_columns),
         "adapt": result.question.adapt,
+        "preparation": data.preparation if data.is_signal else None,
     }
     if result.question.personal:
         about["personal"] = dict(zip(map(str, design.subjects), fitted, strict=True))

@@ -17,7 +17,7 @@ from unfool.features.pipeline import FeaturePipeline
 
 GAMMA = 0.01
 _MOST_FITTED, _MOST_COMPONENTS = 1500, 10
-_FEATURES = {"table": "raw", "spectra": "centred", "signal": "summary", "rr": "hrv"}
+_FEATURES = {"table": "raw", "spectra": "centred", "rr": "hrv"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Overview:
 
 def plain_features(data: Measurements) -> FeatureSet:
     """The plainest numbers for the kind: an autoscaled table, centred spectra, or summaries of recordings."""
-    return feature_set(_FEATURES[data.kind], data.kind)
+    return feature_set("summary" if data.is_signal else _FEATURES[data.kind], data.kind)
 
 
 def row_names(data: Measurements) -> np.ndarray:

@@ -1,5 +1,6 @@
 from .base import FeatureSet as FeatureSet
 from .base import Raw as Raw
+from .beat import Beat as Beat
 from .catalogue import extract as extract
 from .complexity import Complexity as Complexity
 from .complexity import epsilon_complexity as epsilon_complexity
@@ -7,6 +8,11 @@ from .conductance import Conductance as Conductance
 from .convolutions import Convolutions as Convolutions
 from .counts import Counts as Counts
 from .covariance import Covariance as Covariance
+from .eeg import Bands as Bands
+from .eeg import Context as Context
+from .eeg import Evoked as Evoked
+from .eeg import Flicker as Flicker
+from .emg import Hudgins as Hudgins
 from .heartbeat import Heartbeat as Heartbeat
 from .hrv import HRV as HRV
 from .hrv import hrv as hrv
@@ -21,6 +27,7 @@ from .quantiles import Quantiles as Quantiles
 from .rhythm import Rhythm as Rhythm
 from .segmentation import change_points as change_points
 from .segmentation import segment as segment
+from .sensors import Sensors as Sensors
 from .spectrogram import Spectrogram as Spectrogram
 from .spectrogram import specgram as specgram
 from .summary import Summary as Summary

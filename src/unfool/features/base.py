@@ -7,9 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from unfool.data.dataset import SERIES_KINDS, SIGNAL_KINDS, VECTOR_KINDS, Measurements, stack
+from unfool.data.arrays import stack
+from unfool.data.dataset import SERIES_KINDS, SIGNAL_KINDS, VECTOR_KINDS, Measurements
 from unfool.errors import InputError
 from unfool.features.pipeline import FeaturePipeline, Step
+from unfool.signal.settings import PREPARED_KINDS
 from unfool.stored import stored
 
 
@@ -104,6 +106,8 @@ class Series(FeatureSet):
         if data.kind == "rr":
             normal = [beats.rr_ms[beats.normal] for beats in data.judged_beats()]
             return stack([(intervals if len(intervals) else np.zeros(1))[None] for intervals in normal])
+        if data.preparation and data.kind in PREPARED_KINDS:  # A filtered signal rests at 0.
+            return stack([np.nan_to_num(series) for series in data.X])
         return data.X if data.is_signal else data.X[:, None]
 
     def names(self, data: Measurements) -> list[str]:

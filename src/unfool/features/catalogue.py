@@ -28,6 +28,13 @@ FEATURES = {
     "quantiles": "quantiles:Quantiles",
     "covariance": "covariance:Covariance",
     "tangent": "tangent:Tangent",
+    "bands": "eeg:Bands",
+    "evoked": "eeg:Evoked",
+    "flicker": "eeg:Flicker",
+    "context": "eeg:Context",
+    "hudgins": "emg:Hudgins",
+    "beat": "beat:Beat",
+    "sensors": "sensors:Sensors",
     "centred": "preprocessing:Centred",
     "snv": "preprocessing:SNV",
     "msc": "preprocessing:MSC",
@@ -106,13 +113,14 @@ def extract(data: M, features: str | FeatureSet | Sequence[str | FeatureSet]) ->
         if chosen.step is not None
     ]
     X, columns = np.hstack([chosen(data) for chosen in sets]), tuple(distinct_names(sets, data))
-    return data.changed(X=X, kind="table", columns=columns, coded_normal=None, notes=(*data.notes, *notes))
+    plain = dict.fromkeys(("coded_normal", "preparation", "recorded", "places", "context"))
+    return data.changed(X=X, kind="table", columns=columns, **plain, notes=(*data.notes, *notes))
 
 
 def _parse(spec: str) -> FeatureSet:
     name, *options = spec.strip().split(":")
     if name not in FEATURES:
-        raise InputError(f"There are no features called {name!r}. Choose from {listing(FEATURES, 20)}.")
+        raise InputError(f"There are no features called {name!r}. Choose from {listing(FEATURES, 40)}.")
     cls = resolve_name(f"unfool.features.{FEATURES[name]}")
     types: dict[str, type] = {field.name: type(field.default) for field in fields(cls)}
     try:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from unfool.data.dataset import Measurements, stack
+from unfool.data.arrays import stack
+from unfool.data.dataset import Measurements
 from unfool.errors import InputError
 
 _BATCH_VALUES = 1 << 16  # small enough to stay in the processor's cache
@@ -53,6 +54,15 @@ def per_channel(X: np.ndarray, measure: Callable[[np.ndarray], np.ndarray], widt
         for chosen, part in batches(series):
             found[chosen] = measure(part)
         values[rows] = found.reshape(len(batch), -1, width)
+    return values
+
+
+def per_row(X: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """(row, value) of signals, where `measure` takes a few (row, channel, sample) of one length, gaps and all."""
+    found = [(rows, measure(batch).reshape(len(batch), -1)) for rows, batch in batches(X)]
+    values = np.empty((len(X), found[0][1].shape[1]))
+    for rows, own in found:
+        values[rows] = own
     return values
 
 

@@ -59,7 +59,11 @@ class FeaturePipeline:
 
     @classmethod
     def of(cls, features: "FeatureSet", data: Measurements) -> "FeaturePipeline":
-        return cls(features, FeatureMatrix(features.measure(data)))
+        if not data.on_disk:
+            return cls(features, FeatureMatrix(features.measure(data)))
+        rows, files = zip(*data.X.by_recording(), strict=True)
+        parts = [features.measure(data.take(own).changed(X=np.asarray(X))) for own, X in zip(rows, files, strict=True)]
+        return cls(features, FeatureMatrix(np.concatenate(parts)[np.argsort(np.concatenate(rows))]))
 
     def take(self, rows: np.ndarray) -> "FeaturePipeline":
         return FeaturePipeline(self.features, FeatureMatrix(self.measured.X[rows]))

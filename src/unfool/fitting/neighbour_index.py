@@ -8,7 +8,7 @@ import numpy as np
 
 from unfool.core.learners.neighbours import smallest, vote_shares
 from unfool.core.memo import Memo
-from unfool.data.dataset import stack
+from unfool.data.arrays import stack
 from unfool.distances.finder import Apart, barred
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.path import Path

@@ -26,6 +26,7 @@ class Grid:
     named: bool = True
     dated: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
+    texts: dict[str, np.ndarray] = field(default_factory=dict)  # the other columns, if events may be among them
 
     @classmethod
     def of(cls, table: Table, options: Options, without: Collection[str] = ()) -> "Grid":
@@ -46,7 +47,10 @@ class Grid:
                 "the right file."
             )
         notes = [f"Columns of text are not channels: {listing(text)}."] if text else []
-        return cls(table.path, tuple(columns), np.array(list(columns.values())), table.named, tuple(dated), notes)
+        texts = {name: table.text(name) for name in text if options.epoch or options.events}
+        return cls(
+            table.path, tuple(columns), np.array(list(columns.values())), table.named, tuple(dated), notes, texts
+        )
 
     def column(self, name: str) -> np.ndarray:
         return self.values[self.names.index(name)]

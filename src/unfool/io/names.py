@@ -23,7 +23,9 @@ CLOCK = re.compile(
 INTERVALS = re.compile(
     rf"(r ?r|rri|ibi|nn|nni)s?( ?intervals?)?( ?({_UNITS}))?|(inter ?beat )?intervals?( ({_UNITS}))?"
 )
-MARKER = re.compile(r"label|class|target|status|(event )?markers?|events?|triggers?|annotations?")
+MARKER = re.compile(
+    r"label|class|target|status|(event )?markers? ?\d*|events?|(triggers?|trig|stim|sti) ?\d*|annotations?"
+)
 
 
 @lru_cache(maxsize=4096)

@@ -10,19 +10,19 @@ from unfool.data import beats
 from unfool.errors import InputError
 from unfool.io import heartbeats, signals
 from unfool.io.files import suffix
-from unfool.io.formats import arrays
+from unfool.io.formats import arrays, empatica
 from unfool.io.grid import Grid
 from unfool.io.open_table import open_table
 from unfool.io.options import Options
-from unfool.io.recording import Event, Recording
+from unfool.io.recording import Recording
 from unfool.io.text.batches import grids_like
 
 _LARGEST = 1e30
-_WFDB_NOTES = (".atr", ".qrs", ".ecg", ".ann", ".wqrs", ".gqrs")
+WFDB_NOTES = (".atr", ".qrs", ".ecg", ".ann", ".wqrs", ".gqrs")
 FORMATS = {
     **dict.fromkeys((".edf", ".bdf", ".rec"), "edf:read"),
     ".hea": "physionet:read",
-    **dict.fromkeys(_WFDB_NOTES, "physionet:read_beats"),
+    **dict.fromkeys(WFDB_NOTES, "physionet:read_beats"),
     ".hrm": "watches:read_hrm",
     ".fit": "watches:read_fit",
     **dict.fromkeys((".jdx", ".dx", ".jcamp", ".jcm"), "jcamp:read"),
@@ -42,6 +42,8 @@ def open_recordings(paths: Sequence[Path], options: Options) -> Iterator[Recordi
     for number, path in enumerate(paths, 1):
         if alike is not None and (grid := next(alike)) is not None:
             yield from_grid(grid, options)
+        elif path.is_dir():
+            yield empatica.read(path, options)
         elif (ending := suffix(path := as_opened(path))) in FORMATS:
             yield resolve_name(f"unfool.io.formats.{FORMATS[ending]}")(path, options)
         elif ending in arrays.SUFFIXES:
@@ -55,11 +57,6 @@ def open_recordings(paths: Sequence[Path], options: Options) -> Iterator[Recordi
             grid.notes += table.notes
             alike = alike or grids_like(grid, paths[number:])
             yield from_grid(grid, options)
-
-
-def open_events(path: Path) -> tuple[Event, ...]:
-    module = "edf" if suffix(path) in (".edf", ".bdf") else "physionet"
-    return resolve_name(f"unfool.io.formats.{module}:read_events")(path)
 
 
 def from_grid(grid: Grid, options: Options) -> Recording:

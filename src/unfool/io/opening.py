@@ -8,9 +8,9 @@ import numpy as np
 
 from unfool.data.dataset import groups
 from unfool.errors import InputError, listing
-from unfool.io import names, open_recording
+from unfool.io import bids, names, open_recording
 from unfool.io.files import require_file, suffix
-from unfool.io.formats import archives, arrays
+from unfool.io.formats import archives, arrays, empatica
 from unfool.io.layouts import Laid, wide
 from unfool.io.layouts.long import lay_samples, run_marks
 from unfool.io.layouts.manifest import lay_files, listed_paths
@@ -53,9 +53,17 @@ def lay_out(source: Source, roles: Roles, options: Options) -> Laid:
             f"{table.path} is sampled at {source.rate:g} Hz, and {options.rate:g} Hz is expected. Resample it, or "
             "correct --rate."
         )
-    options = replace(options, kind=options.kind or source.kind, rate=options.rate or source.rate)
     if source.lists_files:
-        return lay_files(table, roles, replace(options, sheet=None if is_workbook(table.path) else options.sheet))
+        options = replace(
+            options, sheet=None if is_workbook(table.path) else options.sheet, event_label=source.event_label
+        )
+        return lay_files(table, roles, options.preparing(source.kind) if source.kind else options)
+    if options.epoch or options.events:
+        raise InputError(
+            f"{table.path} holds rows that are cut already, or several subjects' samples. For --epoch and --events, "
+            "give a file for each recording, listed in a manifest."
+        )
+    options = replace(options, kind=options.kind or source.kind, rate=options.rate or source.rate)
     if source.series is not None:
         return Laid(wide.series_rows(table, source.series, options))
     if options.kind is None and (options.window or options.layout == "long"):
@@ -70,12 +78,16 @@ def _alone(path: Path) -> Source:
 
 
 def _folder(folder: Path, options: Options) -> Source:
+    if empatica.is_session(folder):
+        return Source(Table.of(folder, ["file"], [["."]]), lists_files=True)
     if options.pattern:
         return Source(list_folder(folder, options.pattern), lists_files=True)
     if (manifest := folder / "manifest.csv").is_file():
         source = open_source(manifest, options)
         source.table.notes.append(f"Read the folder by its {manifest.name}.")
         return source
+    if bids.is_root(folder):
+        return bids.read_root(folder, options)
     present = file_names(folder)
     files = [name for name in present if suffix(Path(name)) in _RECORDINGS and not _is_companion(name)]
     if not files:
@@ -98,7 +110,7 @@ def _is_manifest(table: Table, options: Options) -> bool:
         return False
     paths = listed_paths(table.path, table.text(name)[:20])
     n_numeric = sum(not len(cells.parse(table.column(name, 20), table.decimal)[1]) for name in table.names[:50])
-    if any(os.path.isfile(open_recording.as_opened(path)) for path in paths):
+    if any(os.path.isfile(open_recording.as_opened(path)) or empatica.is_session(path) for path in paths):
         listed = n_numeric == 0 or suffix(paths[0]) not in _MEDIA
         if listed and n_numeric > 4:
             table.notes.append(

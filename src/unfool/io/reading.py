@@ -2,8 +2,9 @@
 
 import os
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,20 @@ import pandas as pd
 
 from unfool.data.dataset import Dataset, Measurements
 from unfool.data.labels import MOST_CLASSES, guess_outcome
-from unfool.data.notes import ColumnsLeftOut
+from unfool.data.notes import ColumnsLeftOut, RowsLeftOut
+from unfool.data.prepared import M, preparation_of, prepared, without_rejected
 from unfool.data.spelling import namesakes, one_spelling, plain_spelling
-from unfool.errors import InputError, listing
+from unfool.data.windows import windowed, with_advice
+from unfool.errors import InputError, count, listing
 from unfool.io import names
 from unfool.io.layouts import Laid
 from unfool.io.layouts.manifest import listed_paths
 from unfool.io.opening import lay_out, open_source
-from unfool.io.options import Column, Columns, Options
+from unfool.io.options import Column, Columns, Options, plain_code
 from unfool.io.roles import Roles, ask_for_label, ask_for_subject, assign
 from unfool.io.table import Table
 from unfool.io.text import cells
+from unfool.signal.preparation import Preparation
 
 UNLABELLED = "unlabelled"
 
@@ -56,6 +60,17 @@ def read(
     sheet: str | None = None,
     encoding: str | None = None,
     columns: Sequence[str] = (),
+    epoch: str | tuple[float, float] | None = None,
+    events: str | os.PathLike[str] | None = None,
+    classes: str | Mapping[Any, str] | None = None,
+    band: str | tuple[float | None, float | None] | None = None,
+    notch: str | float | None = None,
+    resample: float | None = None,
+    reference: str | Sequence[str] | None = None,
+    reject: str | float | None = None,
+    preparation: Preparation | None = None,
+    executor: Executor | None = None,
+    cache: str | os.PathLike[str] | None = None,
 ) -> Dataset:
     """Read a table, a manifest (`file,subject,label`) of recordings, or a folder of them.
 
@@ -75,8 +90,8 @@ def read(
         The columns that `evaluate` will be asked about, if they could be taken for channels or features.
     outcome : {"class", "number"}, optional
         What the label is, where its values do not settle that.
-    kind : {"table", "spectra", "signal", "rr", "peaks"}, optional
-        What a row is.
+    kind : {"table", "spectra", "signal", "rr", "peaks", "ecg", "ppg", "eeg", "emg", "multimodal"}, optional
+        What a row is. The last five are raw recordings, which are prepared as their field does.
     rate : float, optional
         The sampling rate of signals or peak positions, in Hz.
     window : float, optional
@@ -93,6 +108,28 @@ def read(
         Of all text files, a manifest's too, such as "cp1250". Else UTF-8, UTF-16 and Windows-1252 are recognised.
     columns : list of str
         The `columns` of data read earlier, so that a test set gets the same features.
+    epoch : (float, float) or str, optional
+        A row for each event, between these seconds from it.
+    events : str or path-like, optional
+        A marker channel, a manifest's column of event files, a file, or the ending of one beside each recording.
+    classes : dict or str, optional
+        The codes or labels that count, each with its class, as in `"1=other,2=target"`.
+    band : (float, float) or str, optional
+        The pass band in Hz, in place of the kind's. None leaves a side open, and "off" both.
+    notch : float or "off", optional
+        The mains frequency. By default both 50 and 60 Hz are removed.
+    resample : float, optional
+        The rate of the rows. By default the lowest of the recordings'.
+    reference : "average", str or list of str, optional
+        The channels whose mean is subtracted.
+    reject : float or "off", optional
+        The largest peak-to-peak amplitude of a row, in the recordings' unit.
+    preparation : Preparation, optional
+        That of a model or of data read earlier, in place of `kind` and the options from `epoch` to here.
+    executor : concurrent.futures.Executor, optional
+        Where the files of a large study are read, such as a Dask client's `get_executor()`. By default on threads.
+    cache : path, optional
+        A folder in which a large study's rows and features are kept for the next run.
 
     Returns
     -------
@@ -106,21 +143,21 @@ def read(
     >>> unfool.read("study.csv", label="state", subject="patient")
     Dataset(table: 3 rows, 2 subjects, 2 classes)
     """
-    given = locals()
-    options = Options(**{field.name: given[field.name] for field in fields(Options) if field.name in given})
-    return _survey(Path(path), options, strict=True).data
+    keywords = {name: value for name, value in locals().items() if name not in ("path", "executor", "cache")}
+    options = Options.of(**keywords | {"events": events and os.fspath(events)})
+    return _survey(Path(path), options, True, executor, None if cache is None else Path(cache)).data
 
 
 def survey(path: str | os.PathLike[str], **options: Any) -> Survey:
     """As `read`, but carrying on when the label or the subject is not known."""
-    return _survey(Path(path), Options(**options), strict=False)
+    return _survey(Path(path), Options.of(**options), strict=False)
 
 
 def read_measurements(path: str | os.PathLike[str], **options: Any) -> Measurements:
     """Rows that need no labels: a table, a manifest, a folder or one recording. The keywords are those of `read`."""
-    chosen = Options(**options, labelled=False)
+    chosen = Options.of(**options, labelled=False)
     source, roles = assign(open_source(Path(path), chosen), chosen)
-    return _described(lay_out(source, roles, chosen), source.table, chosen)
+    return _in_rows(_described(lay_out(source, roles, chosen), source.table, chosen), chosen)
 
 
 def input_files(path: str | os.PathLike[str], data: Measurements) -> list[Path]:
@@ -130,7 +167,9 @@ def input_files(path: str | os.PathLike[str], data: Measurements) -> list[Path]:
     return [Path(path), Path(path) / "manifest.csv", *listed]
 
 
-def _survey(path: Path, options: Options, strict: bool) -> Survey:
+def _survey(
+    path: Path, options: Options, strict: bool, executor: Executor | None = None, cache: Path | None = None
+) -> Survey:
     source, roles = assign(open_source(path, options), options)
     table, needs = source.table, {}
     if roles.label is None:
@@ -146,7 +185,40 @@ def _survey(path: Path, options: Options, strict: bool) -> Survey:
     if strict and needs:
         raise InputError(needs["label"])
     data = _dataset(laid, table, roles, options).changed(source=path.resolve())
-    return Survey(data if options.window is None else data.windows(options.window), needs)
+    if options.classes and "label" not in needs and (laid.labels is not None or not options.epoch):
+        data = _in_classes(data, options.classes)
+    if data.recorded:
+        data = data.changed(recorded=replace(data.recorded, cache=cache))
+    return Survey(_in_rows(data, options, executor), needs)
+
+
+def _in_rows(data: M, options: Options, executor: Executor | None = None) -> M:
+    """Prepared and cut, as far as either is asked for."""
+    preparation = data.preparation or options.preparation
+    if preparation is None and options.settings:
+        preparation = preparation_of(data, replace(options.settings, kind=options.settings.kind or "signal"))
+    if options.window:
+        return windowed(data, options.window, not options.labelled, preparation, executor)
+    if preparation is not None:
+        data = without_rejected(prepared(data, preparation, executor=executor)[0])
+    return with_advice(data)
+
+
+def _in_classes(data: Dataset, classes: Mapping[str, str]) -> Dataset:
+    position, written = pd.factorize(data.labels)
+    named = np.array([classes.get(plain_code(label), "") for label in written], dtype=object)
+    if not any(named):
+        raise InputError(
+            f"No label is among the codes of --classes. The labels are {listing(sorted(written), 30)}. Use those."
+        )
+    labels, notes = named[position], list(data.notes)
+    if absent := sorted(classes.keys() - set(map(plain_code, written))):
+        notes.append(f"These codes of --classes do not occur: {listing(absent)}.")
+    if len(others := written[named == ""]):
+        notes.append(
+            RowsLeftOut(f"Left out {count(int(np.sum(labels == '')), 'row')} not in --classes: {listing(others)}.")
+        )
+    return data.changed(labels=labels, notes=tuple(notes)).take(labels != "")
 
 
 def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Dataset:
@@ -156,25 +228,27 @@ def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
     labels = of_rows(roles.label, "label") if laid.labels is None else laid.labels
     if labels is None:
         labels = np.full(len(laid.rows), UNLABELLED, dtype=object)
-    subjects = of_rows(roles.subject, "subject")
-    values = _numbers(table, roles.label, laid.lines, subjects, options.outcome) if roles.label else None
-    labels = _classes(labels, table, roles) if values is None else values
+    subjects, outcome = (
+        of_rows(roles.subject, "subject"),
+        "class" if options.classes and not options.epoch else options.outcome,
+    )
+    values = _numbers(table, roles.label, laid.lines, subjects, outcome) if roles.label else None
+    labels = _classes(labels, table, roles, options.codes) if values is None else values
     if roles.subject and (families := namesakes(one_spelling(table.distinct(roles.subject))[0])):
         table.notes.append(
             f"These count as different subjects, but may be the same: {listing(map(' and '.join, families), 3)}. "
             "No split separates them. If they are the same, spell them alike."
         )
     rows, ignored = _described(laid, table, options), tuple(names.choose_all(table.path, table.names, options.ignore))
+    asked = [ColumnsLeftOut(f"Not a feature, as asked: {listing(ignored)}.")] * bool(ignored)
     return Dataset(
-        rows.X,
-        labels,
+        labels=labels,
         subjects=subjects,
-        outcome="number" if values is not None else options.outcome or "class",
+        outcome="number" if values is not None else outcome or "class",
         recordings=of_rows(roles.recording, "recording") if laid.recordings is None else laid.recordings,
         ignored=ignored,
         chosen=tuple(rows.columns) if options.channels and rows.kind == "table" else (),
-        notes=(*rows.notes, *[ColumnsLeftOut(f"Not a feature, as asked: {listing(ignored)}.")] * bool(ignored)),
-        **{name: getattr(rows, name) for name in ("kind", "rate", "columns", "meta", "coded_normal")},
+        **rows.changed(notes=(*rows.notes, *asked)).unlabelled,
     )
 
 
@@ -204,12 +278,12 @@ def _numbers(
     return values
 
 
-def _classes(labels: np.ndarray, table: Table, roles: Roles) -> np.ndarray:
+def _classes(labels: np.ndarray, table: Table, roles: Roles, named: Sequence[str]) -> np.ndarray:
     classes = pd.Series(sorted(table.distinct(roles.label) if roles.label else set(labels)))
     if not all(unicodedata.is_normalized("NFC", name) for name in classes):  # The same letters, encoded otherwise.
         labels = pd.Series(labels).str.normalize("NFC").to_numpy(dtype=object)
         classes = classes.str.normalize("NFC").drop_duplicates()
-    if len(alike := classes[classes.map(plain_spelling).duplicated(keep=False)]):
+    if len(alike := classes[classes.map(plain_spelling).duplicated(keep=False) & ~classes.isin(named)]):
         table.notes.append(f"These labels differ only in letter case or spaces, and were kept apart: {listing(alike)}.")
     return labels
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from unfool.data import beats
+from unfool.data.recordings import RawSignal
 from unfool.errors import InputError
 
 Event = tuple[float, float, str]  # start and end in s, and label
@@ -17,7 +18,8 @@ class Recording:
 
     `channels` is empty if they have no names; for a spectrum it holds the wavelengths. `breaks` has the first
     sample after each gap, and that sample's time in s. `step` is the sampling step on a clock of unknown unit.
-    `coded_normal` marks the intervals between two beats that annotations call normal.
+    `coded_normal` marks the intervals between two beats that annotations call normal. `rates` has each channel's own,
+    if slower ones were interpolated. `markers` has the trigger channels, which span the same time as `values`.
     """
 
     path: Path
@@ -32,6 +34,18 @@ class Recording:
     events: tuple[Event, ...] = ()
     notes: list[str] = field(default_factory=list)
     coded_normal: np.ndarray | None = None
+    rates: tuple[float, ...] = ()
+    markers: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @property
+    def has_samples(self) -> bool:
+        return self.values.strides[-1] > 0
+
+    def times(self, samples: np.ndarray) -> np.ndarray:
+        """In s, of a signal whose rate is known."""
+        firsts, onsets = np.array([(0, 0), *self.breaks]).T
+        stretch = np.searchsorted(firsts, samples, side="right") - 1
+        return onsets[stretch] + (samples - firsts[stretch]) / self.rate
 
     def pieces(self, start: float = 0, end: float = np.inf) -> list[np.ndarray]:
         """What lies between two times in s. A signal gives one piece per stretch without a gap."""
@@ -43,15 +57,9 @@ class Recording:
             return [np.concatenate([before, self.values[inside], after])] if inside.stop else []
         if self.kind != "signal" or (not whole and self.rate is None):
             raise InputError(f"Cutting {self.path} by start_s and end_s needs a signal and its rate. Give --rate HZ.")
-        stretches = np.split(self.values, [first for first, _ in self.breaks], axis=1)
-        if whole:
-            return stretches
-        pieces = []
-        for stretch, onset in zip(stretches, [0, *(time for _, time in self.breaks)], strict=True):
-            span = np.ceil((np.array([start, end]) - onset) * self.rate - 1e-6).clip(0, stretch.shape[1])
-            if (piece := stretch[:, int(span[0]) : int(span[1])]).size:
-                pieces.append(piece)
-        return pieces
+        if whole or self.rate is None:
+            return np.split(self.values, [first for first, _ in self.breaks], axis=1)
+        return [values for _, values in RawSignal(self.values, self.rate, self.breaks).stretches(start, end)]
 
     def coded_between(self, start: float = 0, end: float = np.inf) -> np.ndarray | None:
         """`coded_normal` of the piece between two times in s."""
@@ -75,3 +83,8 @@ class Recording:
         after = min(end, ends[-1]) - ends[inside[-1]]
         margins = [[-gap] if gap > 0 else [] for gap in (before, after)]
         return slice(inside[0], inside[-1] + 1), margins[0], margins[1]
+
+
+def unread(n_channels: int, n_samples: int) -> np.ndarray:
+    """What stands for a signal's values where only its header was read. It takes no memory."""
+    return np.broadcast_to(np.nan, (n_channels, n_samples))

@@ -36,7 +36,7 @@ def assign(source: Source, options: Options) -> tuple[Source, Roles]:
     chosen = {
         role: names.choose(table.path, table.names, wanted)
         for role in ("label", "subject", "recording")
-        if (wanted := getattr(options, role)) is not None
+        if (wanted := getattr(options, role)) is not None and not (role == "label" and source.names_label)
     }
     aside = {
         name for many in (options.ignore, options.confound) for name in names.choose_all(table.path, table.names, many)
@@ -56,7 +56,7 @@ def assign(source: Source, options: Options) -> tuple[Source, Roles]:
     roles = ({"label": source.label} if source.label else {}) | free | chosen
     if "label" in roles and roles["label"] == roles.get("subject"):
         raise InputError(f"The column {roles['label']!r} cannot be both label and subject. Choose another for one.")
-    if source.label and roles["label"] == source.label and "label" not in chosen:
+    if source.label and roles["label"] == source.label and options.label is None:
         table.notes.append(f"The label is {source.label!r}, as usual in this format.")
     if unused := [name for name in usual.values() if name not in roles.values() and name not in aside]:
         table.notes += [ColumnsLeftOut(f"The column {name!r} is not a feature, going by its name.") for name in unused]

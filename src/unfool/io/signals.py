@@ -35,6 +35,8 @@ def signal(grid: Grid, options: Options) -> Recording:
         chosen if grid.named or options.channels or chosen == options.columns else (),
         notes=notes,
     )
+    marked = marker_names((*grid.names, *grid.texts), options)
+    recording.markers = {name: grid.texts[name] if name in grid.texts else grid.column(name) for name in marked}
     if clocks:
         notes.append(f"The column {clocks[0]!r} is the time, not a channel.")
         _set_times(recording, grid, clocks[0], options.rate)
@@ -64,7 +66,7 @@ def pick_channels(path: Path, present: tuple[str, ...], options: Options, notes:
         return tuple(names.choose_all(path, present, options.channels, "channel"))
     if options.columns and all(found := [names.find(present, name) for name in options.columns]):
         return tuple(map(str, found))
-    roles = (options.label, options.subject, options.recording, *names.as_list(options.ignore, present))
+    roles = (options.label, options.subject, options.recording, options.events, *names.as_list(options.ignore, present))
     chosen, left_out = _measured(present, roles)
     if not chosen:
         raise InputError(f"{path} has no channel to read ({listing(present) or 'none at all'}). Check --channels.")
@@ -73,6 +75,13 @@ def pick_channels(path: Path, present: tuple[str, ...], options: Options, notes:
             ColumnsLeftOut(f"These are markers or identifiers, not channels, unless --channels names them: {left_out}.")
         )
     return chosen
+
+
+def marker_names(present: Sequence[str], options: Options) -> list[str]:
+    """The channels that may hold the events, if any are wanted."""
+    if named := options.events and names.find(present, options.events):
+        return [named]
+    return [name for name in present if names.says(names.MARKER, name)] if options.epoch else []
 
 
 @lru_cache(maxsize=64)

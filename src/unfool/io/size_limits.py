@@ -1,16 +1,14 @@
 """How much may be read, and refusing quickly past that."""
 
 import io
-import os
 import zipfile
-from contextlib import suppress
-from functools import cache
 from math import prod
 from pathlib import Path
 
 import numpy as np
 
 from unfool.errors import InputError
+from unfool.memory import gigabytes, require_memory
 
 MOST_BYTES = 16 * 2**30
 MOST_COLUMNS = 200_000
@@ -19,29 +17,14 @@ MOST_PACKING = 200
 ALWAYS_UNPACKED = 2**27
 
 
-@cache
-def memory() -> int:
-    """The bytes of memory that this machine has, or this container may use."""
-    sizes = [2**62]
-    with suppress(AttributeError, ValueError, OSError):
-        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    with suppress(ValueError, OSError):
-        sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(sizes)
-
-
 def require_room(path: Path, n_bytes: float, copies: int = 1) -> None:
     """Refuse data of `n_bytes` if they pass the limit, or if the copies made while reading cannot fit."""
     if n_bytes > MOST_BYTES:
         raise InputError(
-            f"{path} holds {_size(n_bytes)} of data, and the limit is {_size(MOST_BYTES)}. Split it, or keep fewer "
-            "rows or channels."
+            f"{path} holds {gigabytes(n_bytes)} of data, and the limit is {gigabytes(MOST_BYTES)}. Split it, or "
+            "keep fewer rows or channels."
         )
-    if n_bytes * copies > memory():
-        raise InputError(
-            f"Reading {path} needs about {_size(n_bytes * copies)} of memory, and there is {_size(memory())}. "
-            "Keep fewer rows or channels, or use a larger machine."
-        )
+    require_memory(n_bytes * copies, f"Reading {path}", "Keep fewer rows or channels, or use a larger machine.")
 
 
 def most_unpacked(n_packed: int) -> int:
@@ -71,7 +54,3 @@ def read_npy(content: bytes) -> np.ndarray:
     if not dtype.hasobject and prod(shape) * max(dtype.itemsize, 1) > len(content):
         raise ValueError(f"an array is shorter than its shape {shape}")
     return npy.read_array(io.BytesIO(content), allow_pickle=False)
-
-
-def _size(n_bytes: float) -> str:
-    return f"{n_bytes / 2**30:,.1f} GB"

@@ -22,3 +22,9 @@ class Source:
     independent: bool = False
     features: tuple[str, ...] = ()
     lists_files: bool = False
+    event_label: str | None = None  # the label is this column of the recordings' event files
+
+    @property
+    def names_label(self) -> bool:
+        """Whether the label that the user named has been looked up already."""
+        return self.lists_files and bool(self.label or self.event_label)

@@ -12,6 +12,7 @@ from unfool.audit.findings import Finding
 from unfool.audit.values import as_table
 from unfool.core.sampling import linked
 from unfool.data.dataset import VECTOR_KINDS, Dataset, groups
+from unfool.data.on_disk import excerpt
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import evaluable
 
@@ -21,7 +22,7 @@ _MOST_SHOWN, _KINDS = 20, ("exact", "near", "trimmed")
 
 def keep_copies_together(data: Dataset) -> tuple[np.ndarray | None, np.ndarray | None, list[Finding]]:
     """Each row's unit, such that copies share one; or, if that leaves too little to split, a mask of the originals."""
-    subject = groups(data.subjects)
+    data, subject = data.at_hand, groups(data.subjects)
     exact, near = copy_pairs(data.X, subject)
     near = near[:, ~_most_of_class(near, groups(data.labels) * (data.outcome == "class"))]
     trimmed = _runs(data.X, data.kind, subject, np.hstack([exact, near]))
@@ -53,6 +54,7 @@ def keep_copies_together(data: Dataset) -> tuple[np.ndarray | None, np.ndarray |
 
 def copies_across(data: Dataset, visit: np.ndarray) -> np.ndarray:
     """(2, pair) row numbers of copies within one subject, between two of its numbered sessions or periods."""
+    data = data.at_hand
     pairs = np.hstack(copy_pairs(data.X, visit))
     pairs = np.hstack([pairs, _runs(data.X, data.kind, visit, pairs)])
     return pairs[:, (visit[pairs[0]] != visit[pairs[1]]) & (data.subjects[pairs[0]] == data.subjects[pairs[1]])]
@@ -85,7 +87,7 @@ def without_copies_of(data: Dataset, test: Dataset) -> tuple[Dataset, list[Findi
 def without_interpolated(data: Dataset, test: Dataset | None) -> tuple[np.ndarray, Dataset | None, list[Finding]]:
     """A mask of the rows that were measured, and the test data without those that were not."""
     both = None if test is None else _joined(data, test)
-    X, subject = data.X, groups(data.subjects)
+    X, subject = data.at_hand.X, groups(data.subjects)
     if test is not None and both is not None:
         X, subject = both, np.append(subject, len(data) + groups(test.subjects))
     made, blurred = interpolated(as_table(X), subject) if X.dtype != object else (np.zeros(len(X), dtype=bool), False)
@@ -134,6 +136,8 @@ def _joined(data: Dataset, test: Dataset) -> np.ndarray | None:
         test = test.select(data.columns)
     if len(test.columns) != len(data.columns):
         return None
+    if data.on_disk or test.on_disk:
+        return np.concatenate([one.X.excerpts if one.on_disk else [*map(excerpt, one.X)] for one in (data, test)])
     if data.X.shape[1:] == test.X.shape[1:]:
         return np.concatenate([data.X, test.X])
     return np.fromiter([*data.X, *test.X], dtype=object)

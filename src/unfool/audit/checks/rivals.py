@@ -11,6 +11,7 @@ from scipy.special import chdtrc
 from unfool.audit.checks.clocks import times
 from unfool.audit.checks.columns import Column, leveled_columns
 from unfool.audit.checks.grouping import pearson
+from unfool.audit.checks.rejections import rejected_shares
 from unfool.audit.findings import Finding
 from unfool.core.sampling import evenly, representatives
 from unfool.data.dataset import VECTOR_KINDS, Dataset
@@ -46,7 +47,7 @@ def rival_explanations(run: Run, clocks: set[str], p_value: float | None) -> Ite
     result = run.result
     if result.question.known:
         yield from _who_it_is(run, p_value)
-    for rival in (*_gaps(run), *_length(run), *_time_order(run, clocks)):
+    for rival in (*_gaps(run), *_rejections(run), *_length(run), *_time_order(run, clocks)):
         if not (alone := rival.alone).above_chance:
             continue
         figures = f"alone it scores {alone.score:.2f}, and the model {result.score:.2f}"
@@ -99,7 +100,7 @@ def _explains(alone: Scored, result: Scored, share: float) -> bool:
 
 
 def _gaps(run: Run) -> Iterator[_Rival]:
-    data, parts = run.result.data, []
+    data, parts = run.result.data.at_hand, []
     for pipeline in run.context.pipelines.values():
         if pipeline.measured.has_missing:
             X = pipeline.measured.X
@@ -114,6 +115,12 @@ def _gaps(run: Run) -> Iterator[_Rival]:
         yield _Rival(
             "missingness", "which values are missing", remedy, _alone(run, np.column_stack(parts).astype(float))
         )
+
+
+def _rejections(run: Run) -> Iterator[_Rival]:
+    if (shares := rejected_shares(run.result.data)) is not None:
+        remedy = "Find out why the classes' recordings differ in quality. What was kept may hold milder artefacts."
+        yield _Rival("rejections", "how much of each recording was rejected", remedy, _alone(run, shares))
 
 
 def _coded_gaps(X: np.ndarray) -> list[np.ndarray]:
@@ -136,7 +143,7 @@ def _length(run: Run) -> Iterator[_Rival]:
     data = run.result.data
     if data.kind in VECTOR_KINDS or data.window:
         return
-    lengths = [[*map(len if data.kind == "rr" else _unpadded_length, data.X)]]
+    lengths = [data.lengths if data.kind == "rr" or data.on_disk else [*map(_unpadded_length, data.X)]]
     lengths += [[np.nansum(np.abs(rr_ms)) for rr_ms in data.X]] if data.kind == "rr" else []
     logs = np.log1p(np.array(lengths, dtype=float))[..., None]
     # Recordings cut to one duration still differ by a beat, and by more where beats are slow.

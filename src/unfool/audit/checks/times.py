@@ -69,7 +69,7 @@ def row_spans(data: Dataset, column: Column, time: np.ndarray) -> np.ndarray:
     if data.kind == "rr":
         seconds = np.array([beats.end_times(rr_ms)[-1] / 1000 for rr_ms in data.X])
     elif data.is_signal and data.rate:
-        seconds = np.array([series.shape[1] for series in data.X]) / data.rate
+        seconds = data.lengths / data.rate
     else:
         return np.zeros(len(data))
     # Times that all lie within a few recordings' length are not in seconds.

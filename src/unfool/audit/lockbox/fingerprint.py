@@ -79,13 +79,15 @@ def locked_rows(box: Lockbox, data: Dataset, source: Path | None = None) -> np.n
         if 2 * telling.sum() >= expected or (n_fine >= _FEWEST_COLUMNS and (twins.exact & twins.alone).any()):
             trusted = twins.sure & twins.alone if by_name.any() else twins.likely
             return by_name | np.isin(subject, subject[rows[twins.row[trusted]]])
+    if same_file and named and data.preparation:  # Other filters or epochs leave neither values nor labels alike.
+        return by_name
     derived = not set(names) & set(box.portrait.columns)
     return by_name & ((same_file or derived) and named and _label_hash(data) == box.portrait.roster)
 
 
 def _openings(data: Dataset) -> tuple[np.ndarray, list[str], np.ndarray]:
     """Rows, column names and values that cutting into windows does not change: how each recording begins."""
-    rows = np.arange(len(data))
+    rows, data = np.arange(len(data)), data.at_hand
     if data.kind in VECTOR_KINDS:
         return rows, list(data.columns), data.X
     if "window_start_s" in data.meta and (first := data.meta["window_start_s"].to_numpy() == 0).any():

@@ -67,17 +67,21 @@ def evaluate(
     # The run keeps linear algebra to one thread a piece, so starting more would only cost time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import unfool
+    from unfool.data.notes import Advice
+    from unfool.evaluation.parallel.workers import executor_for
     from unfool.io import input_files
     from unfool.storage.files import require_writable
     from unfool.storage.runs import FILES
 
-    with progress_bars() as progress:
+    with progress_bars() as progress, executor_for(jobs, scheduler) as executor:
         progress("Reading", 0, 1)
         aside: dict[str, Any] = {"confound": confound or (), "new": new, "later": later}
-        study = unfool.read(data, **aside, **reading)
+        large: dict[str, Any] = {"executor": executor, "cache": out / ".features"}
+        study = unfool.read(data, **aside, **reading, **large)
+        say([note for note in study.notes if isinstance(note, Advice)], aside=True)
         alike: dict[str, Any] = {"columns": () if study.kind == "rr" else study.columns, "outcome": study.outcome}
-        alike |= {"new": new, "later": later}
-        held_out: Any = test and unfool.read(test, **reading | alike)
+        alike |= {"new": new, "later": later, "preparation": study.preparation}
+        held_out: Any = test and unfool.read(test, **reading | alike, **large)
         require_writable(out, FILES, [*input_files(data, study), *(input_files(test, held_out) if test else ())])
         progress("Reading", 1, 1)
         result = unfool.evaluate(

@@ -42,7 +42,7 @@ def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
     from unfool.data import beats
     from unfool.data.dataset import SERIES_KINDS, groups
 
-    lengths = [row.shape[-1] for row in data.X] if data.kind in SERIES_KINDS else None
+    lengths = data.lengths.tolist() if data.kind in SERIES_KINDS else None
     classes = pd.Series(data.labels).value_counts().sort_index()
     return {
         "kind": data.kind,
@@ -57,7 +57,9 @@ def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
         "other_columns": list(data.meta),
         "rate": data.rate,
         "length": lengths and [min(lengths), max(lengths)],
-        "missing": sum(np.isnan(part).sum() for part in (data.X if data.X.dtype == object else [data.X])),
+        "missing": None
+        if data.on_disk
+        else sum(np.isnan(part).sum() for part in (data.X if data.X.dtype == object else [data.X])),
         "beats": beats.summary(data.judged_beats()) if data.kind == "rr" else None,
         "guesses": data.notes,
         "needs": needs,

@@ -12,7 +12,8 @@ from unfool.errors import InputError, count
 @click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
 @click.argument("data", type=click.Path(path_type=Path))
 @some_reading_options(
-    "kind", "rate", "label", "subject", "recording", "ignore", "pattern", "channels", "layout", "sheet", "encoding"
+    *("kind", "rate", "label", "subject", "recording", "ignore", "pattern", "channels", "layout", "sheet", "encoding"),
+    "events",
 )
 @click.option("--per-window", is_flag=True, help="One line per window or row, not per recording or subject.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="CSV", help="[default: print]")
@@ -26,7 +27,7 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     import pandas as pd
 
     from unfool.data.beats import FEWEST_BEATS
-    from unfool.data.windows import SOURCE, cut
+    from unfool.data.windows import SOURCE
     from unfool.evaluation.model import usable_rows
     from unfool.io import input_files, read_measurements
     from unfool.storage.model_file import load
@@ -34,11 +35,8 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
 
     model = load(model_path)
     assumed = {name: value for name, value in _as_in_training(model, reading["kind"]).items() if not reading.get(name)}
-    rows = read_measurements(data, **reading | assumed)
     level = "row" if per_window else model.level
-    if level == "row" and model.window:
-        rows, source = cut(rows, model.window, keep_short=True)
-        rows = rows.changed(meta=rows.meta.assign(**{SOURCE: source + 1})) if model.adapt is not None else rows
+    rows = read_measurements(data, **reading | assumed, window=model.window if level == "row" else None)
     # Wrist devices leave some segments nearly without beats, which should not hold up the rest.
     usable = np.flatnonzero(usable_rows(rows)) if rows.kind == "rr" else np.arange(0)
     usable = usable if len(usable) else np.arange(len(rows))
@@ -47,7 +45,7 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     if getattr(model, "personal", None) or getattr(model, "adapt", None) is not None:
         given["subjects"] = _subjects(rows, data, reading)[usable]
     table = model.table(rows.take(usable), **given).set_axis(usable if group is None else pd.unique(group[usable]))
-    described = rows.meta.drop(columns=table.columns, errors="ignore")
+    described = rows.meta.drop(columns=[*table.columns, SOURCE], errors="ignore")
     if group is not None:
         by_group = described.groupby(group)
         described = by_group.first().loc[:, (by_group.nunique(dropna=False) == 1).all()]
@@ -55,8 +53,8 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
         table = table.astype({"prediction": str})  # or class 1 would become 1.0
     write_table(described.join(table), out, sources=(model_path, model_path / MODEL, *input_files(data, rows)))
     notes = list(rows.notes)
-    if "rate" in assumed and rows.rate:
-        notes.append(f"The rate was taken as {model.rate:g} Hz, as in training.")
+    if assumed.get("rate") and rows.rate:
+        notes.append(f"The rate was taken as {assumed['rate']:g} Hz, as in training, unless a file gives its own.")
     if n_unusable := len(rows) - len(usable):
         notes.append(f"No prediction was made for {count(n_unusable, 'row')} with under {FEWEST_BEATS} possible beats.")
     say(notes, aside=True)
@@ -95,6 +93,8 @@ def _groups(rows: Any, path: Path, level: str | None, reading: dict[str, Any]) -
 
 def _as_in_training(model: Any, given_kind: str | None) -> dict[str, Any]:
     """A model of heart beats has a rate only if it was trained on peak positions."""
+    if preparation := getattr(model, "preparation", None):
+        return {"preparation": preparation, "rate": preparation.raw_rate, "new": model.adapt or ()}
     rate = getattr(model, "rate", None)
     known = {"kind": "peaks" if model.kind == "rr" and rate else model.kind, "columns": model.columns}
     if model.kind == "rr":

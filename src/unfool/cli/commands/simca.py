@@ -123,8 +123,7 @@ def _new_rows(path: Path, data: Any, reading: dict[str, Any]) -> Any:
 
     if (labels := column_like(data.labels)) is None:
         return rows
-    about = {name: getattr(rows, name) for name in ("kind", "rate", "columns", "meta", "coded_normal")}
-    return Dataset(rows.X, labels, subjects=None if data.independent else column_like(data.subjects), **about)
+    return Dataset(labels=labels, subjects=None if data.independent else column_like(data.subjects), **rows.unlabelled)
 
 
 def _contents(study: Any) -> list[bytes]:

@@ -3,6 +3,7 @@
 import io
 import pickle
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -53,8 +54,11 @@ class Cluster:
                 self._sent[matrix] = self._broadcast(matrix)
         sent = [self._broadcast(_Parcel(content, __version__)), *(self._sent[matrix] for matrix in matrices)]
         futures = [self._client.submit(_run, function, pickle.dumps(piece), *sent, pure=False) for piece in pieces]
-        for future in futures:
-            yield future.result()
+        while futures:  # The cluster holds an answer for as long as its future lives.
+            yield futures.pop(0).result()
+
+    def executor(self) -> Executor:
+        return self._client.get_executor(pure=False)
 
     def _broadcast(self, value: Any) -> Any:
         """Every worker holds a copy, so the run survives the loss of any but the last."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +14,7 @@ from joblib import effective_n_jobs
 from unfool.core.threads import JOBS, thread_budget
 from unfool.evaluation.parallel.checkpoints import Checkpoints
 from unfool.evaluation.parallel.cluster import Cluster
+from unfool.pools import thread_pool
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
@@ -28,19 +29,27 @@ class Workers:
 
     def map(self, stage: str, function: Callable[[Any, Any], T], shared: Any, pieces: Sequence[Any]) -> list[T]:
         """`function(shared, piece)` for each piece, in order. `function` must be importable."""
-        report = self.progress or (lambda *_: None)
         record = self.checkpoints.stage(function, shared, pieces) if self.checkpoints else None
         results: dict[int, T] = record.finished() if record else {}
         waiting = [number for number in range(len(pieces)) if number not in results]
-        report(stage, len(results), len(pieces))
-        run = self.cluster.map if self.cluster else self._map_here
-        with closing(run(function, shared, [pieces[number] for number in waiting])) as answers:
-            for number, result in zip(waiting, answers, strict=True):
-                results[number] = result
-                if record:
-                    record.keep(number, result)
-                report(stage, len(results), len(pieces))
+        answers = self.each(stage, function, shared, [pieces[number] for number in waiting], len(results))
+        for number, result in zip(waiting, answers, strict=True):
+            results[number] = result
+            if record:
+                record.keep(number, result)
         return [results[number] for number in range(len(pieces))]
+
+    def each(
+        self, stage: str, function: Callable[[Any, Any], T], shared: Any, pieces: Sequence[Any], done: int = 0
+    ) -> Iterator[T]:
+        """As `map`, but one answer at a time, and none is kept. So many others are `done` already."""
+        report, total = self.progress or (lambda *_: None), done + len(pieces)
+        report(stage, done, total)
+        run = self.cluster.map if self.cluster else self._map_here
+        with closing(run(function, shared, pieces)) as answers:
+            for number, result in enumerate(answers, done + 1):
+                yield result
+                report(stage, number, total)
 
     def here(self) -> "Workers":
         """For work that costs less than sending or storing it would."""
@@ -52,7 +61,7 @@ class Workers:
             if n_threads <= 1:
                 yield from map(partial(function, shared), pieces)
                 return
-            with ThreadPoolExecutor(n_threads, initializer=JOBS.set, initargs=(self.n_jobs,)) as threads:
+            with thread_pool(n_threads, initializer=JOBS.set, initargs=(self.n_jobs,)) as threads:
                 yield from threads.map(partial(function, shared), pieces)
 
 
@@ -68,3 +77,16 @@ def workers_for(
         yield Workers(n_jobs, progress, cluster, store)
         if store:
             store.clear()
+
+
+@contextmanager
+def executor_for(n_jobs: int, scheduler: str | None) -> Iterator[Executor | None]:
+    """Where a large study's files are first read. None leaves the number of threads to the reader."""
+    if scheduler is not None:
+        with closing(Cluster(scheduler)) as cluster:
+            yield cluster.executor()
+    elif n_jobs in (0, -1):
+        yield None
+    else:
+        with thread_pool(effective_n_jobs(n_jobs)) as threads:
+            yield threads

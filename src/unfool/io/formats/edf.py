@@ -12,8 +12,8 @@ from unfool.io import size_limits
 from unfool.io.files import parsing
 from unfool.io.names import distinct
 from unfool.io.options import Options
-from unfool.io.recording import Event, Recording
-from unfool.io.signals import pick_channels
+from unfool.io.recording import Event, Recording, unread
+from unfool.io.signals import marker_names, pick_channels
 
 _WHAT = "an EDF or BDF file"
 
@@ -33,23 +33,30 @@ def read(path: Path, options: Options) -> Recording:
         signals = [edf.signals[labels.index(name)] for name in channels]
         per_record = max(signal.samples_per_data_record for signal in signals)
         rate = max(signal.sampling_frequency for signal in signals)
-        size_limits.require_room(path, 8 * len(signals) * per_record * edf.num_data_records, copies=3)
-        if slower := [f"{s.label} at {s.sampling_frequency:g} Hz" for s in signals if s.sampling_frequency < rate]:
+        shape = len(signals), per_record * edf.num_data_records
+        size_limits.require_room(path, 8 * shape[0] * shape[1] * options.samples, copies=3)
+        slower = [f"{s.label} at {s.sampling_frequency:g} Hz" for s in signals if s.sampling_frequency < rate]
+        if slower and options.samples:
             notes.append(f"Interpolated to {rate:g} Hz: {listing(slower)}. --channels chooses which to read.")
         onsets = _record_onsets(path, edf) if edf.reserved.endswith("+D") else np.zeros(1)
         after_gap = np.flatnonzero(np.abs(np.diff(onsets) - edf.data_record_duration) > 0.5 / rate) + 1
         if len(after_gap):
             notes.append(f"The signal was split at {count(len(after_gap), 'gap')} in time.")
+        values = np.empty(shape) if options.samples else unread(*shape)
+        for line, signal in zip(values, signals, strict=True) if options.samples else ():
+            line[:] = _samples(signal, per_record, after_gap)
         return Recording(
             path,
             "signal",
-            np.array([_samples(signal, per_record, after_gap) for signal in signals]),
+            values,
             channels,
             rate,
             units=tuple(signal.physical_dimension for signal in signals),
             breaks=tuple((int(record) * per_record, onsets[record] - onsets[0]) for record in after_gap),
             events=_events(edf),
             notes=notes,
+            rates=tuple(signal.sampling_frequency for signal in signals),
+            markers={name: _trigger(edf.signals[labels.index(name)]) for name in marker_names(labels, options)},
         )
 
 
@@ -76,6 +83,12 @@ def _open(path: Path) -> Any:
 
 def _events(edf: Any) -> tuple[Event, ...]:
     return tuple((note.onset, note.onset + (note.duration or 0), note.text.strip()) for note in edf.annotations)
+
+
+def _trigger(signal: Any) -> np.ndarray:
+    """BioSemi's Status keeps the amplifier's state in its upper byte."""
+    is_biosemi = isinstance(signal, edfio.BdfSignal) and signal.label == "Status"
+    return (signal.digital & 0xFFFF).astype(float) if is_biosemi else signal.data.round()
 
 
 def _samples(signal: Any, per_record: int, after_gap: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from unfool.io.files import extra, parsing, require_file
 from unfool.io.heartbeats import from_peaks
 from unfool.io.names import distinct
 from unfool.io.options import BEAT_KINDS, Options
-from unfool.io.recording import Event, Recording
+from unfool.io.recording import Event, Recording, unread
 from unfool.io.signals import pick_channels
 
 # PhysioBank's beat codes. The other annotations mark rhythm, noise and waves.
@@ -30,16 +30,19 @@ def read(path: Path, options: Options) -> Recording:
         stored = getattr(header, "signals", ())  # A record of several segments has none of its own.
         for signal in stored:
             require_file(path.parent / signal.file_name)
-        size_limits.require_room(path, 8 * header.n_signals * (header.n_frames or 0), copies=3)
-        record = wfdb.read_record(_local(path), layout="uniform")
-        signals, rate = record.metadata.signals, float(header.fs)
+        # The header is enough if it describes the signals and gives their length.
+        header_only = not options.samples and bool(stored) and bool(header.n_frames)
+        size_limits.require_room(path, 8 * header.n_signals * (header.n_frames or 0) * (not header_only), copies=3)
+        record = None if header_only else wfdb.read_record(_local(path), layout="uniform")
+        signals, rate = stored if record is None else record.metadata.signals, float(header.fs)
         labels = distinct([signal.name or "signal" for signal in signals])
         channels = pick_channels(path, labels, options, notes)
         chosen = [labels.index(name) for name in channels]
         if any((signal.samples_per_frame or 1) > 1 for signal in stored):
             notes.append(f"Channels with several samples a frame were averaged to {rate:g} Hz.")
         units = tuple(signals[j].units or "" for j in chosen)
-        return Recording(path, "signal", record.signals.values.T[chosen], channels, rate, units=units, notes=notes)
+        values = unread(len(chosen), header.n_frames) if record is None else record.signals.values.T[chosen]
+        return Recording(path, "signal", values, channels, rate, units=units, notes=notes)
 
 
 def read_beats(path: Path, options: Options) -> Recording:
@@ -58,10 +61,20 @@ def read_beats(path: Path, options: Options) -> Recording:
     return recording
 
 
-def read_events(path: Path) -> tuple[Event, ...]:
+def read_rhythms(path: Path) -> tuple[Event, ...]:
+    return _rhythms(notes := _timed_annotations(path), notes.fs)
+
+
+def read_beat_codes(path: Path) -> tuple[Event, ...]:
+    notes = _timed_annotations(path)
+    timed = zip((notes.sample / notes.fs).tolist(), notes.symbol, strict=True)
+    return tuple((time, time, code) for time, code in timed if code in _BEATS)
+
+
+def _timed_annotations(path: Path) -> Any:
     if not (notes := _annotations(path)).fs:
         raise InputError(f"{path} does not give its sampling rate. Put its .hea file beside it.")
-    return _rhythms(notes, notes.fs)
+    return notes
 
 
 def _annotations(path: Path) -> Any:

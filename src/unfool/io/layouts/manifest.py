@@ -1,21 +1,30 @@
 """One file a line, or one stretch of a file."""
 
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from unfool.data.notes import RowsLeftOut
+from unfool.data.on_disk import IN_MEMORY_BYTES
 from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
 from unfool.io import names, size_limits
+from unfool.io.events import DETECTED, events_of
+from unfool.io.file_recording import FileRecording
+from unfool.io.files import suffix
 from unfool.io.layouts import Laid
-from unfool.io.layouts.together import together
-from unfool.io.open_recording import as_opened, open_events, open_recordings
+from unfool.io.layouts.raw import places_of, raw_rows, stretches_in
+from unfool.io.layouts.together import shared_notes, together
+from unfool.io.open_recording import FORMATS, as_opened, open_recordings
 from unfool.io.options import Options
-from unfool.io.recording import Event, Recording
+from unfool.io.recording import Event, Recording, unread
 from unfool.io.roles import Roles
 from unfool.io.table import Table
 
@@ -36,53 +45,91 @@ def lay_files(table: Table, roles: Roles, options: Options) -> Laid:
     spans = _spans(table)
     if roles.subject and len(distinct) < len(files):
         _require_one_owner(table, files, roles.subject, spans)
-    recordings = list(_opened(table, listed_paths(table.path, distinct), file_of_line, options))
-    annotated = roles.label is None and options.labelled
-    sidecars = table.text(name) if annotated and (name := names.find(table.names, "annotations")) else None
-    found: list[tuple[Recording, np.ndarray, int, Event]] = []
-    empty, n_unlabelled = [], 0
-    for line, (file, (start, end)) in enumerate(zip(file_of_line, spans.tolist(), strict=True)):
-        recording = recordings[file]
-        recording.rate = recording.rate or (options.rate if recording.kind == "signal" else None)
-        events = [(start, end, "")]
-        if annotated:
-            given = recording.events
-            if sidecars is not None and sidecars[line]:
-                given = open_events(listed_paths(table.path, sidecars[line : line + 1])[0])
-            events = _within(given, start, end, options.window) or events
+    paths = listed_paths(table.path, distinct)
+    options = _as_the_files_need(paths, options)
+    is_raw = options.prepared_kind is not None
+    recordings = list(_opened(table, paths, file_of_line, replace(options, samples=not is_raw)))
+    if is_raw:
+        _require_signals(recordings)
+        raw_files = [FileRecording.of(name, one, options) for name, one in zip(distinct, recordings, strict=True)]
+    labelled = roles.label is None and options.labelled
+    per_line = _events(table, [recordings[file] for file in file_of_line], spans, labelled, options)
+    found: list[tuple[int, Event, Any]] = []
+    empty = []
+    for line, (file, events) in enumerate(zip(file_of_line.tolist(), per_line, strict=True)):
+        stretches = stretches_in(recordings[file], *spans[line]) if is_raw else []
         for event in events:
-            pieces = recording.pieces(*event[:2])
-            found += [(recording, piece, line, event) for piece in pieces]
+            pieces: Sequence[Any] = (
+                places_of(file, stretches, event, bool(options.epoch))
+                if is_raw
+                else recordings[file].pieces(*event[:2])
+            )
+            found += [(line, event, piece) for piece in pieces]
             if not pieces:
                 empty.append(f"{files[line]} {event[0]:g}-{event[1]:g} s" if event[1] < np.inf else files[line])
-    if any(event[2] for *_, event in found):
-        n_unlabelled = sum(not event[2] for *_, event in found)
-        found = [one for one in found if one[3][2]]
-        table.notes.append("The labels are the recordings' annotations.")
-    if n_unlabelled:
-        table.notes.append(RowsLeftOut(f"Left out {count(n_unlabelled, 'recording')} without annotations that last."))
     if not found:
         raise InputError(f"Nothing was recorded in {listing(empty, 3)}. Check the files, and any start_s and end_s.")
-    if empty:
+    if empty and options.epoch:
+        table.notes.append(f"Left out {count(len(empty), 'epoch')} reaching past an end or into a gap.")
+    elif empty:
         table.notes.append(RowsLeftOut(f"Left out {count(len(empty), 'empty segment')}: {listing(empty, 5)}."))
-    owners, pieces, lines, events = map(list, zip(*found, strict=True))
-    rows = together(owners, pieces, options, table.notes, [event[:2] for event in events])
-    starts, ends, labels = map(np.array, zip(*events, strict=True))
+    lines, events, pieces = map(list, zip(*found, strict=True))
+    starts, ends, codes = map(np.array, zip(*events, strict=True))
+    if is_raw:
+        table.notes += shared_notes(recordings)
+        rows, extra = raw_rows(raw_files, pieces, options, table.notes)
+    else:
+        owners = [recordings[file] for file in file_of_line[lines]]
+        rows, extra = together(owners, pieces, options, table.notes, [event[:2] for event in events]), {}
+    if codes[0]:
+        extra |= {"start_s": starts, "end_s": ends} | ({} if options.labelled else {"event": codes})
     return Laid(
         rows,
         lines=np.array(lines),
-        labels=labels.astype(object) if labels[0] else None,
+        labels=codes.astype(object) if labelled and codes[0] else None,
         recordings=None if roles.recording else files[lines],
-        extra={"start_s": starts, "end_s": ends} if labels[0] else {},
+        extra=extra,
     )
 
 
+def _as_the_files_need(paths: list[Path], options: Options) -> Options:
+    """A folder of sensors has several sorts of signal, and signals too large to hold are gone through one by one."""
+    if paths[0].is_dir():
+        options = options.preparing("multimodal")
+    if options.prepared_kind == "" or (options.prepared_kind is None and _is_large_signal(paths, options)):
+        options = options.preparing("signal")
+    if options.channels and options.settings and options.settings.reference != ("average",):
+        options = replace(options, channels=[*names.as_list(options.channels), *options.settings.reference])
+    return replace(options, columns=()) if options.prepared_kind else options
+
+
+def _is_large_signal(paths: list[Path], options: Options) -> bool:
+    def n_bytes(path: Path) -> int:
+        samples = path.with_suffix(".dat") if path.suffix == ".hea" else path
+        packed = suffix(path) in FORMATS or path.suffix == ".gz"  # A sample takes about two bytes there.
+        return samples.stat().st_size * (4 if packed else 1) if samples.is_file() else 0
+
+    sampled = paths[:: 1 + len(paths) // 200]
+    if (
+        options.kind not in (None, "signal")
+        or np.mean([n_bytes(as_opened(path)) for path in sampled]) * len(paths) <= IN_MEMORY_BYTES
+    ):
+        return False
+    [first] = open_recordings(paths[:1], replace(options, samples=False))
+    return first.kind == "signal" and bool(first.rate or options.rate)
+
+
 def _opened(table: Table, paths: list[Path], file_of_line: np.ndarray, options: Options) -> Iterator[Recording]:
+    """Where only headers are asked for, what had to be read whole is kept as long as it is small."""
     n_opened = size = 0
     try:
         for recording in open_recordings(paths, options):
             n_opened, size = n_opened + 1, size + recording.values.nbytes
-            size_limits.require_room(table.path, size, copies=2)
+            if options.samples:
+                size_limits.require_room(table.path, size, copies=2)
+            elif size > IN_MEMORY_BYTES and recording.kind == "signal":
+                recording.values = unread(*recording.values.shape)
+            recording.rate = recording.rate or (options.rate if recording.kind == "signal" else None)
             yield recording
     except InputError:
         if n_opened == len(paths) or os.path.exists(as_opened(paths[n_opened])) or paths[n_opened] == table.path:
@@ -91,6 +138,75 @@ def _opened(table: Table, paths: list[Path], file_of_line: np.ndarray, options: 
             f"{table.place(int(np.argmax(file_of_line == n_opened)))} lists {paths[n_opened]}, which does not exist. "
             "Paths are relative to the manifest. Correct it, or pass --kind table if this is a table of features."
         ) from None
+
+
+def _require_signals(recordings: list[Recording]) -> None:
+    if odd := next((one for one in recordings if one.kind != "signal"), None):
+        raise InputError(f"{odd.path} holds no signal to prepare. Check --kind, and keep to one kind of recording.")
+
+
+def _events(
+    table: Table, recordings: list[Recording], spans: np.ndarray, labelled: bool, options: Options
+) -> list[list[Event]]:
+    """Per line, what gives rows: its epochs, its labelled stretches, or else all of it."""
+    whole = [[(start, end, "")] for start, end in spans.tolist()]
+    if not (labelled or options.epoch):
+        return whole
+    column = next(
+        filter(None, (names.find(table.names, name) for name in (options.events or "annotations", "events"))), None
+    )
+    listed = table.text(column) if column else np.full(len(table), "")
+    named = [path if name else None for name, path in zip(listed, listed_paths(table.path, listed), strict=True)]
+    find = cache(
+        lambda recording, path: events_of(recording, path, replace(options, events=None) if column else options)
+    )
+    sources, given = zip(*map(find, recordings, named), strict=True)
+    if options.epoch:
+        given = _counted(table, sources, given, options)
+        first, last = options.epoch
+        found = [
+            [(at + first, at + last, code) for at, _, code in own if a <= at < b]
+            for own, (a, b) in zip(given, spans, strict=True)
+        ]
+    else:
+        found = [
+            _within(own, start, end, options.window) for own, (start, end) in zip(given, spans.tolist(), strict=True)
+        ]
+    if not any(found):
+        if options.epoch or (options.prepared_kind and any(given) and options.classes):
+            raise InputError(_no_events(recordings[0].path, any(given), options))
+        return whole
+    where = " and ".join(dict.fromkeys(source for source, own in zip(sources, found, strict=True) if own))
+    table.notes.append(f"The {'events' if options.epoch else 'labels'} are {where}.")
+    if n_without := sum(not own for own in found):
+        what = "events" if options.epoch else "annotations that last"
+        table.notes.append(RowsLeftOut(f"Left out {count(n_without, 'recording')} without {what}."))
+    return found
+
+
+def _counted(table: Table, sources: Sequence[str], given: Sequence[list[Event]], options: Options) -> Any:
+    """The events with the codes that were asked for. Detected beats have none, and a new recording may have others."""
+    present = Counter(
+        code for source, own in zip(sources, given, strict=True) if source != DETECTED for *_, code in own
+    )
+    others = {code: n for code, n in present.items() if code not in options.codes}
+    if not options.codes or not others or (len(others) == len(present) and not options.classes):
+        return given
+    if len(others) == len(present):
+        raise InputError(f"No event has a code of --classes. The codes are {listing(sorted(present), 30)}. Use those.")
+    table.notes.append(f"Left out {count(sum(others.values()), 'event')} with other codes: {listing(sorted(others))}.")
+    return [[event for event in own if event[2] not in others] for own in given]
+
+
+def _no_events(path: Path, has_some: bool, options: Options) -> str:
+    if has_some and not options.epoch:
+        return (
+            f"The events of {path} have no duration. Say which seconds around each make a row, with --epoch START:END."
+        )
+    return (
+        f"No events were found for {path}: it has no annotations, marker column or trigger channel, and no event file "
+        "lies beside it. Say where they are with --events, or drop --epoch."
+    )
 
 
 def _spans(table: Table) -> np.ndarray:
@@ -108,7 +224,7 @@ def _spans(table: Table) -> np.ndarray:
     return spans
 
 
-def _within(events: tuple[Event, ...], start: float, end: float, window: float | None) -> list[Event]:
+def _within(events: Sequence[Event], start: float, end: float, window: float | None) -> list[Event]:
     """An annotation without a duration marks one window, if there is a window."""
     lasting = [(a, b if b > a else a + (window or 0), text) for a, b, text in events if text]
     return [(max(a, start), min(b, end), text) for a, b, text in lasting if max(a, start) < min(b, end)]

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from unfool.data import beats
-from unfool.data.dataset import Measurements, stack
+from unfool.data.arrays import stack
+from unfool.data.dataset import Measurements
 from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
 from unfool.io.options import Options
 from unfool.io.recording import Recording
 from unfool.io.text.cells import axis_value
+from unfool.signal.filters import same_rate
 
-# Clocks, and the rates worked out from them, are never exact.
-_RATE_TOLERANCE = 0.02
 # A mouse's intervals fall below this only in exertion, so a whole study of lower numbers is people's pulses.
 _LEAST_INTERVAL_MS = 80
 _HOLDS = {"rr": "beat intervals", "signal": "a signal", "spectra": "a spectrum"}
@@ -42,8 +42,7 @@ def together(
         )
     if options.kind is None:
         notes.append(f"Each recording holds {_HOLDS[first.kind]} (--kind {kind}).")
-    for note, n in list(Counter(note for one in recordings for note in one.notes).items())[:20]:
-        notes.append(note if len(recordings) == 1 else f"{note[:-1]} ({n:,} of {len(recordings):,} recordings).")
+    notes += shared_notes(recordings)
     if kind == "rr":
         _require_beats(first, pieces)
         # The rate is kept only for peaks: it is how a model knows what it was trained on.
@@ -58,6 +57,15 @@ def together(
     pieces = [piece if orders[one] is None else piece[orders[one]] for one, piece in zip(owners, pieces, strict=True)]
     rate = _rate(recordings, options, notes) if kind == "signal" else None
     return Measurements(stack(pieces), kind=str(kind), rate=rate, columns=first.channels)
+
+
+def shared_notes(recordings: Sequence[Recording]) -> list[str]:
+    """Each note once, with the number of recordings that it is about."""
+    counts = list(Counter(note for one in recordings for note in one.notes).items())[:20]
+    return [
+        note if len(recordings) == 1 else f"{note[:-1]} ({n:,} of {len(recordings):,} recordings)."
+        for note, n in counts
+    ]
 
 
 def _require_beats(first: Recording, pieces: Sequence[np.ndarray]) -> None:
@@ -119,8 +127,8 @@ def _rate(recordings: Sequence[Recording], options: Options, notes: list[str]) -
         if not _close(one.rate, rate):
             against = f"{rate:g} Hz is expected" if options.rate else f"{rated[0].path} at {rate:g} Hz"
             raise InputError(
-                f"The sampling rates differ: {one.path} is sampled at {one.rate:g} Hz, and {against}. Resample the "
-                "recordings to one rate" + (", or correct --rate." if options.rate else ".")
+                f"The sampling rates differ: {one.path} is sampled at {one.rate:g} Hz, and {against}. Bring them to "
+                "one rate with --resample HZ" + (", or correct --rate." if options.rate else ".")
             )
     for one in stepped:
         if not _close(one.step, stepped[0].step):
@@ -139,4 +147,4 @@ def _rate(recordings: Sequence[Recording], options: Options, notes: list[str]) -
 
 
 def _close(a: float | None, b: float | None) -> bool:
-    return a is not None and b is not None and abs(a / b - 1) <= _RATE_TOLERANCE
+    return a is not None and b is not None and same_rate(a, b)

@@ -1,0 +1,35 @@
+"""How much memory there is, and refusing at once what cannot fit."""
+
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from unfool.errors import InputError
+
+
+@cache
+def memory() -> int:
+    """The bytes of memory that this machine has, or this container may use."""
+    sizes = [2**62]
+    with suppress(AttributeError, ValueError, OSError):
+        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    with suppress(ValueError, OSError):
+        sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(sizes)
+
+
+def require_memory(n_bytes: float, what: str, remedy: str) -> None:
+    if n_bytes > memory():
+        raise InputError(
+            f"{what} needs about {gigabytes(n_bytes)} of memory, and there is {gigabytes(memory())}. {remedy}"
+        )
+
+
+def threads_that_fit(n_threads: int, bytes_each: float) -> int:
+    """So many of them as half the memory holds, and one at least."""
+    return int(max(1, min(n_threads, memory() / 2 // max(1, bytes_each))))
+
+
+def gigabytes(n_bytes: float) -> str:
+    return f"{n_bytes / 2**30:,.1f} GB"
