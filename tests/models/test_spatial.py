@@ -98,6 +98,12 @@ def test_a_planted_effect_is_found_whatever_features_the_others_get(name, n_clas
     assert result.score > 0.95
 
 
+def test_csp_turns_to_one_broad_band_where_channels_outnumber_samples():
+    result = run_of(simulated(power=2, n_channels=32, n_samples=16), "csp").result
+    assert result.selected["features"] == "covariance:bands=broad"
+    assert result.score > 0.9
+
+
 def test_csp_looks_in_the_bands_of_a_covariance_set_that_is_named():
     data = simulated()
     tone = np.sin(2 * np.pi * 10 * np.arange(64) / 64 + np.random.default_rng(0).uniform(0, 7, (72, 1)))
@@ -141,6 +147,9 @@ def test_low_rank_gaps_and_dead_channels_in_any_unit(name):
     micro, volts = (run_of(data.changed(X=X * unit), name).result for unit in (1, 1e-6))
     assert volts.score > 0.9
     np.testing.assert_allclose(micro.held_out, volts.held_out, atol=1e-4)
+    model = CSP() if name == "csp" else Xdawn()
+    micro, volts = (model.fit(X * unit, data.labels).decision_function(X * unit) for unit in (1, 1e-6))
+    assert_close(micro, volts, 1e-6)
 
 
 def test_ragged_rows_suit_csp_and_are_refused_where_samples_must_line_up():
@@ -155,13 +164,21 @@ def test_ragged_rows_suit_csp_and_are_refused_where_samples_must_line_up():
         Xdawn().fit(data.X, data.labels).predict(data.X[..., :40])
 
 
+def test_csp_refuses_what_is_no_table_of_its_covariances():
+    data = simulated()
+    with pytest.raises(unfool.InputError, match="cannot be the covariances"):
+        CSP().fit(data.X[:, 0], data.labels)
+    with pytest.raises(unfool.InputError, match="other channels"):
+        CSP().fit(data.X, data.labels).predict(data.X[:, :3])
+
+
 @each_model
 def test_adapt_is_refused(name):
     with pytest.raises(unfool.InputError, match="--adapt cannot"):
         unfool.evaluate(simulated(), name, adapt=True)
 
 
-@pytest.mark.parametrize(("name", "features"), [("csp", "auto"), ("xdawn", "auto"), ("lda", "tangent")])
+@pytest.mark.parametrize(("name", "features"), [("csp", "covariance"), ("xdawn", "auto"), ("lda", "tangent")])
 def test_the_model_file_predicts_the_same_and_does_not_grow_with_the_rows(name, features, tmp_path):
     given, sizes = {"csp": CSP(), "xdawn": Xdawn(), "lda": LDA()}[name], []
     for rows in (4, 12):

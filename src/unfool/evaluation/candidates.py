@@ -129,14 +129,16 @@ def _pairs(data: Dataset, models: Any, features: Any) -> list[Pair]:
     return [
         (name, given, chosen)
         for name, given in _models(defaults.MODELS[data.outcome] if is_auto(models) else models, data.outcome).items()
-        for chosen in _sets_for(given, sets, data.kind)
+        for chosen in _sets_for(given, sets, data.kind, is_auto(features))
     ]
 
 
-def _sets_for(given: Any, sets: list[FeatureSet], kind: str) -> list[FeatureSet]:
+def _sets_for(given: Any, sets: list[FeatureSet], kind: str, auto: bool) -> list[FeatureSet]:
     """A model that needs series or covariances gets them, whatever features the others get."""
     if (takes := _takes(given)) == "covariances":
-        return [chosen for chosen in sets if type(chosen) is Covariance] or [feature_set(Covariance(), kind)]
+        named = [] if auto else [chosen for chosen in sets if type(chosen) is Covariance]
+        # With many channels and few rows, the filters of narrow bands fit noise. One broad band then does better.
+        return named_sets(named or [Covariance(), Covariance("broad")], kind)
     return [Series()] if takes == "series" else sets
 
 

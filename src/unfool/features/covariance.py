@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unfool.core.linear.riemann import logm, packed, unpacked
+from unfool.core.linear.riemann import expm, logm, packed, unpacked
 from unfool.core.series.covariances import Band, band_covariances
 from unfool.data.dataset import Measurements
 from unfool.errors import InputError
@@ -68,8 +68,13 @@ class Covariance(SignalFeatures):
         return [f"{pair} {self.name}{band}" for band in bands for pair in pairs]
 
 
+def exponentials(X: np.ndarray, n_bands: int) -> np.ndarray:
+    """The covariances themselves, in the layout of their logarithms."""
+    return np.hstack([packed(expm(as_logarithms(band))) for band in np.hsplit(X, n_bands)])
+
+
 def as_logarithms(table: np.ndarray) -> np.ndarray:
-    """(row, channel, channel) of one band's columns, after their gaps have been filled.
+    """(..., channel, channel) of one band's columns, after their gaps have been filled.
 
     A channel that no training row had was filled with zeros: a variance of 1, in whatever unit. It is moved to the
     level of the row's other channels.

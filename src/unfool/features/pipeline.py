@@ -1,7 +1,8 @@
 """From rows to numbers: what each row gives by itself, then what is fitted to a fold's training rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -21,9 +22,17 @@ class Transform(Protocol):
 
 
 class Step(Protocol):
-    """What a feature set has to learn from training rows. It sees no label."""
+    """What a feature set has to learn from training rows. It sees no label, and keeps the width of the rows."""
 
     def fit(self, X: np.ndarray) -> Transform: ...
+
+
+@runtime_checkable
+class SharingStep(Step, Protocol):
+    """A step that keeps its work on single rows with their matrix, where the other folds find it."""
+
+    def fit_within(self, matrix: "FeatureMatrix", train: np.ndarray | slice) -> tuple[np.ndarray, Transform]:
+        """All rows transformed, and the transform, as the `train` rows teach."""
 
 
 @dataclass(eq=False)
@@ -45,6 +54,10 @@ class FeatureMatrix(Memo):
             sums += (np.where(present, X, 0) if self.has_missing else X).sum(axis=0)
             counts += present.sum(axis=0)
         return sums / np.maximum(counts, 1)
+
+    def mapped(self, function: Callable[..., np.ndarray], *arguments: Any) -> "FeatureMatrix":
+        """`function(X, *arguments)`, computed once. It must take each row by itself, since folds share it."""
+        return self.once((function, *arguments), lambda: FeatureMatrix(function(self.X, *arguments)))
 
     def filled(self, values: np.ndarray) -> "FeatureMatrix":
         return FeatureMatrix(np.where(np.isnan(self.X), values, self.X)) if self.has_missing else self
@@ -71,9 +84,12 @@ class FeaturePipeline:
     def fit(self, train: np.ndarray | slice = slice(None)) -> tuple[FeatureMatrix, Transform | None]:
         """All rows, with gaps filled and the step applied as the `train` rows teach; and the fitted step."""
         matrix = self.measured.filled(self.measured.means(train)) if self.measured.has_missing else self.measured
-        if self.features.step is None:
+        if (step := self.features.step) is None:
             return matrix, None
-        transform = self.features.step.fit(matrix.X[train])
+        if isinstance(step, SharingStep):
+            values, transform = step.fit_within(matrix, train)
+            return FeatureMatrix(values), transform
+        transform = step.fit(matrix.X[train])
         return FeatureMatrix(transform(matrix.X)), transform
 
     def values(self) -> np.ndarray:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unfool.core.linear.riemann import expm, inverse_root_of_mean, logm, packed
+from unfool.core.linear.riemann import inverse_root_of_mean, logm, packed, unpacked
 from unfool.core.series.covariances import Band
 from unfool.data.dataset import Measurements
-from unfool.features.covariance import Covariance, as_logarithms
+from unfool.features.covariance import Covariance, as_logarithms, exponentials
+from unfool.features.pipeline import FeatureMatrix
 from unfool.stored import stored
 
 
@@ -17,8 +18,11 @@ class TangentMap:
     whiteners: np.ndarray  # (band, channel, channel): the inverse square roots of the means
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        bands = zip(self.whiteners, np.hsplit(X, len(self.whiteners)), strict=True)
-        return np.hstack([packed(logm(white @ expm(as_logarithms(band)) @ white)) for white, band in bands])
+        return self.of_covariances(exponentials(X, len(self.whiteners)))
+
+    def of_covariances(self, table: np.ndarray) -> np.ndarray:
+        bands = zip(self.whiteners, np.hsplit(table, len(self.whiteners)), strict=True)
+        return np.hstack([packed(logm(whitener @ unpacked(band) @ whitener)) for whitener, band in bands])
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,14 @@ class _Recentring:
     n_bands: int
 
     def fit(self, X: np.ndarray) -> TangentMap:
-        return TangentMap(np.array([inverse_root_of_mean(as_logarithms(band)) for band in np.hsplit(X, self.n_bands)]))
+        return self.fit_within(FeatureMatrix(X), slice(None))[1]
+
+    def fit_within(self, matrix: FeatureMatrix, train: np.ndarray | slice) -> tuple[np.ndarray, TangentMap]:
+        table = matrix.mapped(exponentials, self.n_bands).X
+        log_means = as_logarithms(matrix.means(train).reshape(self.n_bands, -1))
+        bands = (unpacked(band[train]) for band in np.hsplit(table, self.n_bands))
+        fitted = TangentMap(np.array([*map(inverse_root_of_mean, bands, log_means)]))
+        return fitted.of_covariances(table), fitted
 
 
 @stored("tangent")

@@ -71,10 +71,9 @@ class Rows(Memo):
         return self._matrix.X[0].shape
 
     def mapped(self, function: Callable[..., np.ndarray], *arguments: Any) -> Self:
-        """The same rows, described by `function(X, *arguments)`. It must take each row by itself: folds share it."""
-        key = function, *arguments
-        other = self.once(key, lambda: copy(self))  # A copy forgets what was computed from the old values.
-        other._matrix = self._matrix.once(key, lambda: FeatureMatrix(function(self._matrix.X, *arguments)))
+        """The same rows of `FeatureMatrix.mapped`."""
+        other = self.once((function, *arguments), lambda: copy(self))  # A copy forgets what was computed before.
+        other._matrix = self._matrix.mapped(function, *arguments)
         return other
 
     def pairwise(self, other: "Rows", metric: Metric) -> np.ndarray:

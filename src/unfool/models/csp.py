@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from unfool.core.linear.riemann import expm, inverse_root, packed, unpacked
+from unfool.core.linear.riemann import inverse_root, packed, unpacked
 from unfool.core.linear.spatial import csp_filters
 from unfool.data.dataset import Measurements
 from unfool.errors import InputError
-from unfool.features.covariance import Covariance, as_logarithms
+from unfool.features.covariance import Covariance, exponentials
+from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.estimator import Search, Shape
 from unfool.fitting.filtered import FilteredClassifier, class_means, filter_counts
 from unfool.fitting.fold_data import FoldData, Rows
@@ -26,7 +27,7 @@ class LogVariances:
 
     def features(self, rows: Rows) -> np.ndarray:
         n_bands = self.weights.shape[2]
-        covariances = rows.mapped(_covariances, n_bands).X.reshape(len(rows), n_bands, -1)
+        covariances = rows.mapped(exponentials, n_bands).X.reshape(len(rows), n_bands, -1)
         # w'Cw is the inner product of C and ww', so one matrix product per band serves all rows and filters.
         outer = packed(self.weights[..., None] * self.weights[..., None, :]).reshape(-1, *covariances.shape[1:])
         variances = covariances.swapaxes(0, 1) @ outer.transpose(1, 2, 0)
@@ -71,7 +72,7 @@ class CSP(FilteredClassifier):
                 f"{train.n_features} columns cannot be the covariances of {n_bands} bands. Give CSP rows as (channels, "
                 "samples), or the features 'covariance' and their n_bands."
             )
-        table, members = train.mapped(_covariances, n_bands), members[:, -1:] if len(train.classes) == 2 else members
+        table, members = train.mapped(exponentials, n_bands), members[:, -1:] if len(train.classes) == 2 else members
         whitener = inverse_root(unpacked(table.products(np.ones(len(train.cells)) / weight).reshape(n_bands, -1)))
         for means, shares in zip(class_means(table, members), members @ train.cell_weights / weight, strict=True):
             filters = csp_filters(whitener, unpacked(means.reshape(len(means), n_bands, -1)), shares[:, None, None])
@@ -79,13 +80,12 @@ class CSP(FilteredClassifier):
 
     def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
         rows = Measurements(X, rate=1)
-        table = Covariance("broad").measure(rows) if rows.is_signal else rows.X
-        return super()._validated(np.nan_to_num(table), y, reset)
-
-
-def _covariances(X: np.ndarray, n_bands: int) -> np.ndarray:
-    """A table of logarithms, turned back."""
-    return np.hstack([packed(expm(as_logarithms(band))) for band in np.hsplit(X, n_bands)])
+        table = FeatureMatrix(Covariance("broad").measure(rows) if rows.is_signal else rows.X)
+        if reset:
+            self.fill_ = table.means()
+        elif table.X.shape[1] != len(self.fill_):
+            raise InputError("These rows have other channels or bands than CSP was trained on. Give the same ones.")
+        return super()._validated(table.filled(self.fill_).X, y, reset)
 
 
 def csp_search(shape: Shape) -> Search:

@@ -5,7 +5,7 @@ from math import isqrt
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
-_ROUNDING, _TOLERANCE, _MOST_STEPS = 1e-15, 1e-4, 50
+_ROUNDING, _TOLERANCE, _MOST_STEPS = 1e-15, 3e-3, 50
 
 
 def logm(matrices: np.ndarray, floor: float = _ROUNDING) -> np.ndarray:
@@ -23,14 +23,12 @@ def inverse_root(matrices: np.ndarray) -> np.ndarray:
     return expm(logm(matrices) / -2)
 
 
-def inverse_root_of_mean(logarithms: np.ndarray) -> np.ndarray:
-    """M^-½ for the Riemannian (Karcher) mean M of matrices, from their (matrix, n, n) logarithms.
+def inverse_root_of_mean(matrices: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """M^-½ for the Riemannian (Karcher) mean M of (matrix, n, n), from the logarithm of a guess at it.
 
-    Newton's method from the log-Euclidean mean. Each step about squares the error, so the one
-    taken at the tolerance leaves 1e-8.
+    By Newton's method. A step leaves about a hundredth of the error's square, so the last one leaves some 1e-7.
     """
-    matrices, whitener = expm(logarithms), expm(logarithms.mean(axis=0) / -2)
-    least, damping = np.inf, 1.0
+    whitener, least, damping = expm(start / -2), np.inf, 1.0
     for _ in range(_MOST_STEPS):
         logs, vectors = _log_spectrum(whitener @ matrices @ whitener.T)
         gradient = _composed(logs, vectors).mean(axis=0)
@@ -60,19 +58,17 @@ def unpacked(triangles: np.ndarray) -> np.ndarray:
 
 def _newton_step(logs: np.ndarray, vectors: np.ndarray, gradient: np.ndarray) -> np.ndarray:
     """In a matrix's own axes, its squared distance curves by x coth x, for x half a difference of log eigenvalues."""
-    halves = np.maximum(np.abs(logs[:, None] - logs[..., None]) / 2, 1e-8)
-    curvature, turned = halves / np.tanh(halves), np.ascontiguousarray(vectors.mT)
+    halves = np.maximum(np.abs(logs[:, None] - logs[..., None]) / 2, 1e-8).astype(np.float32)
+    # The gradient alone decides where the steps end, so single precision is enough for the curvature.
+    curvature, vectors, turned = halves / np.tanh(halves), vectors.astype("f"), vectors.mT.astype("f", order="C")
 
     def hessian(direction: np.ndarray) -> np.ndarray:
-        along = turned @ direction.reshape(gradient.shape) @ vectors
-        return (vectors @ (curvature * along) @ turned).mean(axis=0).ravel()
+        along = turned @ direction.reshape(gradient.shape).astype("f") @ vectors
+        return (vectors @ (curvature * along) @ turned).mean(axis=0, dtype=float).ravel()
 
-    # Far from the mean, a rough step is as good as an exact one.
-    precision = np.clip(np.linalg.norm(gradient) / 100, _TOLERANCE, 0.01)
-    step, _ = cg(
-        LinearOperator((gradient.size,) * 2, hessian, dtype=float), gradient.ravel(), rtol=precision, maxiter=20
-    )
-    return step.reshape(gradient.shape)
+    size = float(np.linalg.norm(gradient))
+    operator, enough = LinearOperator((gradient.size,) * 2, hessian, dtype=float), size * min(size / 300, 0.1)
+    return cg(operator, gradient.ravel(), atol=max(enough, 1e-7), maxiter=20)[0].reshape(gradient.shape)
 
 
 def _log_spectrum(matrices: np.ndarray, floor: float = _ROUNDING) -> tuple[np.ndarray, np.ndarray]:
