@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PEERS = {
     "main": ["ikpls", "neurokit2", "tsfel", "tsfresh", "ddsimca", "dtaidistance", "tslearn", "setuptools"],
     "aeon": ["aeon"],
+    "sleepecg": ["sleepecg"],
     "wildboar": ["wildboar"],
 }
 
