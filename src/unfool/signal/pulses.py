@@ -14,7 +14,7 @@ _ALIKE = 0.92
 
 def find_pulses(x: np.ndarray, rate: float) -> Train:
     """The pulses of a wave that is about as slow as a person's."""
-    trace = trace_of(x, rate, enough_hz=60)
+    trace = trace_of(x, rate, enough_hz=60, clipped_s=RULES.refractory_s)
     reach = trace.samples(0.75)
     # Smooth away noise, and take out the slow swell of breathing.
     slope = convolve(trace.slope, gaussian(0.04 * trace.rate, reach) - gaussian(0.3 * trace.rate, reach))

@@ -19,7 +19,7 @@ _ALIKE = 0.85
 
 def find_qrs(x: np.ndarray, rate: float) -> Train:
     """The R peaks of an ECG whose waves last about as long as a person's."""
-    trace = trace_of(x, rate, enough_hz=100)
+    trace = trace_of(x, rate, enough_hz=100, clipped_s=0.08)
     wave, peaks = _complexes(trace, _SHARP_S)
     if (contrast := _usual_contrast(peaks)) < _OUTSTANDING:
         broad = _complexes(trace, _BROAD_S)

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit, uint64
 
 _BRIDGED_S = 0.02  # Fewer missing samples than this cannot hide a beat.
-_FLAT_S, _CLIPPED_S = 0.5, 0.08
+_STILL_S, _FLAT_S = 0.08, 0.5
 _STEP_S = 0.15  # how far the jump into a flat stretch rings after filtering
 _TILE = 2048
 
@@ -35,8 +35,11 @@ class Trace:
         return at * self.step + self.step // 2
 
 
-def trace_of(x: np.ndarray, rate: float, enough_hz: float) -> Trace:
-    """Bridge the missing samples, and lower the rate as far towards `enough_hz` as whole steps go."""
+def trace_of(x: np.ndarray, rate: float, enough_hz: float, clipped_s: float) -> Trace:
+    """Bridge the missing samples, and lower the rate as far towards `enough_hz` as whole steps go.
+
+    A stay at the channel's least or greatest value counts as clipping from `clipped_s`, when it could hide a beat.
+    """
     step = max(int(rate / enough_hz), 1)
     slope = coarse_slope(x, step)
     dead = np.zeros((0, 2), dtype=np.int64)
@@ -45,15 +48,16 @@ def trace_of(x: np.ndarray, rate: float, enough_hz: float) -> Trace:
         dead = missing[missing[:, 1] - missing[:, 0] > _BRIDGED_S * rate] // step + [0, 1]
         slope = coarse_slope(x, step)
     rate /= step
-    clipped = still = runs(slope == 0, round(_CLIPPED_S * rate))
+    clipped = still = runs(slope == 0, round(_STILL_S * rate))
     quantum = 0.0
     if len(still):
         changes = np.abs(x[1::7] - x[:-1:7])
         quantum = float(changes.min(where=changes > 0, initial=np.inf))
-        ringing = round(_STEP_S * rate)
-        flat = still[still[:, 1] - still[:, 0] >= _FLAT_S * rate] + [-ringing, ringing]
+        lengths, ringing = still[:, 1] - still[:, 0], round(_STEP_S * rate)
+        flat = still[lengths >= _FLAT_S * rate] + [-ringing, ringing]
         dead = np.concatenate([dead, np.maximum(flat, 0)])
-        clipped = still[np.isin(x[still[:, 0] * step], (x.min(), x.max()))]
+        at_limit = np.isin(x[still[:, 0] * step], (x.min(), x.max()))
+        clipped = still[at_limit & (lengths >= clipped_s * rate)]
     return Trace(x, slope, step, rate, dead, clipped, quantum)
 
 
