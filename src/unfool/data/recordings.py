@@ -93,7 +93,9 @@ class Stretch:
         # A slower channel than the one that the times were taken from may have no sample in a very short stretch.
         nothing = start, np.full((len(raw.values), 1), np.nan)
         onset, values = max(raw.stretches(start, end), key=lambda found: found[1].size, default=nothing)
-        return cls(preparation(values, raw.rate, whole), onset, raw.rate * rate_ratio(raw.rate, preparation.rate))
+        return cls(
+            preparation(values, raw.rate, whole), onset, raw.rate * float(rate_ratio(raw.rate, preparation.rate))
+        )
 
     def __len__(self) -> int:
         return self.prepared.values.shape[1]

@@ -46,7 +46,9 @@ def read_root(root: Path, options: Options) -> Source:
         people = read_table(listed, options.encoding).replace("n/a", "")
         if "participant_id" not in people or people["participant_id"].duplicated().any():
             raise InputError(f"{listed} must name each participant once, in a column 'participant_id'. Correct it.")
-        table = table.join(people.set_index("participant_id"), on="subject", rsuffix=" of participant")
+        table = table.join(
+            people.set_index("participant_id").drop(columns=table.columns, errors="ignore"), on="subject"
+        )
     table, notes = table.fillna(""), [f"Read as BIDS: {count(len(paths), f'{folder} recording')}."]
     wanted = None if options.label is None else _COLUMNS.get(str(options.label), str(options.label))
     label = wanted and names.find(list(table), wanted)

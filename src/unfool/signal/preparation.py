@@ -83,7 +83,7 @@ class Preparation:
     def of(cls, settings: Settings, channels: Sequence[Channel], rates: Sequence[float]) -> "Preparation":
         """For recordings at these `rates`, which are brought to the lowest."""
         usual = [rate for rate in sorted(rates) if filters.same_rate(rate, min(rates))]
-        lowest = usual[len(usual) // 2]
+        lowest = float(usual[len(usual) // 2])
         rate, raw_rate = settings.resample or lowest, lowest if len(usual) == len(rates) else None
         channels = [replace(one, rate=min(one.rate or rate, rate)) for one in channels]
         # Just below the lowest Nyquist frequency, recordings that were resampled differ from those that were not.

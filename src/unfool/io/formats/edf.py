@@ -1,5 +1,6 @@
 """EDF, EDF+ and BDF recordings, and their annotations."""
 
+import threading
 import warnings
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from unfool.io.recording import Event, Recording, unread
 from unfool.io.signals import marker_names, pick_channels
 
 _WHAT = "an EDF or BDF file"
+_FILTERS = threading.Lock()  # Warning filters belong to the process, and files are read on several threads.
 
 
 def read(path: Path, options: Options) -> Recording:
@@ -70,7 +72,7 @@ def _open(path: Path) -> Any:
         header = file.read(256)
     reader = edfio.read_bdf if header.startswith(b"\xff") else edfio.read_edf
     size_limits.require_room(path, path.stat().st_size, copies=6 if reader is edfio.read_bdf else 1)
-    with warnings.catch_warnings(action="ignore"):
+    with _FILTERS, warnings.catch_warnings(action="ignore"):
         edf = reader(path, header_encoding="latin-1")
     # edfio reads what there is of a truncated file. A count of -1 means that the recorder never wrote one.
     if (declared := int(header[236:244])) not in (-1, edf.num_data_records):
@@ -93,8 +95,10 @@ def _trigger(signal: Any) -> np.ndarray:
 
 def _samples(signal: Any, per_record: int, after_gap: np.ndarray) -> np.ndarray:
     own = signal.samples_per_data_record
-    with warnings.catch_warnings(action="error"):  # edfio warns when it cannot calibrate, and gives raw counts.
-        values = signal.data
+    # edfio only warns when it cannot calibrate, and gives raw counts.
+    if signal.digital_min == signal.digital_max or signal.physical_min == signal.physical_max:
+        raise ValueError(f"the range of {signal.label!r} is empty")
+    values = signal.data
     if own == per_record:
         return values
     return np.concatenate(
