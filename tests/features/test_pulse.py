@@ -65,6 +65,7 @@ def test_breathing_shows_in_the_amplitudes(features, wave):
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_pulse_of_straight_lines_has_its_known_outline(rate, sign):
     x = np.interp(np.arange(60 * rate) / rate % 1, [0, 0.2, 0.8, 1], [0, 1, 0, 0])
+    x += np.random.default_rng(0).normal(0, 0.002, len(x))  # A flat floor would be taken for clipping.
     found = measures(sign * x, "pulse", rate)
     expected = {"pulse_bpm": 60, "rise_ms": 160, "width_25_ms": 600, "width_50_ms": 400, "width_75_ms": 200}
     expected |= {"area": 0.4, "rising_area_pct": 25, "trusted_pct": 98}
@@ -82,9 +83,10 @@ def test_a_gap_lowers_the_trusted_share_and_leaves_the_shape():
     x, rate = WAVES["pulse"]
     whole, holed = (
         measures(x, "pulse", rate),
-        measures(np.where(np.arange(len(x)) < 30 * rate, np.nan, x), "pulse", rate),
+        measures(np.where(np.abs(np.arange(len(x)) / rate - 30) < 15, np.nan, x), "pulse", rate),
     )
-    assert holed["trusted_pct"] == pytest.approx(47, abs=4)
+    assert holed["trusted_pct"] == pytest.approx(43, abs=4)
+    assert holed["pulse_bpm"] == pytest.approx(60 / 0.9, rel=0.01)
     assert holed["width_50_ms"] == pytest.approx(whole["width_50_ms"], rel=0.03)
 
 

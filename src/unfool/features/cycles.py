@@ -6,9 +6,9 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.signal import welch
 
-from unfool.data.beats import FEWEST_BEATS
+from unfool.data.beats import FEWEST_BEATS, end_times
 from unfool.features.rhythm import PREMATURE
-from unfool.signal.detection import trusted_beats
+from unfool.signal.detection import beat_intervals
 
 VARIATION = ("ln_amplitude", "amplitude_cv", "breathing_depth", "breathing_hz", "unlike_pct")
 _ALIKE = 0.8  # correlation with the median cycle
@@ -28,19 +28,19 @@ class Cycles:
     @classmethod
     def of(cls, x: np.ndarray, rate: float, sort: str, before: float, after: float) -> "Cycles | None":
         """From `before` to `after` s around each beat. None if too few are trusted and complete."""
-        beats, trusted = trusted_beats(x, rate, sort)
-        steps = np.diff(beats)
-        intervals = steps[trusted[1:] & trusted[:-1]] / rate
+        rr_ms = beat_intervals(x, rate, sort)
+        beats = np.round(end_times(rr_ms)[:-1] * rate / 1000).astype(int).clip(max=len(x) - 1)
+        steps = np.where(rr_ms > 0, rr_ms, np.nan)
         # In bigeminy half the beats are of another shape, and a median of all would be neither.
-        on_time = np.ones(len(beats), dtype=bool)
-        on_time[1:-1] = steps[:-1] >= PREMATURE * (steps[:-1] + steps[1:]) / 2
+        on_time = ~(steps[:-1] < PREMATURE * (steps[:-1] + steps[1:]) / 2)
         lags = np.arange(-np.ceil(before * rate), np.ceil(after * rate) + 1).astype(int)
         values = np.pad(x, (-lags[0], lags[-1]), constant_values=np.nan)[beats[:, None] + lags - lags[0]]
-        kept = trusted & ~np.isnan(values).any(axis=1)
-        if np.sum(kept & on_time) < FEWEST_BEATS or not len(intervals):
+        kept = ~np.isnan(values).any(axis=1)
+        if np.sum(kept & on_time) < FEWEST_BEATS:
             return None
         values = values[kept] - np.median(values[kept], axis=1, keepdims=True)
-        return cls(values, lags / rate, beats[kept] / rate, np.median(values[on_time[kept]], axis=0), intervals)
+        median = np.median(values[on_time[kept]], axis=0)
+        return cls(values, lags / rate, beats[kept] / rate, median, rr_ms[rr_ms > 0] / 1000)
 
     def shape(self, lags: np.ndarray) -> np.ndarray:
         """The median cycle at these times in s, so that no measure is tied to the sampling rate."""

@@ -36,7 +36,7 @@ class IntervalFeatures(FeatureSet):
         """From the channel with most trusted intervals in each row. An ECG times beats better than a PPG."""
         from unfool.signal.detection import beat_intervals
 
-        if (sort := next((one for one in ("ecg", "ppg") if one in getattr(data, "sorts", (data.kind,))), None)) is None:
+        if (sort := next((one for one in ("ecg", "ppg") if one in data.sorts), None)) is None:
             raise InputError(
                 f"The features {self.name!r} are for heart beats, and none of the channels ({listing(data.columns)}) "
                 "is known to be an ECG or a PPG. Choose other --features, or give --kind ecg, ppg or rr."
