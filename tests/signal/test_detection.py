@@ -252,7 +252,7 @@ def test_block_extremes_and_local_maxima(n):
     np.testing.assert_array_equal(beat_choice.block_extremes(x, 5), [[*map(min, blocks)], [*map(max, blocks)]])
     least = whole_numbers(len(blocks), float)
     expected = [i for i in range(1, n - 1) if x[i - 1] < x[i] >= x[i + 1] and x[i] > least[i // 5]]
-    assert beat_choice.local_maxima(x, least, 5).tolist() == expected
+    assert beat_choice.local_maxima(x, least, np.array([*map(max, blocks)]), 5).tolist() == expected
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -45,23 +45,24 @@ def choose_beats(strength: np.ndarray, trace: Trace, rules: Rules) -> Peaks:
     level = _beat_level(tops)
     floor = np.convolve(np.maximum(troughs, 0), np.full(5, 0.2))[2:-2]
     # Halfway between the peaks of noise and those of beats, on a log scale.
-    threshold = np.clip(np.sqrt(2 * floor * level), rules.lowest_share * level, 0.6 * level)
+    threshold = level * np.sqrt(2 * floor / level).clip(rules.lowest_share, 0.6)
     # Beside an end or a dead stretch, a peak may be the P or T wave of a beat that was not recorded.
     edges = np.concatenate([[0, len(strength)], trace.dead.ravel()]) // block
     beside = np.clip(edges[:, None] + [-1, 0, 1], 0, len(level) - 1)
     threshold[beside] = np.maximum(threshold[beside], rules.echo_share * level[beside])
-    at = local_maxima(strength, _FAINTEST * threshold, block)
-    times, height = at / trace.rate, strength[at].astype(float)
-    evidence = np.log(height / threshold[at // block])
+    at = local_maxima(strength, _FAINTEST * threshold, tops, block)
+    times, height, blocks = at / trace.rate, strength[at].astype(float), at // block
+    log_height = np.log(height)
+    evidence = log_height - np.log(threshold[blocks])
 
     usual_s = np.ones(len(at))
-    beats = best_train(times, np.log(height), evidence, usual_s, rules._replace(rhythm_weight=0.0))
+    beats = best_train(times, log_height, evidence, usual_s, rules._replace(rhythm_weight=0.0))
     if len(beats) > 2:
         # Over two intervals, a premature beat and its pause cancel.
         pairs = (times[beats[2:]] - times[beats[:-2]]) / 2
         usual_s = np.interp(times, times[beats[1:-1]], running_median(pairs, 5))
-        beats = best_train(times, np.log(height), evidence, usual_s, rules)
-    return Peaks(at, height, floor[at // block], usual_s, beats)
+        beats = best_train(times, log_height, evidence, usual_s, rules)
+    return Peaks(at, height, floor[blocks], usual_s, beats)
 
 
 def _beat_level(tops: np.ndarray) -> np.ndarray:
@@ -91,11 +92,16 @@ def block_extremes(x: np.ndarray, block: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(cache=True, nogil=True)
-def local_maxima(x: np.ndarray, least: np.ndarray, block: int) -> np.ndarray:
-    """The inner local maxima above their block's `least`. The first of equal neighbours counts."""
+def local_maxima(x: np.ndarray, least: np.ndarray, tops: np.ndarray, block: int) -> np.ndarray:
+    """The inner local maxima above their block's `least`. The first of equal neighbours counts.
+
+    `tops`, each block's greatest value, saves looking into most blocks.
+    """
     found = np.empty(len(x) // 2 + 1, dtype=np.int64)
     n = 0
     for b in range(len(least)):
+        if tops[b] <= least[b]:
+            continue
         for i in range(max(b * block, 1), min((b + 1) * block, len(x) - 1)):
             value = x[uint64(i)]
             if (value > least[b]) & (value > x[uint64(i - 1)]) & (value >= x[uint64(i + 1)]):

@@ -51,11 +51,14 @@ def _undisturbed(clear: np.ndarray, peaks: Peaks, rules: Rules, rate: float) -> 
     good = clear[1:] & clear[:-1]
     if not len(good):
         return good
-    after = np.clip(np.searchsorted(peaks.beats, np.arange(len(peaks.at))), 1, len(good))
-    since, until = peaks.at / rate - times[after - 1], times[after] - peaks.at / rate
-    is_echo = since < 1.2 * rules.echo_s * np.sqrt(peaks.usual_s)
+    passed_over = np.ones(len(peaks.at), dtype=bool)
+    passed_over[: peaks.beats[0]] = passed_over[peaks.beats] = passed_over[peaks.beats[-1] :] = False
+    others = np.flatnonzero(passed_over)
+    after = np.searchsorted(peaks.beats, others)
+    since, until = peaks.at[others] / rate - times[after - 1], times[after] - peaks.at[others] / rate
+    is_echo = since < 1.2 * rules.echo_s * np.sqrt(peaks.usual_s[others])
     bar = _RIVAL_SHARE * np.where(is_echo, heights[after - 1], np.minimum(heights[after - 1], heights[after]))
-    good[after[(np.minimum(since, until) >= rules.width_s) & (peaks.height > bar)] - 1] = False
+    good[after[(np.minimum(since, until) >= rules.width_s) & (peaks.height[others] > bar)] - 1] = False
     # A longer silence is far more often a lead that came off than a heart that stopped.
     good &= np.diff(times) < np.maximum(6.0, 3 * peaks.usual_s[peaks.beats[1:]])
     return good & in_company(good)
@@ -72,6 +75,7 @@ def resemblance(wave: np.ndarray, starts: np.ndarray, width: int) -> np.ndarray:
     """Each beat's greatest correlation with one of its neighbours, so that ectopic beats vouch for each other.
 
     A beat is `width` samples of the band-passed `wave`, from a start that may lie between samples.
+    Beyond its ends the wave is zero.
     """
     shapes = np.zeros((_NEIGHBOURS + 1, width))
     best = np.zeros(len(starts))
@@ -79,10 +83,11 @@ def resemblance(wave: np.ndarray, starts: np.ndarray, width: int) -> np.ndarray:
         row = j % len(shapes)
         first = int(np.floor(starts[j]))
         share, energy = starts[j] - first, 0.0
-        for k in range(width):
-            at = min(max(first + k, 0), len(wave) - 2)
-            shapes[row, k] = (1 - share) * wave[uint64(at)] + share * wave[uint64(at + 1)]
-            energy += shapes[row, k] ** 2
+        shapes[row] = 0
+        for k in range(max(-first, 0), min(width, len(wave) - 1 - first)):
+            value = (1 - share) * wave[uint64(first + k)] + share * wave[uint64(first + k + 1)]
+            shapes[row, uint64(k)] = value
+            energy += value**2
         scale = 1 / np.sqrt(energy) if energy else 0.0
         for k in range(width):
             shapes[row, k] *= scale

@@ -5,7 +5,7 @@ from numba import njit, uint64
 
 from unfool.signal.beat_choice import Peaks, Rules, choose_beats
 from unfool.signal.beat_quality import Train, in_company, judged, resemblance
-from unfool.signal.traces import Trace, convolve, gaussian, running_median, summits, trace_of, vertex
+from unfool.signal.traces import Trace, convolve, gaussian, summits, trace_of, vertex
 
 RULES = Rules(
     refractory_s=0.2, width_s=0.15, lowest_share=0.15, echo_share=0.5, echo_s=0.36, lead_share=0.6, rhythm_weight=0.8
@@ -31,7 +31,7 @@ def find_qrs(x: np.ndarray, rate: float) -> Train:
 
     where, size, shift = deflections(trace.slope, at, trace.samples(0.07), trace.samples(0.12))
     # Where R and S are of a size, the choice must not flip from beat to beat.
-    usually_up = running_median(size[0] - size[1], 15) > 0
+    usually_up = np.convolve(np.sign(size[0] - size[1]), np.ones(31))[15:-15] > 0
     up = size[0] * np.where(usually_up, 2.0, 0.5) > size[1]
     centres = trace.in_x(np.where(up, where[0], where[1]))
     samples, around = summits(trace.x, centres, np.where(up, 1.0, -1.0), trace.step, int(0.004 * rate))

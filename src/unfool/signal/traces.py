@@ -81,6 +81,8 @@ def runs(mask: np.ndarray, shortest: int) -> np.ndarray:
 
 def touches(stretches: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """Whether each span from a start to its stop meets any of the (start, stop) rows of `stretches`."""
+    if not len(stretches):
+        return np.zeros(len(starts), dtype=bool)
     begun, ended = np.sort(stretches, axis=0).T
     return np.searchsorted(begun, stops, "right") > np.searchsorted(ended, starts, "right")
 
@@ -109,12 +111,16 @@ def vertex(before: np.ndarray, top: np.ndarray, after: np.ndarray) -> np.ndarray
 def coarse_slope(x: np.ndarray, step: int) -> np.ndarray:
     """The sum of each `step` samples, less that of those before; 0 for the first."""
     slope = np.zeros(len(x) // step, dtype=np.float32)
+    if step == 1:  # apart, so that it is vectorised
+        for i in range(1, len(x)):
+            slope[uint64(i)] = x[uint64(i)] - x[uint64(i - 1)]
+        return slope
     previous = 0.0
     for i in range(len(slope)):
         total = 0.0
         for k in range(step):
             total += x[uint64(i * step + k)]
-        slope[i] = total - previous if i else 0.0
+        slope[uint64(i)] = total - previous if i else 0.0
         previous = total
     return slope
 
