@@ -144,6 +144,13 @@ def test_a_bad_stretch_becomes_a_gap_and_the_rest_stays(kind, rate, fault):
     assert trusted.sum() == len(ends) + np.sum(rr_ms < 0) - 1
 
 
+def test_a_jolt_to_an_electrode_does_not_split_an_interval():
+    x, times = simulated("ecg", 250)
+    x[round(250 * (times[30] + 0.5)) :] += 3
+    rr_ms = beat_intervals(x, 250)
+    assert np.all(np.abs(rr_ms[rr_ms > 0] - 800) < 60) and np.sum(rr_ms > 0) >= N_BEATS - 3
+
+
 def test_single_missing_samples_cost_no_beat():
     x, times = simulated("ecg", 500)
     x[::37] = np.nan
