@@ -25,6 +25,11 @@ class Finding:
     remedy: str
     evidence: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_rival_note(self) -> bool:
+        """Whether it notes that one column, or whose row it is, tells much of the label. That goes with the score."""
+        return self.severity == "note" and (self.id == "one-column" or self.evidence.get("proxy") == "subject")
+
 
 def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Warnings before notes."""

@@ -16,7 +16,7 @@ from unfool.audit.record import Record, SetAside
 from unfool.audit.sentences import agreement_sentences, levels_sentence, lockbox_scope
 from unfool.core.sampling import n_distinct
 from unfool.data.dataset import groups
-from unfool.data.notes import ColumnsLeftOut, RowsLeftOut
+from unfool.data.notes import ColumnsLeftOut, HowPrepared, RowsLeftOut
 from unfool.errors import count, listing
 from unfool.evaluation.outcomes import METRICS
 from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS
@@ -36,6 +36,7 @@ def methods_paragraph(result: Record) -> str:
     """
     done = (
         _data,
+        _preparation,
         _exclusions,
         _candidates,
         _adaptation,
@@ -106,12 +107,18 @@ def _data(result: Record) -> str:
     data = result.data
     noun = {"table": ("row",), "spectra": ("spectrum", "spectra")}.get(data.kind, ("recording",))
     rows = f"{count(len(data), 'window')} of {data.window:g} s" if data.window else count(len(data), *noun)
+    if data.preparation and (epoch := data.preparation.epoch) and not data.window:
+        rows = f"{count(len(data), 'epoch')} from {epoch[0]:g} to {epoch[1]:g} s after their events"
     source = (
         "" if result.question.unit_name == "row" else f" from {count(result.n_subjects, result.question.unit_name)}"
     )
     assumed = ", taken as independent," if data.independent else ""
     what = "to predict a number" if result.is_number else f"in {len(result.design.classes)} classes"
     return f"We analysed {rows}{source}{assumed} {what}."
+
+
+def _preparation(result: Record) -> str:
+    return " ".join(note for note in result.notes if isinstance(note, HowPrepared))
 
 
 def _frequencies(result: Record) -> str:
@@ -163,11 +170,7 @@ def _caveats(result: Record) -> str:
         "repeated-analysis",
         "too-few-subjects",
     )
-    doubts += [
-        finding.message
-        for finding in result.findings
-        if finding.severity == "note" and (finding.id == "one-column" or finding.evidence.get("proxy") == "subject")
-    ]
+    doubts += [finding.message for finding in result.findings if finding.is_rival_note]
     if result.conclusion.kind in ("explained", "borderline"):
         doubts.insert(0, result.conclusion.sentence)
     return " ".join(["The audit noted the following.", *dict.fromkeys(doubts)]) if doubts else ""

@@ -4,6 +4,9 @@ Each module in `commands` holds one command, and imports numerical libraries onl
 """
 
 import gc
+import os
+import sys
+import threading
 from importlib import import_module
 from typing import Any
 
@@ -53,5 +56,12 @@ def program() -> None:
     gc.set_threshold(100_000)
     try:
         main(prog_name="unfool")
+    except SystemExit as leaving:
+        # After Ctrl-C or an error, Python would wait for the threads that are still in the middle of a piece.
+        if leaving.code and threading.active_count() > 1:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(leaving.code if isinstance(leaving.code, int) else 1)
+        raise
     finally:
         gc.freeze()

@@ -1,7 +1,6 @@
 """How many threads a computation may use, and sharing rows of work between them."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -11,6 +10,7 @@ from numba import config
 from threadpoolctl import ThreadpoolController
 
 from unfool.errors import InputError
+from unfool.pools import thread_pool
 
 # In steps of an inner loop. Less is not worth starting threads for; more in one piece would keep Ctrl-C waiting.
 _FEWEST_CELLS, _MOST_CELLS = 1e7, 2e9
@@ -49,7 +49,7 @@ def share_rows(work: Callable[[np.ndarray], object], n_rows: int, cells: float, 
         for rows in pieces:
             work(rows)
         return
-    with ThreadPoolExecutor(n_threads) as pool:
+    with thread_pool(n_threads) as pool:
         list(pool.map(work, pieces))
 
 

@@ -124,7 +124,7 @@ def _pairs(data: Dataset, models: Any, features: Any) -> list[Pair]:
     if is_auto(models) and is_auto(features):
         lineup = defaults.lineup(data, data.outcome).items()
         pairs = [(name, name, feature_set(spec, data.kind)) for spec, names in lineup for name in names]
-        return pairs + [(name, name, Series()) for name in defaults.series_models(data)]
+        return pairs + [(name, name, Series()) for name in defaults.series_models(data, data.outcome)]
     sets = feature_sets(data, features)
     return [
         (name, given, chosen)

@@ -2,8 +2,11 @@
 
 from math import inf
 
+import numpy as np
+
 from unfool.data.dataset import Measurements
 
+Lineup = dict[str, tuple[str, ...]]
 MODELS = {
     "class": ("lda", "pls-lda", "cppls-lda", "pcr-lda", "kernel-ridge", "forest"),
     "number": ("ridge", "pls", "pcr", "kernel-ridge", "forest"),
@@ -14,10 +17,12 @@ MOST_TESTED_FIRST = 4
 # The sizes beyond which a model's 55 fits would take over the run.
 _MOST_ROWS = {"kernel-ridge": 20_000, "forest": 20_000, "naive-bayes": 20_000, "rocket": 1_500}
 _MOST_VALUES = {"kernel-ridge": 3e6, "forest": 2e7, "naive-bayes": 1e6}
+_MOST_IN_ONE_BAND, _MOST_FOR_CSP = 40, 128  # channels
+_SHORTEST_FLICKER_S, _SHORTEST_RHYTHM_S, _LONGEST_TRIAL_S = 1, 5, 10
 _CORRECTIONS = ("savgol:scale=1:snv=1", "centred", "snv", "msc", "detrend:snv=1", "savgol:scale=1:derivative=2")
 
 
-def lineup(data: Measurements, outcome: str = "class") -> dict[str, tuple[str, ...]]:
+def lineup(data: Measurements, outcome: str = "class") -> Lineup:
     """Feature sets, the most general first, and the models to try on each."""
     every, is_class = MODELS[outcome], outcome == "class"
     linear, pls = every[:2]
@@ -31,7 +36,13 @@ def lineup(data: Measurements, outcome: str = "class") -> dict[str, tuple[str, .
         return {"raw": every[:-1]} | dict.fromkeys(_CORRECTIONS, (linear, pls))
     if not data.is_signal:
         return {"raw": every + ("naive-bayes",) * is_class}
-    sets: dict[str, tuple[str, ...]] = {"summary": (linear, pls, "kernel-ridge", "forest"), "quantiles": ("forest",)}
+    if own := _of_the_field(data, linear, is_class):
+        mixed = len(set(data.sorts)) > 1 and data.kind != "multimodal"
+        return own | ({"sensors": (linear, "forest")} if mixed else {})
+    sets: Lineup = {"summary": (linear, pls, "kernel-ridge", "forest")}
+    if data.on_disk:  # The other sets are as wide as the samples that there was no room for.
+        return sets
+    sets["quantiles"] = ("forest",)
     if data.X.ndim == 3 and len(data.columns) == 1 and data.window is None:
         sets["raw"] = (linear,)
     if not affordable("rocket", len(data)):
@@ -39,9 +50,52 @@ def lineup(data: Measurements, outcome: str = "class") -> dict[str, tuple[str, .
     return sets
 
 
-def series_models(data: Measurements) -> tuple[str, ...]:
+def series_models(data: Measurements, outcome: str = "class") -> tuple[str, ...]:
     """The models that take each row as a series."""
-    return ("rocket",) if data.is_signal else ()
+    if not data.is_signal or data.on_disk:
+        return ()
+    if data.kind == "eeg" and _are_trials(data) and len(data.columns) > 1 and outcome == "class":
+        return ("xdawn",)
+    return () if _of_the_field(data, "", False) else ("rocket",)
+
+
+def _of_the_field(data: Measurements, linear: str, is_class: bool) -> Lineup:
+    """For a kind of signal. Empty where it has no features of its own, or the rows are too short or coarse for them."""
+    rate = data.rate or 0
+    if data.kind == "multimodal":
+        return {"sensors": (linear, "kernel-ridge", "forest")}
+    if data.kind == "eeg" and rate >= 40:
+        return _eeg(data, linear, is_class)
+    if data.kind == "emg" and rate >= 70:
+        spatial = "+covariance:bands=broad" * (1 < len(data.columns) <= _MOST_IN_ONE_BAND)
+        return {f"hudgins{spatial}": (linear,), "hudgins": ("kernel-ridge",), "hudgins+summary": ("kernel-ridge",)}
+    if rate >= {"ecg": 100, "ppg": 25}.get(data.kind, inf):
+        if np.median(data.lengths) >= _SHORTEST_RHYTHM_S * rate:
+            return {f"hrv+rhythm+{'heartbeat' if data.kind == 'ecg' else 'pulse'}": (linear, "kernel-ridge")}
+        if data.context is not None:
+            return {"beat": (linear, "forest"), "beat+evoked:hz=100": (linear,)}
+    return {}
+
+
+def _eeg(data: Measurements, linear: str, is_class: bool) -> Lineup:
+    """Covariances grow with the square of the channels, so many channels get fewer bands."""
+    n = sum(sort in ("eeg", "eog") for sort in data.sorts)
+    spatial = "covariance" + ("" if n <= 8 else ":bands=4-8/8-13/13-30" if n <= 21 else ":bands=broad")
+    context = "+context" * (data.context is not None)
+    sets: Lineup = {"bands" + f"+{spatial}" * (1 < n <= _MOST_IN_ONE_BAND): (linear,)}
+    sets[f"bands:fine=1{context}"] = (linear, "forest") if context else ("kernel-ridge",)
+    if _SHORTEST_FLICKER_S <= np.median(data.lengths) / (data.rate or 1) <= _LONGEST_TRIAL_S:
+        sets["flicker:spacing=0.5"] = (linear, "kernel-ridge")
+    if _are_trials(data):
+        sets["evoked:hz=40"] = (linear, "kernel-ridge")
+        if is_class and 4 <= n <= _MOST_FOR_CSP:
+            sets["covariance:bands=8-30"] = ("csp",)
+    return sets
+
+
+def _are_trials(data: Measurements) -> bool:
+    """Whether rows are short, of one length, and begin at an event and not just anywhere."""
+    return data.window is None and data.X.ndim == 3 and data.X.shape[2] <= _LONGEST_TRIAL_S * (data.rate or 0)
 
 
 def lighter(model: str, n_repeats: int, of_number: bool) -> dict[str, int]:

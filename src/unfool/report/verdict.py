@@ -6,7 +6,7 @@ from unfool.audit.findings import Finding
 from unfool.audit.probabilities import Estimate
 from unfool.audit.record import OtherQuestion, Record, SetAside
 from unfool.audit.sentences import agreement_sentences, levels_sentence, lockbox_scope
-from unfool.data.notes import RowsLeftOut
+from unfool.data.notes import Advice, HowPrepared, RowsLeftOut
 from unfool.errors import count, listing
 from unfool.evaluation.outcomes import METRICS
 from unfool.evaluation.scored import Scored
@@ -28,11 +28,16 @@ def verdict(result: Record) -> list[str]:
     if result.model.level is None and result.data.window and "recording" in result.levels:
         whole = result.at("recording")
         lines.append(f"Per recording, as `predict` answers: {figure(whole)}; chance is {whole.chance:.2f}.")
-    lines += [one.message for one in result.findings if one.severity == "note" and _belongs_on_top(one)]
+    lines += [
+        one.message
+        for one in result.findings
+        if one.is_rival_note or (one.id, one.severity) == ("hidden-groups", "note")
+    ]
+    told = HowPrepared, RowsLeftOut, Advice
     splits = f", split {result.n_repeats} times" * (result.n_repeats > 1)
     splits += f"; the {result.at('row').n_rows:,} later rows were tested" if result.question.later else ""
     splits += f", with a gap of {count(result.question.gap, 'row')} in all" * bool(result.question.gap)
-    lines += [f"Data: {extent(result)}{splits}.", *(note for note in result.notes if isinstance(note, RowsLeftOut))]
+    lines += [f"Data: {extent(result)}{splits}.", *(note for note in result.notes if isinstance(note, told))]
     lines.append(f"Model: {chosen(result)}.")
     if left_out := result.candidates.left_out:
         lines.append(f"Left out as too slow for data of this size: {', '.join(left_out)}.")
@@ -45,10 +50,6 @@ def verdict(result: Record) -> list[str]:
     if result.lockbox is not None:
         lines += [*lockbox_scope(result), *lockbox_lines(result.lockbox)]
     return lines + warning_lines(one for one in result.findings if one.message != result.conclusion.sentence)
-
-
-def _belongs_on_top(note: Finding) -> bool:
-    return note.id in ("hidden-groups", "one-column") or note.evidence.get("proxy") == "subject"
 
 
 def warning_lines(findings: Iterable[Finding]) -> list[str]:

@@ -206,7 +206,7 @@ def _filter(channel: Channel, settings: Settings, rate: float, ceiling: float) -
                 f"A high-pass at {band[0]:g} Hz is too slow to compute. Raise --band, or leave that side empty."
             )
     else:
-        low, high = BANDS.get(channel.sort, _OPEN)
+        low, high = _usual_band(channel)
         high = min(high, ceiling)
         # A muscle's channel at a few Hz holds an envelope, which has no such band.
         band = (low, high if high <= 0.45 * channel.rate else inf) if low < 0.3 * channel.rate else _OPEN
@@ -215,6 +215,15 @@ def _filter(channel: Channel, settings: Settings, rate: float, ceiling: float) -
         _MAINS * electric if settings.notch is None else settings.notch * (electric or channel.sort == settings.kind)
     )
     return Filter(band, filters.harmonics(mains, band[1], channel.rate))
+
+
+def _usual_band(channel: Channel) -> Band:
+    low, high = BANDS.get(channel.sort, _OPEN)
+    if channel.sort == "emg":  # An armband at 200 Hz would lose a fifth of all that it holds.
+        return min(low, max(5.0, channel.rate / 40)), high
+    if channel.sort in ("ecg", "ppg") and channel.rate >= 1000:  # as for rodents, whose waves are that much quicker
+        return low, 150.0 if channel.sort == "ecg" else 40.0
+    return low, high
 
 
 def _reference(settings: Settings, channels: Sequence[Channel]) -> tuple[str, ...]:

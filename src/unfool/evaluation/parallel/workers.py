@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
@@ -58,7 +59,8 @@ class Workers:
     def _map_here(self, function: Callable[[Any, Any], T], shared: Any, pieces: Sequence[Any]) -> Generator[T]:
         n_threads = min(effective_n_jobs(self.n_jobs), len(pieces))
         with thread_budget(self.n_jobs):
-            if n_threads <= 1:
+            # The main thread only waits, so that it hears Ctrl-C in the middle of a long piece.
+            if not pieces or (n_threads == 1 and current_thread() is not main_thread()):
                 yield from map(partial(function, shared), pieces)
                 return
             with thread_pool(n_threads, initializer=JOBS.set, initargs=(self.n_jobs,)) as threads:
