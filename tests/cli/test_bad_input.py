@@ -103,12 +103,12 @@ def test_a_matlab_file_that_crashes_its_parser(tmp_path):
 def test_limits(tmp_path, monkeypatch):
     (path := tmp_path / "t.csv").write_text(TABLE)
     for name, value, message in [
-        ("MOST_COLUMNS", 2, "limit"),
-        ("memory", lambda: 100, "memory"),
-        ("MOST_BYTES", 9, "limit"),
+        ("io.size_limits.MOST_COLUMNS", 2, "limit"),
+        ("memory.memory", lambda: 100, "memory"),
+        ("io.size_limits.MOST_BYTES", 9, "limit"),
     ]:
         with monkeypatch.context() as patch:
-            patch.setattr(size_limits, name, value)
+            patch.setattr(f"unfool.{name}", value)
             assert message in refused("inspect", path)
 
 

@@ -13,6 +13,7 @@ from support import study
 
 import unfool
 from unfool.discovery import import_all
+from unfool.io import read_measurements
 from unfool.stored import STORED
 
 FOLDER = Path(__file__).parent.parent / "fixtures/format-1"
@@ -25,12 +26,16 @@ EXPECTED = {
 
 @pytest.mark.parametrize("path", sorted(EXPECTED), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_stored_model_predicts_as_it_did(path):
-    table = unfool.load(path).table([np.array(row) for row in EXPECTED[path]["X"]])
+    model, X = unfool.load(path), [np.array(row) for row in EXPECTED[path]["X"]]
+    if EXPECTED[path].get("from_file"):
+        np.save("recording.npy", X[0])
+        X = read_measurements("recording.npy", preparation=model.preparation, rate=model.rate)
+    table = model.table(X)
     pd.testing.assert_frame_equal(table, pd.DataFrame(EXPECTED[path]["table"]), check_dtype=False, atol=1e-4)
 
 
 def test_every_stored_type_is_in_some_fixture():
-    for package in ("features", "distances", "fitting", "models", "evaluation", "evaluation.simca"):
+    for package in ("features", "distances", "fitting", "models", "evaluation", "evaluation.simca", "signal"):
         import_all(f"unfool.{package}")
     headers = [zipfile.Path(path, "model.json").read_text() for path in FOLDER.parent.glob("*/*.unfool")]
     # Folds' scores are only ever in checkpoints, which no other version reads.

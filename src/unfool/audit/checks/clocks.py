@@ -43,7 +43,7 @@ def clocks(data: Dataset) -> list[Column]:
     """Features that rise like a clock within each subject, or channels that rise evenly in every recording."""
     if data.kind == "table":
         found = [_feature(data, j) for j in np.flatnonzero(_rising(data.X[:_MOST_LOOKED_AT], data)).tolist()]
-    elif data.is_signal:
+    elif data.is_signal and {"signal", "other"} & set(data.sorts):  # A high-pass leaves nothing of a clock.
         ticking = np.all([_ticks(data.X[row]) for row in evenly(len(data), 1 if data.on_disk else 20)], axis=0)
         found = [
             Column(data.columns[j], pd.Series([series[j, 0] for series in data.X]), [data.columns[j]])

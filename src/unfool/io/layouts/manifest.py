@@ -152,9 +152,8 @@ def _events(
     whole = [[(start, end, "")] for start, end in spans.tolist()]
     if not (labelled or options.epoch):
         return whole
-    column = next(
-        filter(None, (names.find(table.names, name) for name in (options.events or "annotations", "events"))), None
-    )
+    wanted = [options.events] if options.events else ["annotations", "events"]
+    column = next(filter(None, (names.find(table.names, name) for name in wanted)), None)
     listed = table.text(column) if column else np.full(len(table), "")
     named = [path if name else None for name, path in zip(listed, listed_paths(table.path, listed), strict=True)]
     find = cache(
