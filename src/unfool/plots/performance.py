@@ -8,7 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from unfool.audit.record import Record
 from unfool.errors import InputError
-from unfool.evaluation.outcomes import METRICS, Outcome
+from unfool.evaluation.outcomes import METRICS, Numbers, Outcome
 from unfool.evaluation.scored import Scored
 from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend, lowest_score, plains
 
@@ -32,9 +32,9 @@ def subject_scores(result: Scored, ax: Axes | None = None) -> Axes:
     scores = result.by_subject["rmse" if result.is_number else "score"]
     scores = scores.sort_values(ascending=not result.is_number, kind="stable")
     place = np.unique(np.linspace(0, len(scores) - 1, _MOST_DRAWN).astype(int))
-    if result.is_number:
+    if isinstance(outcome := result.answers.outcome, Numbers):
         ax.axhline(result.rmse, color=HONEST, linewidth=1.2, label="all subjects")
-        chance_line(ax, spread := result.answers.design.truth.std())
+        chance_line(ax, spread := outcome.variance**0.5)
         ax.set(ylim=(0, 1.05 * max(scores.max(), spread)), ylabel="RMSE")
     else:
         ax.axhspan(*result.interval, color=HONEST, alpha=0.1, linewidth=0, label="95% interval")
