@@ -10,7 +10,8 @@ from unfool.audit.record import Record
 from unfool.errors import InputError
 from unfool.evaluation.outcomes import METRICS, Numbers, Outcome
 from unfool.evaluation.scored import Scored
-from unfool.plots.style import FAINT, HONEST, INK, MUTED, WRONG, axes, chance_line, legend, lowest_score, plains
+from unfool.plots.intervals import score_intervals
+from unfool.plots.style import HONEST, INK, MUTED, WRONG, axes, chance_line, legend, lowest_score, plains
 
 _MOST_NAMED = 40
 _MOST_DRAWN = 400
@@ -122,19 +123,9 @@ def model_comparison(result: Record, ax: Axes | None = None) -> Axes:
     ax = axes(ax)
     table = result.by_model.assign(title=[spec.title for spec in result.candidates.specs])
     table = table.sort_values("score", ascending=False, kind="stable")
-    place = np.arange(1, len(table) + 1)
-    ax.hlines(place, table["low"], table["high"], color=FAINT, linewidth=4)
-    ax.plot(table["score"], place, "o", color=MUTED, markersize=5)
-    ax.hlines(0, *result.interval, color=HONEST, alpha=0.35, linewidth=4)
-    ax.plot(result.score, 0, "o", color=HONEST, markersize=7)
+    score_intervals(ax, result, "Chosen inside the folds", table, table["title"], MUTED)
     for row, score in enumerate([result.score, *table["score"]]):
         ax.text(1.02, row, f"{score:z.2f}", va="center", fontsize=9, color=INK if row else HONEST)
-    chance_line(ax, result.chance, vertical=True)
-    ax.set_yticks([0, *place], ["Chosen inside the folds", *plains(table["title"], 44)])
-    ax.get_yticklabels()[0].set(color=HONEST, fontweight="bold")
-    ax.set(xlim=(lowest_score(table["low"], result.is_number), 1), ylim=(len(table) + 0.6, -0.6))
-    ax.set_xlabel("Held-out score, with 95% interval")
-    legend(ax)
     return ax
 
 
