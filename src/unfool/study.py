@@ -35,6 +35,7 @@ from unfool.evaluation.model import score_once
 from unfool.evaluation.nested import Plan, final_model, nested
 from unfool.evaluation.parallel.workers import Progress, workers_for
 from unfool.evaluation.permutation import permutation_test
+from unfool.evaluation.signal_view import signal_view
 from unfool.evaluation.views import decision_boundary, latent_views, subset_choices
 from unfool.report.verdict import lockbox_lines, warning_lines
 from unfool.result import Result
@@ -183,6 +184,7 @@ def evaluate(
             latent=latent_views(run),
             subsets=subset_choices(run),
             boundary=decision_boundary(run, model),
+            signal=signal_view(result.data),
             lockbox=study.lockbox,
             provenance=Provenance.of(data, origin, seed),
         )

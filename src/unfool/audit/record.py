@@ -15,6 +15,7 @@ from unfool.evaluation.explanations import Boundary, Importance, LatentView, Lea
 from unfool.evaluation.levels import distinct_levels
 from unfool.evaluation.results import Evaluation, PermutationTest
 from unfool.evaluation.scored import Scored
+from unfool.evaluation.signal_view import SignalView
 from unfool.storage.lockbox import Opening
 
 if TYPE_CHECKING:
@@ -85,6 +86,7 @@ class Record(Evaluation):
     latent: dict[str, LatentView]  # by model, the best first
     subsets: dict[str, pd.DataFrame]  # by subset search, the best first: (fold, feature), whether it was kept
     boundary: Boundary | None
+    signal: SignalView | None  # of rows that were prepared
     lockbox: SetAside | None
     provenance: Provenance
 

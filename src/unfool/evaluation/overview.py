@@ -53,10 +53,13 @@ def plain_features(data: Measurements) -> FeatureSet:
 
 
 def row_names(data: Measurements) -> np.ndarray:
-    """From the first describing column that tells nearly all rows apart, or else their numbers."""
+    """From the first describing column that tells nearly all rows apart, or else their places or numbers."""
     for name, values in data.meta.items():
         if values.nunique() >= 0.9 * len(data) > 1 and not pd.to_numeric(values, errors="coerce").notna().all():
             return data.meta[name].astype(str).to_numpy(dtype=object)
+    if data.recorded:
+        files, places = data.recorded.recordings, data.places[["recording", "start_s"]].tolist()
+        return np.array([f"{files[number].name} at {start:.1f} s" for number, start in places], dtype=object)
     return np.array([f"row {row + 1}" for row in range(len(data))], dtype=object)
 
 

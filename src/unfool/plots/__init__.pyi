@@ -24,6 +24,10 @@ from .performance import confusion_matrix as confusion_matrix
 from .performance import model_comparison as model_comparison
 from .performance import permutation_null as permutation_null
 from .performance import subject_scores as subject_scores
+from .signals import evoked_wave as evoked_wave
+from .signals import mean_spectrum as mean_spectrum
+from .signals import recording_quality as recording_quality
+from .signals import signal_stretches as signal_stretches
 from .simca import class_loadings as class_loadings
 from .simca import class_scores as class_scores
 from .simca import contribution as contribution

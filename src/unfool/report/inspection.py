@@ -16,7 +16,8 @@ from unfool.report.page import page
 _MOST_LINES = 30
 
 
-def render(data: Dataset, look: Overview | None) -> str:
+def render(data: Dataset, look: Overview | None, signal: Section | None = None) -> str:
+    """`look` may be of a sample of the rows. A `signal` section takes the place of the plain rows."""
     sizes = {"rows": len(data), "subjects": len(pd.unique(data.subjects)), "classes": len(pd.unique(data.labels))}
     if data.outcome == "number":
         sizes["ranges of the label"] = sizes.pop("classes")
@@ -26,8 +27,11 @@ def render(data: Dataset, look: Overview | None) -> str:
     else:
         tiles.append((f"{len(look.outliers):,}", "outliers"))
         headline, *lines = _summary(look)
-        sections = [_components(look), _outliers(look), _clusters(look)]
-    return page("A first look at the data", headline, lines, [_rows(data), *sections, _contents(data)], tiles)
+        sections = [_components(look), _outliers(look, len(look.data) == len(data)), _clusters(look)]
+        if len(look.data) < len(data):
+            files = count(len(pd.unique(look.data.places["recording"])), "recording")
+            lines.append(f"The study is large, so components, outliers and clusters are of {len(look.data):,} rows from {files}.")
+    return page("A first look at the data", headline, lines, [signal or _rows(data), *sections, _contents(data)], tiles)
 
 
 def _has_subjects(data: Dataset) -> bool:
@@ -83,7 +87,7 @@ def _components(look: Overview) -> Section:
     return Section("Principal components", [about, *scores, loadings])
 
 
-def _outliers(look: Overview) -> Section:
+def _outliers(look: Overview, numbered: bool) -> Section:
     data, rows = look.data, look.outliers[:_MOST_LINES]
     about = (
         f"Each row's distance to a PCA model of {count(look.n_components, 'component')} that was fitted without it. "
@@ -92,7 +96,8 @@ def _outliers(look: Overview) -> Section:
     )
     blocks: list[Block] = [about, Chart(partial(plots.outlier_distances, look))]
     if len(rows):
-        table = {"Row": rows + 1, "Name": row_names(data)[rows], "Label": data.labels[rows].astype(str)}
+        table = {"Row": rows + 1} if numbered else {}
+        table |= {"Name": row_names(data)[rows], "Label": data.labels[rows].astype(str)}
         table |= {"Subject": data.subjects[rows].astype(str)} if _has_subjects(data) else {}
         caption = f"The farthest {len(rows)} of {len(look.outliers):,}." if len(rows) < len(look.outliers) else ""
         blocks.append(Table(pd.DataFrame(table | {"Distance / limit": look.reduced_distance[rows]}), caption))

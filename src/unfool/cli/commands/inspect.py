@@ -22,17 +22,29 @@ def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None
     found = survey(data, **reading)
     facts = _facts(found.data, found.needs)
     if out is not None:
-        from unfool.data.labels import in_ranges
-        from unfool.evaluation.overview import overview
-        from unfool.report.inspection import render
-
-        shown = found.data.changed(labels=in_ranges(found.data.labels)) if facts["range"] else found.data
-        write_file(page := out / "inspection.html", render(shown, overview(shown)).encode())
+        write_file(page := out / "inspection.html", _page(found.data).encode())
         facts["report"] = str(page)
     if as_json:
         click.echo(to_json(facts), nl=False)
     else:
         say(_lines(facts))
+
+
+def _page(data: Any) -> str:
+    from unfool.audit.checks.rejections import rejections
+    from unfool.data.labels import in_ranges
+    from unfool.evaluation.overview import overview
+    from unfool.evaluation.quality import recording_quality
+    from unfool.evaluation.signal_view import view_and_sample
+    from unfool.report.inspection import render
+    from unfool.report.sections.signal import signal_section
+
+    shown = data.changed(labels=in_ranges(data.labels)) if data.outcome == "number" else data
+    if data.recorded is None:
+        return render(shown, overview(shown))
+    view, sample = view_and_sample(data, recording_quality(data, lost=True))
+    look = overview(sample if data.on_disk else shown) if len(sample) else None
+    return render(shown, look, signal_section(view, rejections(data)))
 
 
 def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
@@ -61,8 +73,23 @@ def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
         if data.on_disk
         else sum(np.isnan(part).sum() for part in (data.X if data.X.dtype == object else [data.X])),
         "beats": beats.summary(data.judged_beats()) if data.kind == "rr" else None,
+        **(_signal_facts(data) if data.recorded else dict.fromkeys(["preparation", "rejections", "quality"])),
         "guesses": data.notes,
         "needs": needs,
+    }
+
+
+def _signal_facts(data: Any) -> dict[str, Any]:
+    from unfool.audit.checks.rejections import rejections
+    from unfool.evaluation.quality import quality_line, recording_quality
+    from unfool.signal.description import described
+
+    n_rejected, table = len(data.recorded.rejected), rejections(data)
+    by_subject = table[table["rejected"] > 0].to_dict("records")
+    return {
+        "preparation": described(data.preparation) or None,
+        "rejections": {"rows": len(data) + n_rejected, "rejected": n_rejected, "by_subject": by_subject},
+        "quality": quality_line(recording_quality(data, lost=True)),
     }
 
 
@@ -84,10 +111,14 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         "Other columns": listing(facts["other_columns"]),
         "Missing": facts["missing"] and count(facts["missing"], "value"),
         "Beats": facts["beats"],
+        "Preparation": facts["preparation"],
+        "Rejected": (lost := facts["rejections"]) and f"{lost['rejected']:,} of {count(lost['rows'], 'row')}",
+        "Quality": facts["quality"],
         "Report": facts.get("report"),
     }
     lines = [f"{title:<15}{text}" for title, text in shown.items() if text]
-    for title, items in (("Guesses", facts["guesses"]), ("Needed to evaluate", facts["needs"].values())):
+    guesses = [note for note in facts["guesses"] if note != facts["preparation"]]
+    for title, items in (("Guesses", guesses), ("Needed to evaluate", facts["needs"].values())):
         lines += ["", title, *(f"- {item}" for item in items)] if items else []
     return lines
 
