@@ -10,9 +10,9 @@ import pandas as pd
 from unfool.data.arrays import stack
 from unfool.data.dataset import Dataset
 from unfool.data.labels import in_ranges
-from unfool.evaluation.quality import recording_quality
 from unfool.data.recordings import PLACE, stretches_of
 from unfool.errors import InputError
+from unfool.evaluation.quality import recording_quality
 from unfool.evaluation.stretches import Example, Examples
 from unfool.signal.channels import Channel
 from unfool.signal.spectra import welch
@@ -50,7 +50,7 @@ def signal_view(data: Dataset) -> SignalView | None:
 
 
 def view_and_sample(data: Dataset, quality: pd.DataFrame) -> tuple[SignalView, Dataset]:
-    """And the rows that the means are of, in memory. Each file is read once, and one that has changed is passed over."""
+    """And the rows that the means are of, in memory. Each file is read once; one that has changed is passed over."""
     if data.outcome == "number":
         data = data.changed(labels=in_ranges(data.labels))
     codes, names = pd.factorize(data.labels, sort=True)

@@ -49,11 +49,11 @@ class Examples:
         return self._around((row.start + row.stop) // 2, channel, label, (place["start_s"], place["end_s"]))
 
     def of_artefact(self, sorts: Collection[str]) -> Example | None:
-        """Where the longest rejected part begins, in the channel that is to blame. A dead channel is the last resort."""
+        """Where the longest rejected part begins, in the channel to blame. A dead channel is the last resort."""
         columns = self.preparation.columns
         channels = [one for one in self.preparation.channels if one.name in columns and one.sort in sorts]
         gaps = np.array([np.isnan(self._values(one)) for one in channels])
-        dead = gaps.all(axis=1)
+        dead = np.array([gap.all() for gap in gaps])
         parts = _runs(self._rejected | gaps[~dead].any(axis=0))
         if not len(parts):
             return self._around(0, channels[dead.argmax()], None, None) if dead.any() else None

@@ -1,34 +1,21 @@
 """Reading a study: open the source, give its columns their roles, lay out the rows, and describe them."""
 
 import os
-import unicodedata
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from unfool.data.dataset import Dataset, Measurements
-from unfool.data.labels import MOST_CLASSES, guess_outcome
-from unfool.data.notes import ColumnsLeftOut, RowsLeftOut
 from unfool.data.prepared import M, preparation_of, prepared, without_rejected
-from unfool.data.spelling import namesakes, one_spelling, plain_spelling
 from unfool.data.windows import windowed, with_advice
-from unfool.errors import InputError, count, listing
-from unfool.io import names
-from unfool.io.layouts import Laid
-from unfool.io.layouts.manifest import listed_paths
+from unfool.errors import InputError
+from unfool.io.labelling import described, in_classes, labelled
 from unfool.io.opening import lay_out, open_source
-from unfool.io.options import Column, Columns, Options, plain_code
-from unfool.io.roles import Roles, ask_for_label, ask_for_subject, assign
-from unfool.io.table import Table
-from unfool.io.text import cells
+from unfool.io.options import Column, Columns, Options
+from unfool.io.roles import ask_for_label, ask_for_subject, assign
 from unfool.signal.preparation import Preparation
-
-UNLABELLED = "unlabelled"
 
 
 @dataclass(frozen=True)
@@ -157,14 +144,7 @@ def read_measurements(path: str | os.PathLike[str], **options: Any) -> Measureme
     """Rows that need no labels: a table, a manifest, a folder or one recording. The keywords are those of `read`."""
     chosen = Options.of(**options, labelled=False)
     source, roles = assign(open_source(Path(path), chosen), chosen)
-    return _in_rows(_described(lay_out(source, roles, chosen), source.table, chosen), chosen)
-
-
-def input_files(path: str | os.PathLike[str], data: Measurements) -> list[Path]:
-    """The files that `data` came from, which no output may replace."""
-    column = names.find(list(data.meta), "file")
-    listed = listed_paths(Path(path), data.meta[column].dropna().unique()) if column else []
-    return [Path(path), Path(path) / "manifest.csv", *listed]
+    return _in_rows(described(lay_out(source, roles, chosen), source.table, chosen), chosen)
 
 
 def _survey(
@@ -184,9 +164,9 @@ def _survey(
         del needs["label"]
     if strict and needs:
         raise InputError(needs["label"])
-    data = _dataset(laid, table, roles, options).changed(source=path.resolve())
+    data = labelled(laid, table, roles, options).changed(source=path.resolve())
     if options.classes and "label" not in needs and (laid.labels is not None or not options.epoch):
-        data = _in_classes(data, options.classes)
+        data = in_classes(data, options.classes)
     if data.recorded:
         data = data.changed(recorded=replace(data.recorded, cache=cache))
     return Survey(_in_rows(data, options, executor), needs)
@@ -202,97 +182,3 @@ def _in_rows(data: M, options: Options, executor: Executor | None = None) -> M:
     if preparation is not None:
         data = without_rejected(prepared(data, preparation, executor=executor)[0])
     return with_advice(data)
-
-
-def _in_classes(data: Dataset, classes: Mapping[str, str]) -> Dataset:
-    position, written = pd.factorize(data.labels)
-    named = np.array([classes.get(plain_code(label), "") for label in written], dtype=object)
-    if not any(named):
-        raise InputError(
-            f"No label is among the codes of --classes. The labels are {listing(sorted(written), 30)}. Use those."
-        )
-    labels, notes = named[position], list(data.notes)
-    if absent := sorted(classes.keys() - set(map(plain_code, written))):
-        notes.append(f"These codes of --classes do not occur: {listing(absent)}.")
-    if len(others := written[named == ""]):
-        notes.append(
-            RowsLeftOut(f"Left out {count(int(np.sum(labels == '')), 'row')} not in --classes: {listing(others)}.")
-        )
-    return data.changed(labels=labels, notes=tuple(notes)).take(labels != "")
-
-
-def _dataset(laid: Laid, table: Table, roles: Roles, options: Options) -> Dataset:
-    def of_rows(name: str | None, what: str) -> np.ndarray | None:
-        return None if name is None else table.filled(name, what, laid.lines)
-
-    labels = of_rows(roles.label, "label") if laid.labels is None else laid.labels
-    if labels is None:
-        labels = np.full(len(laid.rows), UNLABELLED, dtype=object)
-    subjects, outcome = (
-        of_rows(roles.subject, "subject"),
-        "class" if options.classes and not options.epoch else options.outcome,
-    )
-    values = _numbers(table, roles.label, laid.lines, subjects, outcome) if roles.label else None
-    labels = _classes(labels, table, roles, options.codes) if values is None else values
-    if roles.subject and (families := namesakes(one_spelling(table.distinct(roles.subject))[0])):
-        table.notes.append(
-            f"These count as different subjects, but may be the same: {listing(map(' and '.join, families), 3)}. "
-            "No split separates them. If they are the same, spell them alike."
-        )
-    rows, ignored = _described(laid, table, options), tuple(names.choose_all(table.path, table.names, options.ignore))
-    asked = [ColumnsLeftOut(f"Not a feature, as asked: {listing(ignored)}.")] * bool(ignored)
-    return Dataset(
-        labels=labels,
-        subjects=subjects,
-        outcome="number" if values is not None else outcome or "class",
-        recordings=of_rows(roles.recording, "recording") if laid.recordings is None else laid.recordings,
-        ignored=ignored,
-        chosen=tuple(rows.columns) if options.channels and rows.kind == "table" else (),
-        **rows.changed(notes=(*rows.notes, *asked)).unlabelled,
-    )
-
-
-def _numbers(
-    table: Table, name: str, lines: np.ndarray | None, subjects: np.ndarray | None, outcome: str | None
-) -> np.ndarray | None:
-    """The labels, if they are a number. A slip or a gap among many numbers does not make them classes."""
-    if outcome == "class" or (not outcome and len(table.distinct(name)) <= MOST_CLASSES // 2):
-        return None
-    lines = np.arange(len(table)) if lines is None else lines
-    values = cells.parse(table.column(name), table.decimal)[0][lines]
-    known = np.isfinite(values)
-    if not outcome:
-        if known.mean() < 0.5:
-            return None
-        owners = np.arange(len(values)) if subjects is None else subjects
-        if guess_outcome(values[known], owners[known], names.words(name)) == "class":
-            if len(np.unique(values[known])) > MOST_CLASSES:
-                table.notes.append(f"The values of {name!r} were taken as class codes. Else give --outcome number.")
-            return None
-    if not known.all():
-        line = int(lines[known.argmin()])
-        raise InputError(
-            f"{table.place(line, name)} holds {table.text(name)[line][:40]!r}, and the label must be a number. "
-            "Correct it, delete the row, or give --outcome class."
-        )
-    return values
-
-
-def _classes(labels: np.ndarray, table: Table, roles: Roles, named: Sequence[str]) -> np.ndarray:
-    classes = pd.Series(sorted(table.distinct(roles.label) if roles.label else set(labels)))
-    if not all(unicodedata.is_normalized("NFC", name) for name in classes):  # The same letters, encoded otherwise.
-        labels = pd.Series(labels).str.normalize("NFC").to_numpy(dtype=object)
-        classes = classes.str.normalize("NFC").drop_duplicates()
-    if len(alike := classes[classes.map(plain_spelling).duplicated(keep=False) & ~classes.isin(named)]):
-        table.notes.append(f"These labels differ only in letter case or spaces, and were kept apart: {listing(alike)}.")
-    return labels
-
-
-def _described(laid: Laid, table: Table, options: Options) -> Measurements:
-    used = set(laid.used)
-    meta = table.frame([name for name in table.names if name not in used])
-    meta = meta if laid.lines is None else meta.iloc[laid.lines].reset_index(drop=True)
-    # A confound is looked up later under the name or position that the user gave.
-    given = {names.choose(table.path, table.names, name): name for name in names.as_list(options.confound, table.names)}
-    meta = meta.rename(columns=given).assign(**laid.extra)
-    return laid.rows.changed(meta=meta, notes=tuple(table.notes))

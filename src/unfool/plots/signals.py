@@ -35,7 +35,8 @@ def signal_stretches(result: Record | SignalView, ax: Axes | None = None) -> Axe
         raise InputError("The recordings had moved or changed, so no stretch was kept. Read and evaluate them again.")
     ax = axes(ax, (9.6, 0.5 + 0.7 * len(examples)))
     colours: dict[str | None, str] = dict(zip(view.classes, class_colours(len(view.classes)), strict=True))
-    beats, shades, rows = [], [], []
+    beats: list[tuple[float, float]] = []
+    shades, rows = [], []
     for line, one in enumerate(examples):
         # Classes share a scale, so that their amplitudes can be compared.
         alike = [o for o in examples if (o.channel.sort, o.label is None) == (one.channel.sort, one.label is None)]

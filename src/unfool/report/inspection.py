@@ -30,7 +30,9 @@ def render(data: Dataset, look: Overview | None, signal: Section | None = None) 
         sections = [_components(look), _outliers(look, len(look.data) == len(data)), _clusters(look)]
         if len(look.data) < len(data):
             files = count(len(pd.unique(look.data.places["recording"])), "recording")
-            lines.append(f"The study is large, so components, outliers and clusters are of {len(look.data):,} rows from {files}.")
+            lines.append(
+                f"The study is large, so components, outliers and clusters are of {len(look.data):,} rows from {files}."
+            )
     return page("A first look at the data", headline, lines, [signal or _rows(data), *sections, _contents(data)], tiles)
 
 
