@@ -56,7 +56,7 @@ def labelled(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
             f"These count as different subjects, but may be the same: {listing(map(' and '.join, families), 3)}. "
             "No split separates them. If they are the same, spell them alike."
         )
-    rows, ignored = described(laid, table, options), tuple(names.choose_all(table.path, table.names, options.ignore))
+    rows, ignored = described(laid, table, options), roles.ignored
     asked = [ColumnsLeftOut(f"Not a feature, as asked: {listing(ignored)}.")] * bool(ignored)
     return Dataset(
         labels=labels,

@@ -28,19 +28,20 @@ class Roles:
     recording: str | None
     independent: bool
     aside: frozenset[str]
+    ignored: tuple[str, ...] = ()
 
 
 def assign(source: Source, options: Options) -> tuple[Source, Roles]:
     """The roles, and the source with any columns that a pattern splits off."""
     table = source.table
+    table.require_single(_asked_for(source, options))
     chosen = {
         role: names.choose(table.path, table.names, wanted)
         for role in ("label", "subject", "recording")
         if (wanted := getattr(options, role)) is not None and not (role == "label" and source.names_label)
     }
-    aside = {
-        name for many in (options.ignore, options.confound) for name in names.choose_all(table.path, table.names, many)
-    }
+    ignored = _ignored(source, options)
+    aside = {*ignored, *names.choose_all(table.path, table.names, options.confound)}
     # A long table's clock is needed to read it, and a column that is not here yet may come from a pattern or windows.
     asked = [*names.as_list(options.new, table.names), *filter(None, [options.later])]
     aside |= {name for name in asked if name in table.names and not names.says(names.CLOCK, name)}
@@ -66,8 +67,25 @@ def assign(source: Source, options: Options) -> tuple[Source, Roles]:
     subject = None if independent else roles.get("subject")
     aside |= {*roles.values(), *usual.values()}
     return replace(source, table=table), Roles(
-        roles.get("label"), subject, roles.get("recording"), independent, frozenset(aside)
+        roles.get("label"), subject, roles.get("recording"), independent, frozenset(aside), ignored
     )
+
+
+def _ignored(source: Source, options: Options) -> tuple[str, ...]:
+    """The columns that `--ignore` names. Other names may be channels of the files that the table lists."""
+    table, found = source.table, []
+    for name in names.as_list(options.ignore, table.names):
+        if shared := table.called(name):
+            found += shared
+        elif not source.lists_files or names.look_up(table.names, name):
+            found.append(names.choose(table.path, table.names, name))
+    return tuple(dict.fromkeys(found))
+
+
+def _asked_for(source: Source, options: Options) -> list[object]:
+    roles = [getattr(options, role) or role for role in ("label", "subject", "recording")]
+    listed = ["file", "start_s", "end_s", options.events or "events", "annotations"] * source.lists_files
+    return [*roles, *listed, *names.as_list(options.confound), *names.as_list(options.new), options.later or ""]
 
 
 def ask_for_label(table: Table, roles: Roles) -> str:

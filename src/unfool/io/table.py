@@ -1,7 +1,7 @@
 """A table as it was written, whose columns become text or numbers only on request."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
 from unfool.io.text import cells
 
@@ -26,6 +27,8 @@ class Table:
     """`named` says whether the file has a header, and `line` finds a row's line in the file.
 
     Columns that were parsed while reading are views of `block`, and hold nothing but numbers and NaN.
+    `preamble` has the lines above the header, and `units` the line below it, by column. Columns that share a name are
+    told apart by their positions, as in `Other (4)`, and `repeated` gives the name that each of them had.
     """
 
     path: Path
@@ -35,17 +38,27 @@ class Table:
     notes: list[str] = field(default_factory=list)
     line: Callable[[int], int] | None = None
     block: np.ndarray | None = None
+    preamble: tuple[str, ...] = ()
+    units: dict[str, str] = field(default_factory=dict)
+    repeated: dict[str, str] = field(default_factory=dict)
     _codings: dict[str, tuple[pa.Array, pa.Array, bool]] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, path: Path, names: Sequence[str], columns: Sequence[object], **details: object) -> "Table":
-        if twice := [name for name, n in Counter(names).items() if n > 1]:
-            raise InputError(f"In {path}, several columns are called {listing(twice)}. Give each its own name.")
+    def of(
+        cls, path: Path, names: Sequence[str], columns: Sequence[object], units: Sequence[str] = (), **details: object
+    ) -> "Table":
+        n_called, own, repeated = Counter(names), list(names), {}
+        for j, name in enumerate(names):
+            while n_called[name] > 1 and own[j] in n_called:
+                own[j] += f" ({j + 1})"
+            if own[j] != name:
+                repeated[own[j]] = name
+        details |= {"repeated": repeated, "units": {name: unit for name, unit in zip(own, units, strict=False) if unit}}
         ready = (pa.ChunkedArray, np.ndarray) if "block" in details else pa.ChunkedArray
         arrays = [one if isinstance(one, ready) else pa.chunked_array([pa.array(one)]) for one in columns]
         if not arrays or not len(arrays[0]):
             raise InputError(f"{path} has no rows of data. Export or copy it again.")
-        return cls(path, dict(zip(names, arrays, strict=True)), **details)  # type: ignore[arg-type]
+        return cls(path, dict(zip(own, arrays, strict=True)), **details)  # type: ignore[arg-type]
 
     def __len__(self) -> int:
         return len(self.columns[self.names[0]])
@@ -53,6 +66,17 @@ class Table:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(self.columns)
+
+    def called(self, wanted: str) -> list[str]:
+        """The columns that share this name in the file, if several do."""
+        return [own for own, name in self.repeated.items() if plain_spelling(name) == plain_spelling(wanted)]
+
+    def require_single(self, wanted: Iterable[object]) -> None:
+        """Columns may share a name only as long as none of them is asked for by it."""
+        if self.repeated and (twice := [name for name in wanted if self.called(str(name))]):
+            raise InputError(
+                f"In {self.path}, several columns are called {listing(dict.fromkeys(twice))}. Give each its own name."
+            )
 
     def place(self, row: int, name: str | None = None) -> str:
         where = f"line {self.line(row)} (row {row + 1} of the data)" if self.line else f"row {row + 1}"

@@ -27,6 +27,7 @@ def lay_table(source: Source, roles: Roles, options: Options) -> Laid:
     table, kind = source.table, options.kind
     free = [name for name in table.names if name not in roles.aside]
     size_limits.require_room(table.path, 8 * len(table) * len(free), copies=3)
+    table.require_single(name for name in table.repeated.values() if cells.axis_value(name) is not None)
     axis = axis_columns(free) if kind != "table" else []
     if options.columns and kind in (None, "table", "spectra"):
         features, used = _as_in_training(table, free, options)
@@ -48,6 +49,7 @@ def lay_table(source: Source, roles: Roles, options: Options) -> Laid:
             f"{table.path} has no column of features. Its columns are {listing(table.names)}. Check --ignore, or "
             "call the column `file` if it lists recordings."
         )
+    table.require_single(table.repeated[name] for name in used if name in table.repeated)
     X = table.matrix(list(features.values()))
     if kind in ("signal", *BEAT_KINDS):
         if not source.features:

@@ -39,7 +39,7 @@ def parse(path: Path, content: bytes, separator: str, options: Options, notes: l
     kept = _inside_margins(dialect, columns) if block is None else range(dialect.width)
     # A large file is read again if a message needs one of its lines, rather than held in memory.
     written = partial(bytes, content) if block is None else path.read_bytes
-    return Table.of(
+    table = Table.of(
         path,
         dialect.names(kept),
         [columns[j] for j in kept],
@@ -48,7 +48,11 @@ def parse(path: Path, content: bytes, separator: str, options: Options, notes: l
         notes=notes + dialect.notes,
         line=lambda row: dialect.line(written(), row),
         block=block,
+        preamble=dialect.preamble,
+        units=dialect.units[kept[0] :],
     )
+    table.require_single([*names.as_list(options.channels), *options.columns])
+    return table
 
 
 def split(

@@ -36,6 +36,8 @@ class Dialect:
     sample: list[Record]
     decimal: str | None
     notes: list[str]
+    preamble: tuple[str, ...]
+    units: Record
 
     def line(self, content: bytes, row: int) -> int:
         """The line of the file on which a row of data ends."""
@@ -80,7 +82,10 @@ def find_dialect(path: Path, content: bytes, separator: str, options: Options) -
         "Numbers have decimal commas.": decimal == ",",
     }
     notes = [note for note, applies in guesses.items() if applies]
-    return Dialect(separator, start.width, start.names, first[skipped - 1][1] if skipped else 0, sample, decimal, notes)
+    ends = [0, *(end for _, end, _ in first)]
+    preamble = tuple(filter(None, map(str.strip, _lines(content[: ends[start.titles]]))))
+    units = lines[skipped - 1] if start.has_units else []
+    return Dialect(separator, start.width, start.names, ends[skipped], sample, decimal, notes, preamble, units)
 
 
 def _has_comma(cell: str) -> bool:
