@@ -13,6 +13,7 @@ from unfool.io.options import Options
 from unfool.io.source import Source
 from unfool.io.table import Table
 
+ROOT_FILES = ("dataset_description.json", "participants.tsv")
 _KINDS = {"eeg": "eeg", "ieeg": "eeg", "emg": "emg"}  # by the folder, which is also the files' suffix
 _COLUMNS = {"sub": "subject", "ses": "session"}
 _ENDINGS, _UNREAD = (".edf", ".bdf"), (".vhdr", ".set", ".fif", ".nwb", ".mefd")

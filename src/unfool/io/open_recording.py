@@ -12,13 +12,13 @@ from unfool.io import heartbeats, signals
 from unfool.io.files import suffix
 from unfool.io.formats import arrays, empatica
 from unfool.io.grid import Grid
+from unfool.io.inputs import WFDB_NOTES, as_opened
 from unfool.io.open_table import open_table
 from unfool.io.options import Options
 from unfool.io.recording import Recording
 from unfool.io.text.batches import grids_like
 
 _LARGEST = 1e30
-WFDB_NOTES = (".atr", ".qrs", ".ecg", ".ann", ".wqrs", ".gqrs")
 FORMATS = {
     **dict.fromkeys((".edf", ".bdf", ".rec"), "edf:read"),
     ".hea": "physionet:read",
@@ -27,13 +27,6 @@ FORMATS = {
     ".fit": "watches:read_fit",
     **dict.fromkeys((".jdx", ".dx", ".jcamp", ".jcm"), "jcamp:read"),
 }
-
-
-def as_opened(path: Path) -> Path:
-    """WFDB records also go by their signal file, or by no ending at all."""
-    if path.suffix in ("", ".dat") and path.name and (header := path.with_suffix(".hea")).is_file():
-        return header
-    return path
 
 
 def open_recordings(paths: Sequence[Path], options: Options) -> Iterator[Recording]:

@@ -30,7 +30,7 @@ def compare(
     from unfool.comparison import ranking
     from unfool.report.comparison import render
     from unfool.storage.export import to_csv, to_json
-    from unfool.storage.files import publish
+    from unfool.storage.files import publish, spare
 
     names = None if methods is None else [name for name in methods.split(",") if name.strip()]
     result = ranking.compare(
@@ -41,5 +41,6 @@ def compare(
         "comparison.html": render(result).encode(),
         "comparison.json": to_json(result.to_dict()),
     }
+    spare([out / name for name in files], filter(None, (scores, train)))
     publish(out, files)
     say([*result.verdict(), f"Report: {out / 'comparison.html'}"])
