@@ -30,7 +30,7 @@ def test_commands_and_their_options_exist(page):
         if line.startswith("unfool "):
             _, command, *words = shlex.split(line, comments=True)
             known = re.findall(r"--[\w-]+", run(command, "--help"))
-            assert {word for word in words if word.startswith("--")} <= set(known), line
+            assert {word.partition("=")[0] for word in words if word.startswith("--")} <= set(known), line
 
 
 @each_page

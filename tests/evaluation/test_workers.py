@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import edfio
 import numpy as np
 import pytest
 from support import study
@@ -12,6 +13,8 @@ from support import study
 import unfool
 from unfool.evaluation import nested
 from unfool.evaluation.parallel import checkpoints, cluster
+from unfool.evaluation.parallel.workers import executor_for
+from unfool.io.file_recording import FileRecording
 
 OPTIONS = {"models": ["lda", "pls-lda"], "folds": 5, "repeats": 1, "permutations": 19}
 
@@ -41,7 +44,24 @@ def dask_cluster(tmp_path):
         yield json.loads(file.read_text())["address"], processes[1:]
 
 
-def test_a_cluster_gives_the_local_answer_even_if_a_worker_is_killed(dask_cluster, monkeypatch):
+def assert_workers_read_the_files(address, folder, monkeypatch):
+    raw = unfool.simulate.eeg_study(n_subjects=5, seconds=20)
+    for values, subject, label in zip(raw.X, raw.subjects, raw.labels, strict=True):
+        signals = [edfio.EdfSignal(x, raw.rate, label=name) for name, x in zip(raw.columns, values, strict=True)]
+        edfio.Edf(signals).write(folder / f"{subject}_{label}.edf")
+    reading = {"pattern": "{subject}_{label}.edf", "kind": "eeg", "window": 4}
+    local = unfool.evaluate(unfool.read(folder, **reading), features="bands", **OPTIONS)
+    with monkeypatch.context() as here, executor_for(1, address) as executor:
+        here.setattr("unfool.data.prepared.IN_MEMORY_BYTES", 1000)
+        here.setattr("unfool.study.signal_view", lambda *_: None)
+        here.delattr(FileRecording, "signal")
+        data = unfool.read(folder, executor=executor, **reading)
+        remote = unfool.evaluate(data, features="bands", scheduler=address, **OPTIONS)
+    assert data.on_disk
+    np.testing.assert_allclose(remote.held_out, local.held_out)
+
+
+def test_a_cluster_gives_the_local_answer_even_if_a_worker_is_killed(dask_cluster, tmp_path, monkeypatch):
     address, workers = dask_cluster
     data, sent = study(effect=0.5), []
     broadcast = cluster.Cluster._broadcast
@@ -55,6 +75,8 @@ def test_a_cluster_gives_the_local_answer_even_if_a_worker_is_killed(dask_cluste
     timed = timed.take(timed.subjects < "S03")
     asked = {"models": "pls", "later": "day", "personal": True, "permutations": 19}
     assert_same(unfool.evaluate(timed, scheduler=address, **asked), unfool.evaluate(timed, **asked))
+
+    assert_workers_read_the_files(address, tmp_path, monkeypatch)
 
     def kill_one(stage, done, total):
         if done == 1 and workers[0].poll() is None:

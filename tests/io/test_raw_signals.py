@@ -347,7 +347,7 @@ def test_rows_on_disk_give_the_same_answer_and_a_rerun_reads_no_samples(tmp_path
     np.testing.assert_array_equal(data.select(["Pz"]).X[7], held.X[7, 2:])
     np.testing.assert_allclose(result.held_out, unfool.evaluate(held, features="bands", **QUICK).held_out)
     assert [one.evidence["exact"] for one in result.findings if one.id == "duplicates"] == [10]
-    monkeypatch.setattr("unfool.study.signal_view", lambda *_: None, raising=False)
+    monkeypatch.setattr("unfool.study.signal_view", lambda *_: None)  # The report reads a few files for its pictures.
     np.testing.assert_array_equal(evaluated()[1].held_out, result.held_out)
     assert opened == []
     write_edf(tmp_path / "2shut.edf", eeg(77))

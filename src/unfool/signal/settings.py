@@ -40,11 +40,7 @@ class Settings:
             None if notch is None else _notch(notch),
             None if resample is None else _positive(resample, "--resample", "a rate in Hz"),
             tuple(name.strip() for name in named),
-            None
-            if reject is None
-            else inf
-            if _is_off(reject)
-            else _positive(reject, "--reject", "an amplitude, or off"),
+            None if reject is None else _reject(reject),
             None if epoch is None else _epoch(epoch),
         )
 
@@ -89,6 +85,10 @@ def _notch(value: Any) -> tuple[float, ...]:
     if any(hz < 10 for hz in mains):
         raise InputError(f"--notch is for the mains, from 10 Hz up, and not {value!r}. Use --band for slow waves.")
     return mains
+
+
+def _reject(value: Any) -> float:
+    return inf if _is_off(value) else _positive(value, "--reject", "an amplitude, or off")
 
 
 def _epoch(value: Any) -> tuple[float, float]:

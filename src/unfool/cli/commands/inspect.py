@@ -7,6 +7,8 @@ from unfool.cli.console import say
 from unfool.cli.options import reading_options
 from unfool.errors import count, listing
 
+_PAGE = "inspection.html"
+
 
 @click.command()
 @click.argument("data", type=click.Path(path_type=Path))
@@ -17,13 +19,13 @@ def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None
     """Show what is read from DATA, each guess made, and which options are still needed."""
     from unfool.io import survey
     from unfool.storage.export import to_json
-    from unfool.storage.files import write_file
+    from unfool.storage.files import publish
 
     found = survey(data, **reading)
     facts = _facts(found.data, found.needs)
     if out is not None:
-        write_file(page := out / "inspection.html", _page(found.data).encode())
-        facts["report"] = str(page)
+        publish(out, {_PAGE: _page(found.data).encode()})
+        facts["report"] = str(out / _PAGE)
     if as_json:
         click.echo(to_json(facts), nl=False)
     else:

@@ -1,5 +1,6 @@
 from . import designs as designs
 from . import hearts as hearts
+from .eeg import eeg_study as eeg_study
 from .hearts import heart_study as heart_study
 from .processes import PROCESSES as PROCESSES
 from .processes import arma as arma
