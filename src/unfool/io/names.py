@@ -24,7 +24,18 @@ INTERVALS = re.compile(
     rf"(r ?r|rri|ibi|nn|nni)s?( ?intervals?)?( ?({_UNITS}))?|(inter ?beat )?intervals?( ({_UNITS}))?"
 )
 MARKER = re.compile(
-    r"label|class|target|status|(event )?markers? ?\d*|events?|(triggers?|trig|stim|sti) ?\d*|annotations?"
+    r"label|class|target|status|annotations?|"
+    r"(event |stim |dig |digital )?(markers?|events?|d?trig(gers?)?|stim|sti|stimulus|ttl)"
+    r"( ?(channel|chan|ch|code|value|type|in|out))? ?\d*"
+)
+COUNTER = re.compile(
+    r"(sample|packet|package|pkt|frame|sequence|seq)s? ?(index|idx|counter|count|cnt|number|num|no|nr|id)|"
+    r"n ?seq|seq|sequence|counter|packet|frame"
+)
+# Anywhere in a name. The sorts of signal that have their own preparation are known to `sort_by_name`.
+QUANTITY = re.compile(
+    r"\b(steps?|activity|distance|speed|force|load|pressure|weight|angle|altitude|humidity|energy|calories|volume|"
+    r"flow|switch|contact|spikes?|lux|bpm|[uμm]v|deg ?c|kg)\b"
 )
 
 

@@ -1,18 +1,18 @@
 """Signals and spectra from columns of samples."""
 
-from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from unfool.data.notes import ColumnsLeftOut
-from unfool.errors import InputError, count, listing
+from unfool.errors import InputError, count
 from unfool.io import names
+from unfool.io.channels import marker_names, pick_channels
 from unfool.io.grid import Grid
 from unfool.io.options import Options
 from unfool.io.recording import Recording
 from unfool.io.text.cells import is_monotonic
+
+__all__ = ["marker_names", "pick_channels", "signal", "spectrum", "spectrum_in"]
 
 _SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "seconds": 1.0, "us": 1e-6, "ns": 1e-9}
 _SECONDS |= dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e-3)
@@ -58,41 +58,6 @@ def spectrum_in(grid: Grid) -> Recording:
             "Leave the others out with --ignore."
         )
     return spectrum(grid.path, grid.values[0], grid.values[1], grid.notes)
-
-
-def pick_channels(path: Path, present: tuple[str, ...], options: Options, notes: list[str]) -> tuple[str, ...]:
-    """Those asked for, or those that a model needs, or else all but markers and identifiers."""
-    if options.channels:
-        return tuple(names.choose_all(path, present, options.channels, "channel"))
-    if options.columns and all(found := [names.find(present, name) for name in options.columns]):
-        return tuple(map(str, found))
-    roles = (options.label, options.subject, options.recording, options.events, *names.as_list(options.ignore, present))
-    chosen, left_out = _measured(present, roles)
-    if not chosen:
-        raise InputError(f"{path} has no channel to read ({listing(present) or 'none at all'}). Check --channels.")
-    if left_out:
-        notes.append(
-            ColumnsLeftOut(f"These are markers or identifiers, not channels, unless --channels names them: {left_out}.")
-        )
-    return chosen
-
-
-def marker_names(present: Sequence[str], options: Options) -> list[str]:
-    """The channels that may hold the events, if any are wanted."""
-    if named := options.events and names.find(present, options.events):
-        return [named]
-    return [name for name in present if names.says(names.MARKER, name)] if options.epoch else []
-
-
-@lru_cache(maxsize=64)
-def _measured(present: tuple[str, ...], roles: Sequence[object]) -> tuple[tuple[str, ...], str]:
-    given = {names.find(present, str(role)) for role in roles if role is not None}
-    chosen = tuple(
-        name
-        for name in present
-        if name not in given and not names.says(names.MARKER, name) and not names.says(names.IDENTIFIER, name)
-    )
-    return chosen, listing(name for name in present if name not in chosen and name not in given)
 
 
 def _runs_forward(times: np.ndarray) -> bool:

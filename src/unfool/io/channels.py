@@ -1,0 +1,104 @@
+"""Which of a recording's columns or signals are channels."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from unfool.data.notes import ColumnsLeftOut
+from unfool.errors import InputError, listing
+from unfool.io import bookkeeping, names
+from unfool.io.options import Options
+
+IGNORED = "ignored"
+Samples = Callable[[str], np.ndarray | None]
+
+
+class LeftOut(ColumnsLeftOut):
+    """A note that also has the `reasons` by name, so that a study can compare its files."""
+
+    reasons: Mapping[str, str]
+
+    @classmethod
+    def of(cls, text: str, reasons: Mapping[str, str]) -> "LeftOut":
+        note = cls(f"{text}: {listing(reasons)}.")
+        note.reasons = reasons
+        return note
+
+    @classmethod
+    def as_asked(cls, ignored: Sequence[str]) -> list["LeftOut"]:
+        return [cls.of("Not a channel, as asked", dict.fromkeys(ignored, IGNORED))] if ignored else []
+
+
+def reasons_in(notes: Sequence[str]) -> dict[str, str]:
+    return {name: why for note in notes if isinstance(note, LeftOut) for name, why in note.reasons.items()}
+
+
+def pick_channels(
+    path: Path, present: tuple[str, ...], options: Options, notes: list[str], samples: Samples | None = None
+) -> tuple[str, ...]:
+    """Those asked for, or those that a model needs, or else all but clocks, counters, triggers and identifiers.
+
+    `samples` gives a channel's values, so that these are known under any name; or None, for a sure measurement.
+    It is not called for a name that settles the matter, and must answer alike whether or not `options.samples`.
+    """
+
+    def roles(chosen: tuple[str, ...]) -> dict[str, str]:
+        found = ((name, samples(name)) for name in chosen if samples and bookkeeping.may_be(name))
+        return {name: role for name, x in found if x is not None and (role := bookkeeping.role_of(x))}
+
+    return channels_among(path, present, options, notes, roles)
+
+
+def channels_among(
+    path: Path,
+    present: tuple[str, ...],
+    options: Options,
+    notes: list[str],
+    roles: Callable[[tuple[str, ...]], Mapping[str, str]],
+) -> tuple[str, ...]:
+    """As `pick_channels`, where `roles` tells which of some names are no measurements, and what they are."""
+    ignored = (
+        [name for one in names.as_list(options.ignore, present) if (name := names.find(present, one))]
+        if options.ignore
+        else []
+    )
+    notes += LeftOut.as_asked(ignored)
+    if options.channels:
+        return tuple(names.choose_all(path, present, options.channels, "channel"))
+    if options.columns and all(found := [names.find(present, name) for name in options.columns]):
+        return tuple(map(str, found))
+    chosen, left_out = _by_name(present, (options.label, options.subject, options.recording, options.events, *ignored))
+    if not chosen:
+        raise InputError(f"{path} has no channel to read ({listing(present) or 'none at all'}). Check --channels.")
+    if left_out:
+        notes.append(
+            ColumnsLeftOut(
+                f"These are markers, counters or identifiers, not channels, unless --channels names them: {left_out}."
+            )
+        )
+    # Something was measured, however it looks.
+    if 0 < len(others := roles(chosen)) < len(chosen):
+        text = "By their values these are clocks, counters or triggers, not channels, unless --channels names them"
+        notes.append(LeftOut.of(text, others))
+        return tuple(name for name in chosen if name not in others)
+    return chosen
+
+
+def marker_names(present: Sequence[str], options: Options, notes: Sequence[str] = ()) -> list[str]:
+    """The channels that may hold the events, if any are wanted. `notes` are those that `pick_channels` added to."""
+    if named := options.events and names.find(present, options.events):
+        return [named]
+    if not options.epoch:
+        return []
+    by_values = [name for name, why in reasons_in(notes).items() if why == bookkeeping.TRIGGER]
+    return [name for name in present if names.says(names.MARKER, name)] + by_values
+
+
+@lru_cache(maxsize=64)
+def _by_name(present: tuple[str, ...], roles: Sequence[object]) -> tuple[tuple[str, ...], str]:
+    given = {names.find(present, str(role)) for role in roles if role is not None}
+    patterns = (names.MARKER, names.COUNTER, names.IDENTIFIER)
+    chosen = tuple(name for name in present if name not in given and not any(names.says(p, name) for p in patterns))
+    return chosen, listing(name for name in present if name not in chosen and name not in given)
