@@ -16,6 +16,10 @@ class InputError(ValueError):
     """
 
 
+class GapError(InputError):
+    """A series has missing values that a model cannot take. Whoever holds the study can tell which one it is."""
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """Quote a few items for a message.
 

@@ -44,7 +44,7 @@ def test_bad_arrays_are_named(X, labels, message):
 
 
 def test_a_value_too_large_to_square_is_refused_with_its_row():
-    with pytest.raises(InputError, match="Row 3 of X"):
+    with pytest.raises(InputError, match="Row 3 holds"):
         unfool.evaluate(Dataset([[1.0], [np.nan], [-1.7e308], [2.0]], [0, 1, 0, 1], subjects=None))
 
 

@@ -121,7 +121,7 @@ def test_subjects_that_may_be_one_stay_as_written_but_share_a_unit(frame, read):
 
 
 def test_labels_stay_as_written(frame, read):
-    labels = ["NA", "None", "01", "1", "1.0", "nan", "True", "<b>;</b>"] * 3
+    labels = ["NA", "None", "01", "1", "1E0", "nan", "True", "<b>;</b>"] * 3
     assert list(read(frame.assign(label=labels)).labels) == labels
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.audit.checks.carry_over import within_reach, without_shared_context
-from unfool.audit.checks.columns import leveled_columns, named_column
+from unfool.audit.checks.columns import leveled_columns, named_column, require_filled
 from unfool.audit.checks.duplicates import copies_across
 from unfool.audit.checks.times import row_spans, row_times
 from unfool.audit.findings import Finding
@@ -119,6 +119,7 @@ def question_for(
 def _later(data: Dataset, plain: Question, asked: Asked) -> tuple[Question, list[Finding]]:
     design, name = plain.design, str(asked.later)
     column = named_column(data, name, "order by")
+    require_filled(data, column)
     time, known = row_times(column), not (design.mostly_one_label or asked.new_subjects or plain.grouped_by)
     if _same(time, design.truth) and design.values is not None:
         raise InputError(f"{name!r} is the label itself. Give --later a column of time.")

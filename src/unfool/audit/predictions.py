@@ -12,6 +12,7 @@ from unfool.audit.findings import Finding
 from unfool.audit.probabilities import present_classes, two_class
 from unfool.data.dataset import Dataset, groups
 from unfool.data.labels import LARGEST, as_numbers, guess_outcome
+from unfool.data.missing_codes import missing_codes
 from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import Design, evaluable
@@ -165,6 +166,12 @@ def _numbers(labels: pd.Series, guesses: pd.Series, subjects: Any, kind: str | N
             raise InputError(
                 f"Row {text.index[wrong.argmax()] + 1} has {text.iloc[wrong.argmax()]!r} in the column {text.name!r}, "
                 "which is no number, or too large. Correct it, or give --outcome class."
+            )
+        if len(codes := missing_codes(numbers[:, None]).get(0, ())):
+            row = np.isin(numbers, codes).argmax()
+            raise InputError(
+                f"Row {text.index[row] + 1} has {text.iloc[row]!r} in the column {text.name!r}, which is a code for a "
+                "missing value. Fill it in: leaving out the rows that a model failed on would flatter it."
             )
     return [values, predicted]
 

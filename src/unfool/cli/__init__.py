@@ -4,6 +4,7 @@ Each module in `commands` holds one command, and imports numerical libraries onl
 """
 
 import gc
+import io
 import os
 import sys
 import threading
@@ -54,6 +55,8 @@ def program() -> None:
     """`main`, as a process of its own."""
     # Importing the numerical libraries makes many objects and no garbage; collecting took a quarter of the time.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows pipes in an encoding that lacks Greek, say.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         main(prog_name="unfool")
     except SystemExit as leaving:

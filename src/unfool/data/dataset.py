@@ -1,7 +1,8 @@
 """Rows with their labels, recordings and subjects."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -14,15 +15,15 @@ from unfool.data.arrays import stack
 from unfool.data.labels import LARGEST, as_numbers, conformed, guess_outcome
 from unfool.data.on_disk import RowsOnDisk
 from unfool.data.recordings import Recorded
-from unfool.data.spelling import one_spelling
-from unfool.errors import InputError, listing
+from unfool.data.spelling import one_number, one_spelling, plain_spelling
+from unfool.errors import GapError, InputError, count, listing
 from unfool.signal.preparation import Preparation
 from unfool.signal.settings import PREPARED_KINDS, Settings
 
 VECTOR_KINDS = ("table", "spectra")
 SIGNAL_KINDS = ("signal", *PREPARED_KINDS)
 SERIES_KINDS = (*SIGNAL_KINDS, "rr")
-_PER_ROW = ("X", "coded_normal", "places", "context")
+_PER_ROW = ("X", "coded_normal", "places", "context", "lines")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,7 @@ class Measurements:
     recorded: Recorded | None = None
     places: Any = None  # per row, where it lies in `recorded`
     context: Any = None  # (row, measure): what lies around it there
+    lines: Any = None  # per row, the row of `source` that gave it, from 0
 
     def __post_init__(self) -> None:
         if self.rate is not None and not 0 < self.rate < np.inf:
@@ -181,6 +183,38 @@ class Measurements:
         X = stack([series[chosen] for series in self.X]) if self.X.dtype == object else self.X[:, chosen]
         return self.changed(X=X, columns=tuple(columns))
 
+    def where(self, row: int) -> str:
+        """A row as its user knows it, to begin a message: by its file, and its place in the table that was read."""
+        number = (row if self.lines is None else self.lines[row]) + 1
+        place = f"ow {number} of {self.source}" if self.source else f"ow {number}"
+        files = [name for name in self.meta if plain_spelling(str(name)) == "file" and self.kind != "table"]
+        if not files:
+            return f"R{place}"
+        file = self.meta[files[0]].iloc[row]
+        start = f" from {self.meta['window_start_s'].iloc[row]:g} s" if "window_start_s" in self.meta else ""
+        return f"{file}{start}" + f" (r{place})" * bool(
+            self.source and self.source.is_file() and self.source.name != file
+        )
+
+    @contextmanager
+    def naming_gaps(self) -> Iterator[None]:
+        """A model knows a series only by its position in some fold. Say which of these rows has missing values."""
+        try:
+            yield
+        except GapError:
+            gapped = [] if self.on_disk else [row for row, values in enumerate(self.X) if np.isnan(values).any()]
+            if not gapped:
+                raise
+            *channel, position = np.argwhere(np.isnan(self.X[gapped[0]]))[0]
+            place = (
+                f"at sample {position + 1} of {self.columns[channel[0]]!r}" if channel else f"at value {position + 1}"
+            )
+            others = f", like {count(len(gapped) - 1, 'other row')}" * (len(gapped) > 1)
+            raise InputError(
+                f"{self.where(gapped[0])} has a missing value {place}{others}, and a model that compares whole series "
+                "needs them all. Fill it in, leave the recording out, or choose other --models."
+            ) from None
+
     def require_squarable(self) -> None:
         """Raise `InputError` for a value too large for a variance, as some instruments write for a missing one."""
         if self.on_disk:  # Files are checked as they are read.
@@ -189,7 +223,7 @@ class Measurements:
         if any(max(np.fmax.reduce(one, None), -np.fmin.reduce(one, None)) > LARGEST for one in rows):
             row = next(i for i, values in enumerate(self.X) if (np.abs(values) > LARGEST).any())
             raise InputError(
-                f"Row {row + 1} of {self.source or 'X'} holds a value beyond {LARGEST:g}, too large to compute with. "
+                f"{self.where(row)} holds a value beyond {LARGEST:g}, too large to compute with. "
                 "Correct it, or leave it empty if it stands for a missing value."
             )
 
@@ -248,6 +282,8 @@ class Dataset(Measurements):
     coded_normal : list of arrays, optional
         For `rr` with annotated beats: per row, whether each interval lies between two normal beats. None for a row
         leaves that to the timing.
+    lines : array, optional
+        Set by reading: the row of `source` that gave each row, for messages.
     preparation, recorded, places, context
         Set by preparing: what was done, to which recordings, and where in them each row lies and what lies around it.
 
@@ -269,13 +305,14 @@ class Dataset(Measurements):
     def __post_init__(self) -> None:
         super().__post_init__()
         rows = np.arange(1, len(self) + 1)
-        recordings = rows if self.recordings is None else _as_names(self.recordings, "recording", len(self))
+        recordings = rows if self.recordings is None else one_number(_as_names(self.recordings, "recording", len(self)))
         # Rows cut from one recording are never independent of each other.
         given = recordings if self.subjects is None else _as_names(self.subjects, "subject", len(self))
         subjects, merged = (given, []) if self.subjects is None else one_spelling(given)
         note = f"These subjects differ from others only in letter case or spaces, and joined them: {listing(merged)}."
         labels = _as_names(self.labels, "label", len(self))
         outcome = self.outcome or guess_outcome(as_numbers(labels), subjects)
+        labels = one_number(labels) if outcome == "class" else labels
         vars(self).update(
             labels=conformed(labels, outcome),
             outcome=outcome,

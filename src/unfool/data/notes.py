@@ -9,6 +9,14 @@ class ColumnsLeftOut(str):
     __slots__ = ()
 
 
+class ValuesLeftOut(str):
+    __slots__ = ()
+
+
+class AboutHeader(str):
+    __slots__ = ()
+
+
 class HowPrepared(str):
     __slots__ = ()
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unfool.data.arrays import stack
-from unfool.errors import InputError, count
+from unfool.errors import GapError, InputError, count
 
 
 class Packed(NamedTuple):
@@ -55,7 +55,7 @@ def _check(one: np.ndarray, n_channels: int, number: int, name: str) -> None:
     if not np.isfinite(one).all():
         position, channel = np.argwhere(~np.isfinite(one.T))[0]
         what = "a missing value (NaN)" if np.isnan(one[channel, position]) else "an infinite value"
-        raise InputError(
+        raise GapError(
             f"{where} has {what} at position {position + 1} (index {position})"
             f"{f' of channel {channel + 1}' if n_channels > 1 else ''}, so it has no distance. Fill it in or leave "
             "the series out. If it is padding, pass a list of series of their own lengths."

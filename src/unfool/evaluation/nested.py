@@ -86,12 +86,14 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers, earl
     if earlier:
         candidates, pipelines = earlier.result.candidates, earlier.context.pipelines
     else:
-        candidates, pipelines = assemble(data, question, plan.models, plan.features, plan.seed, workers)
+        with data.naming_gaps():
+            candidates, pipelines = assemble(data, question, plan.models, plan.features, plan.seed, workers)
     context, specs = FoldContext(outcome, candidates.specs, pipelines), range(len(candidates.specs))
     repeats = []
     for number, fold in enumerate(folds, 1):
         splits, which = question.nested_splits(fold, plan.seed), f" ({number} of {len(folds)})" * (len(folds) > 1)
-        repeats.append(_Repeat.of(context, splits, candidates.blend, workers, which))
+        with data.naming_gaps():
+            repeats.append(_Repeat.of(context, splits, candidates.blend, workers, which))
 
     def scored(choose: Callable[[Selection], Selection]) -> Scored:
         return Scored(data, outcome, np.array([repeat.outputs(choose) for repeat in repeats]), folds, level)

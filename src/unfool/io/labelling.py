@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from unfool.data.dataset import Dataset, Measurements
-from unfool.data.labels import MOST_CLASSES, guess_outcome
+from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
+from unfool.data.labels import MOST_CLASSES, as_numbers, guess_outcome
+from unfool.data.missing_codes import missing_codes, without_codes
 from unfool.data.notes import ColumnsLeftOut, RowsLeftOut
-from unfool.data.spelling import namesakes, one_spelling, plain_spelling
+from unfool.data.spelling import namesakes, one_spelling, plain_spelling, spelled_like
 from unfool.errors import InputError, count, listing
 from unfool.io import names
 from unfool.io.layouts import Laid
@@ -23,13 +24,14 @@ UNLABELLED = "unlabelled"
 
 def in_classes(data: Dataset, classes: Mapping[str, str]) -> Dataset:
     position, written = pd.factorize(data.labels)
-    named = np.array([classes.get(plain_code(label), "") for label in written], dtype=object)
+    codes = [*map(plain_code, spelled_like(written, classes))]
+    named = np.array([classes.get(code, "") for code in codes], dtype=object)
     if not any(named):
         raise InputError(
             f"No label is among the codes of --classes. The labels are {listing(sorted(written), 30)}. Use those."
         )
     labels, notes = named[position], list(data.notes)
-    if absent := sorted(classes.keys() - set(map(plain_code, written))):
+    if absent := sorted(classes.keys() - set(codes)):
         notes.append(f"These codes of --classes do not occur: {listing(absent)}.")
     if len(others := written[named == ""]):
         notes.append(
@@ -58,7 +60,7 @@ def labelled(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
         )
     rows, ignored = described(laid, table, options), roles.ignored
     asked = [ColumnsLeftOut(f"Not a feature, as asked: {listing(ignored)}.")] * bool(ignored)
-    return Dataset(
+    data = Dataset(
         labels=labels,
         subjects=subjects,
         outcome="number" if values is not None else outcome or "class",
@@ -67,6 +69,28 @@ def labelled(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
         chosen=tuple(rows.columns) if options.channels and rows.kind == "table" else (),
         **rows.changed(notes=(*rows.notes, *asked)).unlabelled,
     )
+    return _without_coded_labels(data, options.codes) if roles.label else data
+
+
+def _without_coded_labels(data: Dataset, named: Sequence[str]) -> Dataset:
+    """Among classes 99 or 999 may be "other", so there only the negative codes count."""
+    if data.outcome == "number":
+        values = data.labels
+    elif any(label.startswith("-") for label in set(data.labels.tolist())):
+        values = as_numbers(data.labels)
+    else:
+        return data
+    codes = missing_codes(values[:, None]).get(0, np.empty(0))
+    codes = codes[
+        (data.outcome == "number") | (codes <= -99) & ~np.isin(codes, as_numbers(np.array(named, dtype=object)))
+    ]
+    if not (coded := np.isin(values, codes)).any() or coded.all():
+        return data
+    shown = ", ".join(f"{code:g}" for code in codes)
+    note = RowsLeftOut(
+        f"Left out {count(int(coded.sum()), 'row')} whose label is a code for a missing value ({shown})."
+    )
+    return data.changed(notes=(*data.notes, note)).take(~coded)
 
 
 def _numbers(
@@ -82,8 +106,9 @@ def _numbers(
         if known.mean() < 0.5:
             return None
         owners = np.arange(len(values)) if subjects is None else subjects
-        if guess_outcome(values[known], owners[known], names.words(name)) == "class":
-            if len(np.unique(values[known])) > MOST_CLASSES:
+        real = known & ~np.isin(values, missing_codes(values[:, None]).get(0, ()))
+        if guess_outcome(values[real], owners[real], names.words(name)) == "class":
+            if len(np.unique(values[real])) > MOST_CLASSES:
                 table.notes.append(f"The values of {name!r} were taken as class codes. Else give --outcome number.")
             return None
     if not known.all():
@@ -112,4 +137,10 @@ def described(laid: Laid, table: Table, options: Options) -> Measurements:
     # A confound is looked up later under the name or position that the user gave.
     given = {names.choose(table.path, table.names, name): name for name in names.as_list(options.confound, table.names)}
     meta = meta.rename(columns=given).assign(**laid.extra)
-    return laid.rows.changed(meta=meta, notes=tuple(table.notes))
+    rows, notes = laid.rows, list(table.notes)
+    if rows.kind in VECTOR_KINDS:
+        # The columns of spectra share a unit, and are judged as one.
+        X, said = without_codes(rows.X, rows.columns) if rows.kind == "table" else without_codes(rows.X.reshape(-1, 1))
+        rows, notes = rows.changed(X=X.reshape(rows.X.shape)), notes + said
+    lines = np.arange(len(rows)) if laid.lines is None else laid.lines
+    return rows.changed(meta=meta, notes=tuple(notes), source=table.path, lines=lines)

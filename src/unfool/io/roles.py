@@ -9,6 +9,7 @@ import pandas as pd
 from unfool.data.notes import ColumnsLeftOut
 from unfool.errors import InputError, count
 from unfool.io import names
+from unfool.io.layouts.transposed import with_spectra_in_rows
 from unfool.io.options import Options
 from unfool.io.patterns import split_column
 from unfool.io.source import Source
@@ -33,6 +34,7 @@ class Roles:
 
 def assign(source: Source, options: Options) -> tuple[Source, Roles]:
     """The roles, and the source with any columns that a pattern splits off."""
+    source = with_spectra_in_rows(source, options)
     table = source.table
     table.require_single(_asked_for(source, options))
     chosen = {

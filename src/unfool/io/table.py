@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -12,12 +12,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unfool.data.spelling import plain_spelling
+from unfool.data.spelling import plain_spelling, same_numbers
 from unfool.errors import InputError, count, listing
 from unfool.io.text import cells
 
 _WITH_UNIT = r"^([$€£<>≤≥] ?-?[0-9][0-9.,]*|-?[0-9]+(([.,][0-9]+)?( ?[%€]| [^0-9 ]+)|[.,][0-9]+[^0-9 .,]+))$"
-_SAMPLE = 1000
+_SAMPLE, _MOST_NAMES = 1000, 20_000
 # The apostrophe with which CSV files, ours included, keep spreadsheets from running text as a formula.
 GUARDED = r"^'('*[=+\-@])"
 
@@ -29,6 +29,7 @@ class Table:
     Columns that were parsed while reading are views of `block`, and hold nothing but numbers and NaN.
     `preamble` has the lines above the header, and `units` the line below it, by column. Columns that share a name are
     told apart by their positions, as in `Other (4)`, and `repeated` gives the name that each of them had.
+    `heading` has the cells of all lines above the data. In a table that was `turned`, rows are the file's columns.
     """
 
     path: Path
@@ -41,6 +42,8 @@ class Table:
     preamble: tuple[str, ...] = ()
     units: dict[str, str] = field(default_factory=dict)
     repeated: dict[str, str] = field(default_factory=dict)
+    heading: Sequence[Sequence[str]] = ()
+    turned: bool = False
     _codings: dict[str, tuple[pa.Array, pa.Array, bool]] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -79,15 +82,27 @@ class Table:
             )
 
     def place(self, row: int, name: str | None = None) -> str:
+        if self.turned:
+            return f"{self.path}, spectrum {row + 1}" + (f", line {name!r}" if name else "")
         where = f"line {self.line(row)} (row {row + 1} of the data)" if self.line else f"row {row + 1}"
         return f"{self.path}, {where}" + (f", column {name!r}" if name else "")
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """Some rows, which still know their lines."""
+        block, line = None if self.block is None else self.block[rows], self.line
+        views = iter(() if block is None else block.T)
+        columns = {
+            name: next(views) if isinstance(column, np.ndarray) else column.take(rows)
+            for name, column in self.columns.items()
+        }
+        return replace(self, columns=columns, block=block, line=line and (lambda row: line(int(rows[row]))))
 
     def column(self, name: str, most: int | None = None) -> pa.ChunkedArray:
         column = self.columns[name][:most]
         return pa.chunked_array([pa.array(column)]) if isinstance(column, np.ndarray) else column
 
     def text(self, name: str) -> np.ndarray:
-        """The cells as written, but for spaces around them. An empty cell is ''."""
+        """The cells as written, but trimmed, and with one spelling for each number. An empty cell is ''."""
         texts, codes, _ = self._coded(name)
         return texts.to_numpy(zero_copy_only=False)[codes.to_numpy()]
 
@@ -184,6 +199,8 @@ class Table:
             coded = pc.cast(column, pa.string()).fill_null("").dictionary_encode().combine_chunks()
             texts = pc.utf8_trim_whitespace(pc.replace_substring_regex(coded.dictionary, r'^ +"(.*)" *$', r"\1"))
             texts = pc.replace_substring_regex(texts, GUARDED, r"\1")
+            if len(texts) <= _MOST_NAMES and (shortest := same_numbers(written := texts.to_pylist())):
+                texts = pa.array([shortest.get(text, text) for text in written])
             untouched = column.type == pa.string() and texts.equals(coded.dictionary) and texts.index("").as_py() < 0
             self._codings[name] = texts, coded.indices, untouched
         return self._codings[name]

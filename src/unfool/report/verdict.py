@@ -6,7 +6,7 @@ from unfool.audit.findings import Finding
 from unfool.audit.probabilities import Estimate
 from unfool.audit.record import OtherQuestion, Record, SetAside
 from unfool.audit.sentences import agreement_sentences, levels_sentence, lockbox_scope
-from unfool.data.notes import Advice, HowPrepared, RowsLeftOut
+from unfool.data.notes import Advice, HowPrepared, RowsLeftOut, ValuesLeftOut
 from unfool.errors import count, listing
 from unfool.evaluation.outcomes import METRICS
 from unfool.evaluation.scored import Scored
@@ -33,7 +33,7 @@ def verdict(result: Record) -> list[str]:
         for one in result.findings
         if one.is_rival_note or (one.id, one.severity) == ("hidden-groups", "note")
     ]
-    told = HowPrepared, RowsLeftOut, Advice
+    told = HowPrepared, RowsLeftOut, ValuesLeftOut, Advice
     splits = f", split {result.n_repeats} times" * (result.n_repeats > 1)
     splits += f"; the {result.at('row').n_rows:,} later rows were tested" if result.question.later else ""
     splits += f", with a gap of {count(result.question.gap, 'row')} in all" * bool(result.question.gap)

@@ -111,6 +111,11 @@ def named_column(data: Dataset, name: str, purpose: str) -> Column:
     return known[name]
 
 
+def require_filled(data: Dataset, column: Column) -> None:
+    if (empty := column.values.isna().to_numpy()).any():
+        raise InputError(f"{data.where(int(empty.argmax()))} has no {column.name!r}. Fill it in, or drop the row.")
+
+
 def name_stems(values: pd.Series) -> pd.Series:
     """Names such as S01_1 and S01_2 tell a group in all but their last number.
 

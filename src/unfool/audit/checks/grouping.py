@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import chdtr
 from scipy.stats.contingency import chi2_contingency, crosstab
 
-from unfool.audit.checks.columns import HOMES, LABELS, Column, leveled_columns, name_stems, named_column
+from unfool.audit.checks.columns import HOMES, LABELS, Column, leveled_columns, name_stems, named_column, require_filled
 from unfool.audit.findings import Finding
 from unfool.core.sampling import n_distinct, representatives
 from unfool.data.dataset import Dataset, groups
@@ -50,8 +50,7 @@ def find_grouping(
     for name in new:
         found.columns[Role.GROUP].append(column := named_column(data, name, "hold out"))
         if _Division(column, data, design).is_wide:
-            if column.level.min() < 0:
-                raise InputError(f"Row {column.level.argmin() + 1} has no {name!r}. Fill it in, or drop the row.")
+            require_filled(data, column)
             found.wide[name] = column.written
             continue
         found.held_out[name] = _own_levels(column)

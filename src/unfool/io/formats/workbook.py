@@ -6,7 +6,7 @@ import re
 import zipfile
 from pathlib import Path
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from unfool.errors import InputError, listing
 from unfool.io import size_limits
@@ -26,7 +26,8 @@ def read(path: Path, options: Options) -> Table:
             _require_compact(path)
         with CalamineWorkbook.from_path(str(path)) as book:
             names = book.sheet_names
-            wanted = names if options.sheet is None else [choose(path, names, options.sheet, "sheet")]
+            shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible] or names
+            wanted = shown if options.sheet is None else [choose(path, names, options.sheet, "sheet")]
             sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted]
             # Much smaller sheets ahead of the data are covers and notes.
             most = max(sheet.height * sheet.width for sheet in sheets)
@@ -36,7 +37,9 @@ def read(path: Path, options: Options) -> Table:
             text = io.StringIO()
             rows = sheet.to_python(skip_empty_area=False)
             csv.writer(text).writerows([_as_shown(cell) for cell in row] for row in rows)
-        notes = [f"Read the sheet {sheet.name!r}, of {listing(names)}. --sheet chooses another."] if wanted[1:] else []
+        notes = [f"Read the sheet {sheet.name!r}, of {listing(shown)}. --sheet chooses another."] if wanted[1:] else []
+        if options.sheet is None and (hidden := [name for name in names if name not in shown]):
+            notes.append(f"Hidden sheets were passed over: {listing(hidden)}. --sheet reads one.")
         return delimited.parse(path, text.getvalue().encode(), ",", options, notes)
 
 

@@ -8,12 +8,13 @@ import pandas as pd
 
 from unfool.data.dataset import groups
 from unfool.data.notes import ColumnsLeftOut
-from unfool.data.spelling import plain_spelling
+from unfool.data.spelling import plain_spelling, spelled_like
 from unfool.errors import InputError, listing
 from unfool.io import names
 from unfool.io.roles import Roles
 from unfool.io.table import Table
 from unfool.io.text import cells
+from unfool.io.totals import total_columns
 
 MOST_CATEGORIES = 30
 _DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{1,2}:[0-9]{2}")
@@ -42,6 +43,9 @@ def find_features(table: Table, candidates: Sequence[str], roles: Roles) -> tupl
         else:
             features |= new
             used.append(name)
+    for name in total_columns(features, table.notes):
+        del features[name]
+        used.remove(name)
     table.notes += [
         ColumnsLeftOut(f"Not a feature, being {reason}: {listing(columns)}.") for reason, columns in left_out.items()
     ]
@@ -73,7 +77,7 @@ def match_features(table: Table, wanted: Sequence[str], strict: bool) -> tuple[F
             f"{listing(table.names)}. Add them, under the names that they had in training."
         )
     for column, levels in encoded.items():
-        codes, spellings, written = _levels(table.text(column))
+        codes, spellings, written = _levels(spelled_like(table.text(column), levels))
         features |= {
             name: _indicator(codes, spellings.index(level) if level in spellings else -2)
             for level, name in levels.items()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from unfool.data.dataset import Measurements
+from unfool.data.missing_codes import without_codes
 from unfool.data.notes import ColumnsLeftOut
 from unfool.errors import InputError, count, listing
 from unfool.io import names, size_limits
@@ -60,7 +61,7 @@ def lay_table(source: Source, roles: Roles, options: Options) -> Laid:
 
 def series_rows(table: Table, series: list[np.ndarray], options: Options) -> Measurements:
     """One row per (channels, samples) array, without the NaN that pads it to the length of the longest."""
-    trimmed = []
+    trimmed, series = [], _without_codes(series, table.notes) if options.kind in (None, "signal") else series
     for row, one in enumerate(series):
         if not len(known := np.flatnonzero(~np.isnan(one).all(axis=0))):
             raise InputError(f"{table.place(row)} has no values. Fill it in, or delete the row.")
@@ -86,6 +87,15 @@ def series_rows(table: Table, series: list[np.ndarray], options: Options) -> Mea
     if len(channels) > 1 and options.channels:
         return rows.select(names.choose_all(table.path, channels, options.channels, "channel"))
     return rows
+
+
+def _without_codes(series: list[np.ndarray], notes: list[str]) -> list[np.ndarray]:
+    """Each channel is judged over all rows."""
+    if len({len(one) for one in series}) > 1:
+        return series
+    samples, said = without_codes(np.concatenate(series, axis=1).T, short=False)
+    notes += said
+    return np.split(samples.T, np.cumsum([one.shape[1] for one in series[:-1]]), axis=1) if said else series
 
 
 def axis_columns(columns: Sequence[str]) -> list[str]:

@@ -17,6 +17,7 @@ from unfool.io.files import COPIES_OF_TEXT, parsing, read_utf8
 from unfool.io.options import Options
 from unfool.io.table import Table
 from unfool.io.text.dialect import SEPARATORS, Dialect, find_dialect, find_separator, records
+from unfool.io.totals import without_total_rows
 
 LARGE_BYTES = 2**22
 _LINE_END = re.compile(rb"\n")
@@ -50,9 +51,10 @@ def parse(path: Path, content: bytes, separator: str, options: Options, notes: l
         block=block,
         preamble=dialect.preamble,
         units=dialect.units[kept[0] :],
+        heading=[line[kept[0] :] for line in dialect.heading],
     )
     table.require_single([*names.as_list(options.channels), *options.columns])
-    return table
+    return without_total_rows(table)
 
 
 def split(

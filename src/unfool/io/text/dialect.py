@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from unfool.data.notes import AboutHeader
 from unfool.errors import InputError, count
 from unfool.io import size_limits
 from unfool.io.names import as_list, unnamed
@@ -38,6 +39,7 @@ class Dialect:
     notes: list[str]
     preamble: tuple[str, ...]
     units: Record
+    heading: list[Record]
 
     def line(self, content: bytes, row: int) -> int:
         """The line of the file on which a row of data ends."""
@@ -75,9 +77,9 @@ def find_dialect(path: Path, content: bytes, separator: str, options: Options) -
         decimal = decimal or ","  # Grouped thousands would leave some intervals without a comma, or mean the same.
     guesses = {
         f"Columns are separated by {SEPARATORS.get(separator)}.": separator in "; |",
-        f"Skipped {count(start.titles, 'line')} above the table.": start.titles,
-        "Skipped a line of units below the header.": start.has_units,
-        "There is no header line, so columns go by position.": start.names is None and start.width > 1,
+        AboutHeader(f"Skipped {count(start.titles, 'line')} above the table."): start.titles,
+        AboutHeader("Skipped a line of units below the header."): start.has_units,
+        AboutHeader("There is no header line, so columns go by position."): start.names is None and start.width > 1,
         f"The line {lines[start.titles][0][:40]!r} was taken as the header.": start.names and start.width == 1,
         "Numbers have decimal commas.": decimal == ",",
     }
@@ -85,7 +87,9 @@ def find_dialect(path: Path, content: bytes, separator: str, options: Options) -
     ends = [0, *(end for _, end, _ in first)]
     preamble = tuple(filter(None, map(str.strip, _lines(content[: ends[start.titles]]))))
     units = lines[skipped - 1] if start.has_units else []
-    return Dialect(separator, start.width, start.names, ends[skipped], sample, decimal, notes, preamble, units)
+    return Dialect(
+        separator, start.width, start.names, ends[skipped], sample, decimal, notes, preamble, units, lines[:skipped]
+    )
 
 
 def _has_comma(cell: str) -> bool:

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 from unfool.io.text.cells import axis_value, is_monotonic, is_number, is_word
 
 _MISTYPED = re.compile(r"[-+]?[0-9.,]+\S?[0-9.,]*")
+_UNIT = re.compile(
+    r"[\[(].*[\])]|%|°[CF]?|deg ?[CF]?|a\.? ?u\.?|bpm|ppm|mmHg|dB|min|h|sec|msec|seconds|years?|yrs?|days?|counts|"
+    r"(1|[pnuµμmckM]?(s|V|A|S|g|m|l|L|Hz|N|Pa|W|J|K|T|mol|Ohm|rad))(\^?-?[123²³])?(/\w+(\^?[23])?)?"
+)
 _ENOUGH_CELLS, _LAST_LINES = 60, 20
 
 Record = list[str]
@@ -62,6 +66,8 @@ def _start_of_list(records: Sequence[Record], expected: Collection[str]) -> Star
         return Start(titles, records[titles][:1], 1)
     while first and not is_word(records[first - 1][0]):
         first -= 1
+    if first > 1 and _UNIT.fullmatch(records[first - 1][0]) and not is_comment(records[first - 2]):
+        return Start(first - 2, records[first - 2][:1], 1, has_units=True)
     if first and not is_comment(records[first - 1]):
         return Start(first - 1, records[first - 1][:1], 1)
     return Start(first, None, 1)
@@ -91,10 +97,20 @@ def _is_remark(line: Record, below: Record, width: int) -> bool:
 
 
 def _has_units(body: Sequence[Record]) -> bool:
-    """Whether the line below the header has no number, and words above several columns of numbers."""
-    if len(body) < 2 or any(map(is_number, body[0])):
+    """Whether the line below the header has words above columns of numbers: a known unit, or else several."""
+    if len(body) < 2 or any(is_number(cell) and cell != "1" for cell in body[0]):
         return False
-    return sum(is_word(unit) and is_number(cell) for unit, cell in zip(body[0], body[1], strict=False)) >= 2
+    columns = [
+        (unit, [line[j] for line in body[1:30] if j < len(line)]) for j, unit in enumerate(body[0][:_ENOUGH_CELLS])
+    ]
+    over_numbers = [unit for unit, below in columns if is_word(unit) and any(map(is_number, below))]
+    n_known = sum(_UNIT.fullmatch(unit) is not None for unit in over_numbers)
+    if "1" in body[0]:  # The unit of a ratio.
+        return n_known >= 2
+    # A row whose values are all "n.d." still has a label or a subject like the others'.
+    return n_known > 0 or (
+        len(over_numbers) >= 2 and not any(is_word(unit) and unit in below for unit, below in columns)
+    )
 
 
 def _is_header(line: Record, body: Sequence[Record], expected: Collection[str]) -> bool:
