@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from unfool.audit.asking import Asked, learnable_rows, question_for
+from unfool.audit.checks.axes import axis_confound
 from unfool.audit.checks.carry_over import without_shared_context
 from unfool.audit.checks.clocks import clocks, row_counters
 from unfool.audit.checks.columns import named_column, require_known_categories, without
@@ -18,13 +19,14 @@ from unfool.audit.lockbox.protocol import set_aside, summary
 from unfool.audit.provenance import Origin
 from unfool.audit.record import SetAside
 from unfool.core.sampling import n_distinct
-from unfool.data.dataset import Dataset
+from unfool.data.dataset import VECTOR_KINDS, Dataset
 from unfool.data.prepared import without_rejected
 from unfool.data.recordings import RATE
 from unfool.data.windows import in_rows_like
 from unfool.errors import InputError
 from unfool.evaluation.design import Design, evaluable
 from unfool.evaluation.questions import Question
+from unfool.io.spectra import AXIS, like
 
 _REASONS = {
     Role.GROUP: "a group of subjects",
@@ -56,6 +58,8 @@ def prepare(
     given = [] if confound is None else [confound_column(whole, confound)]
     if RATE in whole.meta and whole.preparation and RATE not in [one.name for one in given]:
         given.append(confound_column(whole, RATE))
+    if AXIS in whole.meta and whole.kind == "spectra":
+        given = [*(one for one in given if one.name != AXIS), axis_confound(whole)]
     data = without(whole, given, "a confound")
     timed = [named_column(data, asked.later, "order by")] if asked.later else []
     data = without(data, timed, "the time")
@@ -123,6 +127,8 @@ def _like(data: Dataset, test: Dataset, whole: Dataset, origin: Origin) -> Datas
     """The test data, with the columns and the windows of `data`."""
     if test.kind == data.kind or (test.is_signal and data.is_signal):
         test = without_rejected(in_rows_like(test, data.preparation, data.window)[0])
+    if data.kind == "spectra" and test.kind in VECTOR_KINDS:
+        test = like(test, whole.columns, "the test data")
     if set_aside(test, origin)[0].any():
         raise InputError("The test data hold subjects that are in a lockbox. Only `unfool test` may score them.")
     if test.columns == whole.columns != data.columns:

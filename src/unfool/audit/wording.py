@@ -21,6 +21,7 @@ from unfool.errors import count, listing
 from unfool.evaluation.outcomes import METRICS
 from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS
 from unfool.features.catalogue import describe
+from unfool.features.preprocessing import Preprocessing
 from unfool.version import __version__
 
 LEFT_TO_AUTHORS = "1a-1c, 2d, 2e, 3a-3c, 3g, 4b, 5b, 6c and 8b"
@@ -39,6 +40,7 @@ def methods_paragraph(result: Record) -> str:
         _preparation,
         _exclusions,
         _candidates,
+        _corrections,
         _adaptation,
         _folds,
         _choice,
@@ -69,7 +71,11 @@ def reforms_items(result: Record) -> pd.DataFrame:
         ("3e", "Sample size", f"{_data(result)} {_frequencies(result)}"),
         ("3f", "Missing data", _missing(result)),
         ("4a", "Exclusions", _exclusions(result) or "No row or column was left out. Add any earlier exclusions."),
-        ("4c", "Transformations", " ".join([f"Features: {_features(result)}.", *result.notes])),
+        (
+            "4c",
+            "Transformations",
+            " ".join([f"Features: {_features(result)}. {_corrections(result)}".strip(), *result.notes]),
+        ),
         ("5a", "Models", _candidates(result)),
         ("5c", "Evaluation", _folds(result)),
         ("5d", "Selection", f"{_choice(result)} {_final(result)}".strip()),
@@ -186,6 +192,21 @@ def _candidates(result: Record) -> str:
         return f"One model was evaluated: {specs[0].describe(0)} features."
     names = _joined(spec.name for spec in specs)
     return f"We considered {n:,} candidates: settings of {names} on {_features(result)} features."
+
+
+def _corrections(result: Record) -> str:
+    """What the names of spectral corrections stand for."""
+    sets = [part for spec in result.candidates.specs for part in getattr(spec.features, "parts", [spec.features])]
+    meanings: dict[str, dict[str, None]] = {}
+    for chosen in (chosen for chosen in dict.fromkeys(sets) if isinstance(chosen, Preprocessing)):
+        axis = chosen.given_axis(result.data)
+        for link in chosen.links:
+            if meaning := link.method(len(axis)):
+                meanings.setdefault(link.name, {})[meaning] = None
+            axis = axis[link.kept(axis)]
+    told = [f"{name} is {' or '.join(own)}" for name, own in meanings.items()]
+    told += ["a slash applies them in turn"] * any(chosen.name == "chain" for chosen in sets)
+    return f"Here {'; '.join(told)}." if told else ""
 
 
 def _tuning(result: Record) -> str:

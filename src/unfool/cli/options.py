@@ -19,6 +19,12 @@ _READING = {
     "kind": {"type": click.Choice(KINDS), "help": "What a row is."},
     "rate": {"type": float, "metavar": "HZ", "help": "The sampling rate of signals or peak positions."},
     "window": {"type": float, "metavar": "SECONDS", "help": "Cut recordings into rows of this length."},
+    "range": {
+        "metavar": "LO:HI,...",
+        "multiple": True,
+        "callback": lambda ctx, option, given: ",".join(given) or None,
+        "help": "The parts of spectra to use.",
+    },
     "epoch": {"metavar": "START:END", "help": "A row for each event, in seconds from it."},
     "events": {"metavar": "COL|FILE", "help": "Where the events are.  [default: in or beside each recording]"},
     "classes": {"metavar": "CODE=NAME,...", "help": "The codes or labels that count, and as what."},

@@ -30,7 +30,9 @@ def measure(
     if adapt is not None:
         within = adaptation_groups(data, adapt)
         found = {chosen: standardised_within(X, *within) for chosen, X in found.items()}
-    return {chosen: FeaturePipeline(chosen, FeatureMatrix(X)) for chosen, X in found.items()}
+    return {
+        chosen: FeaturePipeline(chosen, FeatureMatrix(X), chosen.measured_axis(data)) for chosen, X in found.items()
+    }
 
 
 def tables(data: Measurements, sets: Sequence[FeatureSet], workers: Workers) -> dict[FeatureSet, np.ndarray]:

@@ -26,7 +26,7 @@ from unfool.features.base import FeatureSet
 from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.fold_data import Rows
 from unfool.fitting.path import Path, checked
-from unfool.io import names
+from unfool.io import names, spectra
 from unfool.signal.preparation import Preparation
 from unfool.stored import stored
 
@@ -193,6 +193,10 @@ class Predictor:
         return None if self.window and not data.window else recording_groups(data, pd.factorize(data.subjects)[0])
 
     def _conformed(self, X: Any) -> Measurements:
+        if self.kind == "spectra":
+            if isinstance(X, pd.DataFrame) and (along := spectra.other_axis(X.columns, self.columns)):
+                X = Measurements(X.rename(columns=str)[along], kind="spectra")
+            X = spectra.like(X, self.columns) if isinstance(X, Measurements) and X.kind in VECTOR_KINDS else X
         if isinstance(X, pd.DataFrame) and self.kind in VECTOR_KINDS and self._shares_names(X.columns):
             X = X.rename(columns=str)
             self._require(X.columns)

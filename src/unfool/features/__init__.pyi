@@ -1,7 +1,11 @@
+from .background import AirPLS as AirPLS
+from .background import AsLS as AsLS
+from .background import Despike as Despike
 from .base import FeatureSet as FeatureSet
 from .base import Raw as Raw
 from .beat import Beat as Beat
 from .catalogue import extract as extract
+from .chain import Chain as Chain
 from .complexity import Complexity as Complexity
 from .complexity import epsilon_complexity as epsilon_complexity
 from .conductance import Conductance as Conductance
@@ -17,10 +21,13 @@ from .heartbeat import Heartbeat as Heartbeat
 from .hrv import HRV as HRV
 from .hrv import hrv as hrv
 from .minirocket import MiniRocket as MiniRocket
+from .preprocessing import EMSC as EMSC
 from .preprocessing import MSC as MSC
 from .preprocessing import SNV as SNV
 from .preprocessing import Centred as Centred
 from .preprocessing import Detrend as Detrend
+from .preprocessing import Normalise as Normalise
+from .preprocessing import Range as Range
 from .preprocessing import SavitzkyGolay as SavitzkyGolay
 from .pulse import Pulse as Pulse
 from .quantiles import Quantiles as Quantiles

@@ -54,6 +54,14 @@ class FeatureSet:
     def names(self, data: Measurements) -> list[str]:
         raise NotImplementedError
 
+    def measured_names(self, data: Measurements) -> list[str]:
+        """Of the columns of `measure`, some of which a `step` may yet drop."""
+        return self.names(data)
+
+    def measured_axis(self, data: Measurements) -> np.ndarray | None:
+        """The wavelengths of those columns, if the set works along them."""
+        return None
+
 
 @stored("raw")
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Feature sets by name."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
@@ -40,23 +41,31 @@ FEATURES = {
     "msc": "preprocessing:MSC",
     "detrend": "preprocessing:Detrend",
     "savgol": "preprocessing:SavitzkyGolay",
+    "emsc": "preprocessing:EMSC",
+    "norm": "preprocessing:Normalise",
+    "range": "preprocessing:Range",
+    "asls": "background:AsLS",
+    "airpls": "background:AirPLS",
+    "despike": "background:Despike",
 }
+_CORRECTIONS = [name for name, home in FEATURES.items() if home.startswith(("preprocessing", "background"))]
+_JOIN = re.compile(r"\+(?![0-9.])")  # Before a number, as in 1e+3, a plus is part of an option.
 
 
 def feature_set(spec: str | FeatureSet, kind: str) -> FeatureSet:
     """A feature set from its name, with any options after it: `spectrogram:bins=64:overlap=32`.
 
-    Sets joined by a plus, as in `hrv+summary`, count as one.
+    Sets joined by a plus, as in `hrv+summary`, count as one. A slash chains corrections: `despike/asls/norm`.
     """
-    if isinstance(spec, str) and "+" in spec:
-        parts = tuple(dict.fromkeys(feature_set(part, kind) for part in spec.split("+")))
-        if fitted := [part.name for part in parts if part.step is not None]:
+    if isinstance(spec, str) and _JOIN.search(spec):
+        parts = tuple(dict.fromkeys(feature_set(part, kind) for part in _JOIN.split(spec)))
+        if fitted := [describe(part) for part in parts if part.step is not None]:
             raise InputError(f"{listing(fitted)} is fitted inside the folds, so it cannot be joined. Use a comma.")
         return Joined(parts)
-    chosen = spec if isinstance(spec, FeatureSet) else _parse(spec)
+    chosen = spec if isinstance(spec, FeatureSet) else _chained(spec)
     if kind not in chosen.kinds:
         raise InputError(
-            f"The features {chosen.name!r} are for {listing(chosen.kinds)} data, and these data are of kind "
+            f"The features {describe(chosen)!r} are for {listing(chosen.kinds)} data, and these data are of kind "
             f"{kind!r}. Choose other --features, or correct --kind."
         )
     return chosen
@@ -66,6 +75,9 @@ def describe(chosen: FeatureSet) -> str:
     """The text that `feature_set` would turn into `chosen`."""
     if isinstance(chosen, Joined):
         return "+".join(map(describe, chosen.parts))
+    if chosen.name == "chain":
+        *links, last = chosen.links  # type: ignore[attr-defined]
+        return "/".join(map(describe, [*links, replace(last, scale=1) if chosen.scale else last]))  # type: ignore[attr-defined]
     options = ((field, getattr(chosen, field.name)) for field in fields(chosen))  # type: ignore[arg-type]
     return chosen.name + "".join(f":{field.name}={value}" for field, value in options if value != field.default)
 
@@ -117,15 +129,34 @@ def extract(data: M, features: str | FeatureSet | Sequence[str | FeatureSet]) ->
     return data.changed(X=X, kind="table", columns=columns, **plain, notes=(*data.notes, *notes))
 
 
+def _chained(spec: str) -> FeatureSet:
+    """Other sets have slashes in their options, and no correction has."""
+    if "/" not in spec or re.split("[:/]", spec)[0].strip() not in _CORRECTIONS:
+        return _parse(spec)
+    links = tuple(map(_parse, spec.split("/")))
+    if others := [link.name for link in links if link.name not in _CORRECTIONS]:
+        raise InputError(
+            f"{spec!r} chains {listing(others)}, and only these can be chained: {listing(_CORRECTIONS, 20)}. A plus "
+            "puts sets side by side, and a comma lets the folds choose."
+        )
+    return resolve_name("unfool.features.chain:Chain")(links)
+
+
 def _parse(spec: str) -> FeatureSet:
     name, *options = spec.strip().split(":")
     if name not in FEATURES:
-        raise InputError(f"There are no features called {name!r}. Choose from {listing(FEATURES, 40)}.")
+        chain = " Chain corrections with a slash, as in despike/asls/norm." * any(one in name for one in _CORRECTIONS)
+        raise InputError(f"There are no features called {name!r}. Choose from {listing(FEATURES, 40)}.{chain}")
     cls = resolve_name(f"unfool.features.{FEATURES[name]}")
     types: dict[str, type] = {field.name: type(field.default) for field in fields(cls)}
     try:
-        values = {key: types[key](value) for key, value in (option.split("=") for option in options)}
+        values = {key: _value(types[key], value) for key, value in (option.split("=") for option in options)}
     except (KeyError, ValueError):
         known = f"Write {name}:OPTION=VALUE with {listing(types)}." if types else f"{name} has no options."
         raise InputError(f"The options in {spec!r} are not understood. {known}") from None
     return cls(**values)
+
+
+def _value(of_type: type, text: str) -> Any:
+    """A whole number may be written as 1e+3 too."""
+    return int(float(text)) if of_type is int and float(text).is_integer() else of_type(text)

@@ -15,7 +15,7 @@ _MOST_SINGLE, _RANGES, _SERIES_RANGES = 64, 24, 10
 
 def feature_groups(data: Measurements, features: FeatureSet) -> dict[str, Groups]:
     """Ways to group the columns of `features(data)`. Where there are too many, neighbours are merged."""
-    names = features.names(data)
+    names = features.measured_names(data)
     if not data.is_signal or len(data.columns) == 1:
         return {"features": _few({name: [j] for j, name in enumerate(names)})} if len(names) > 1 else {}
     channels: dict[str, list[int]] = {channel: [] for channel in data.columns}

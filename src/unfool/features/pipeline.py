@@ -22,9 +22,10 @@ class Transform(Protocol):
 
 
 class Step(Protocol):
-    """What a feature set has to learn from training rows. It sees no label, and keeps the width of the rows."""
+    """What a feature set has to learn from training rows. It sees no label."""
 
-    def fit(self, X: np.ndarray) -> Transform: ...
+    def fit(self, X: np.ndarray, axis: np.ndarray | None) -> Transform:
+        """`axis` has each column's wavelength, for a set that works along one."""
 
 
 @runtime_checkable
@@ -69,17 +70,18 @@ class FeaturePipeline:
 
     features: "FeatureSet"
     measured: FeatureMatrix
+    axis: np.ndarray | None = None  # `features.measured_axis`
 
     @classmethod
     def of(cls, features: "FeatureSet", data: Measurements) -> "FeaturePipeline":
         if not data.on_disk:
-            return cls(features, FeatureMatrix(features.measure(data)))
+            return cls(features, FeatureMatrix(features.measure(data)), features.measured_axis(data))
         rows, files = zip(*data.X.by_recording(), strict=True)
         parts = [features.measure(data.take(own).changed(X=np.asarray(X))) for own, X in zip(rows, files, strict=True)]
         return cls(features, FeatureMatrix(np.concatenate(parts)[np.argsort(np.concatenate(rows))]))
 
     def take(self, rows: np.ndarray) -> "FeaturePipeline":
-        return FeaturePipeline(self.features, FeatureMatrix(self.measured.X[rows]))
+        return FeaturePipeline(self.features, FeatureMatrix(self.measured.X[rows]), self.axis)
 
     def fit(self, train: np.ndarray | slice = slice(None)) -> tuple[FeatureMatrix, Transform | None]:
         """All rows, with gaps filled and the step applied as the `train` rows teach; and the fitted step."""
@@ -89,11 +91,12 @@ class FeaturePipeline:
         if isinstance(step, SharingStep):
             values, transform = step.fit_within(matrix, train)
             return FeatureMatrix(values), transform
-        transform = step.fit(matrix.X[train])
+        transform = step.fit(matrix.X[train], self.axis)
         return FeatureMatrix(transform(matrix.X)), transform
 
     def values(self) -> np.ndarray:
         """To look at, not to validate on: any step is fitted to all rows, and gaps stay open."""
         if self.features.step is None:
             return self.measured.X
-        return np.where(np.isnan(self.measured.X), np.nan, self.fit()[0].X)
+        gaps, X = np.isnan(self.measured.X), self.fit()[0].X
+        return np.where(gaps if gaps.shape == X.shape else gaps.all(axis=1, keepdims=True), np.nan, X)

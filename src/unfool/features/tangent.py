@@ -29,7 +29,7 @@ class TangentMap:
 class _Recentring:
     n_bands: int
 
-    def fit(self, X: np.ndarray) -> TangentMap:
+    def fit(self, X: np.ndarray, axis: np.ndarray | None) -> TangentMap:
         return self.fit_within(FeatureMatrix(X), slice(None))[1]
 
     def fit_within(self, matrix: FeatureMatrix, train: np.ndarray | slice) -> tuple[np.ndarray, TangentMap]:

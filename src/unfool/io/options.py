@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from unfool.errors import InputError, listing
+from unfool.io.axes import Range, ranges
 from unfool.signal.settings import PREPARED_KINDS, Settings
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class Options:
     sheet: str | None = None
     encoding: str | None = None
     columns: Sequence[str] = ()
+    range: tuple[Range, ...] = ()
     labelled: bool = True  # False for prediction, where annotations give no labels
     events: str | None = None
     classes: Mapping[str, str] | None = None
@@ -53,7 +55,10 @@ class Options:
     def of(cls, **keywords: Any) -> "Options":
         asked = {field.name: keywords.pop(field.name, None) for field in fields(Settings)}
         kind, known = asked.pop("kind"), keywords.get("preparation")
-        options = cls(kind=kind, classes=_classes(keywords.pop("classes", None)), **keywords)
+        parts = _ranges(keywords.pop("range", None))
+        if parts and (kind := kind or "spectra") != "spectra":
+            raise InputError(f"--range is for spectra, and these data are {kind}. Drop it, or correct --kind.")
+        options = cls(kind=kind, range=parts, classes=_classes(keywords.pop("classes", None)), **keywords)
         given = [name for name, value in (asked | {"events": options.events}).items() if value not in (None, "")]
         if known is not None:
             return replace(options, kind="signal", events=options.events or known.events or None)
@@ -94,6 +99,12 @@ class Options:
         for name, number in (("rate", self.rate), ("window", self.window)):
             if number is not None and not 0 < number < float("inf"):
                 raise InputError(f"--{name} must be a positive number, not {number}.")
+
+
+def _ranges(given: Any) -> tuple[Range, ...]:
+    if given is None or (isinstance(given, Sequence) and not given):
+        return ()
+    return ranges(given, f"--range must be LO:HI on the spectra's axis, as in 600:1800,2800:3100, and not {given!r}.")
 
 
 def _classes(given: Any) -> dict[str, str] | None:

@@ -11,10 +11,14 @@ from unfool.data.dataset import Dataset, Measurements
 from unfool.data.prepared import M, preparation_of, prepared, without_rejected
 from unfool.data.windows import windowed, with_advice
 from unfool.errors import InputError
+from unfool.io import spectra
 from unfool.io.labelling import described, in_classes, labelled
+from unfool.io.layouts import Laid
+from unfool.io.layouts.wide import FEWEST_WAVELENGTHS
 from unfool.io.opening import lay_out, open_source
 from unfool.io.options import Column, Columns, Options
-from unfool.io.roles import ask_for_label, ask_for_subject, assign
+from unfool.io.roles import Roles, ask_for_label, ask_for_subject, assign
+from unfool.io.source import Source
 from unfool.signal.preparation import Preparation
 
 
@@ -47,6 +51,7 @@ def read(
     sheet: str | None = None,
     encoding: str | None = None,
     columns: Sequence[str] = (),
+    range: str | Sequence[Any] | None = None,
     epoch: str | tuple[float, float] | None = None,
     events: str | os.PathLike[str] | None = None,
     classes: str | Mapping[Any, str] | None = None,
@@ -94,7 +99,10 @@ def read(
     encoding : str, optional
         Of all text files, a manifest's too, such as "cp1250". Else UTF-8, UTF-16 and Windows-1252 are recognised.
     columns : list of str
-        The `columns` of data read earlier, so that a test set gets the same features.
+        The `columns` of data read earlier, so that a test set gets the same features. Spectra on a slightly
+        different axis are interpolated to theirs.
+    range : (float, float), list of those, or str, optional
+        The parts of spectra to use, ends included, as in `"600:1800,2800:3100"`. None leaves a side open.
     epoch : (float, float) or str, optional
         A row for each event, between these seconds from it.
     events : str or path-like, optional
@@ -144,7 +152,7 @@ def read_measurements(path: str | os.PathLike[str], **options: Any) -> Measureme
     """Rows that need no labels: a table, a manifest, a folder or one recording. The keywords are those of `read`."""
     chosen = Options.of(**options, labelled=False)
     source, roles = assign(open_source(Path(path), chosen), chosen)
-    return _in_rows(described(lay_out(source, roles, chosen), source.table, chosen), chosen)
+    return _in_rows(described(_laid(source, roles, chosen), source.table, chosen), chosen)
 
 
 def _survey(
@@ -159,7 +167,7 @@ def _survey(
     # A missing label may yet come from the recordings' annotations.
     if strict and ("subject" in needs or (needs and not source.lists_files)):
         raise InputError(" ".join(needs.values()))
-    laid = lay_out(source, roles, options)
+    laid = _laid(source, roles, options)
     if laid.labels is not None:
         del needs["label"]
     if strict and needs:
@@ -170,6 +178,25 @@ def _survey(
     if data.recorded:
         data = data.changed(recorded=replace(data.recorded, cache=cache))
     return Survey(_in_rows(data, options, executor), needs)
+
+
+def _laid(source: Source, roles: Roles, options: Options) -> Laid:
+    """Spectra are then on the axis of earlier data, or else cut to the ranges."""
+    table = source.table
+    free = [name for name in table.names if name not in roles.aside]
+    # Without a kind, a few numeric headers are a table's.
+    may_be_spectra = options.kind == "spectra" or (not options.kind and len(options.columns) >= FEWEST_WAVELENGTHS)
+    if may_be_spectra and not source.lists_files and spectra.other_axis(free, options.columns):
+        laid = lay_out(source, roles, replace(options, kind="spectra", columns=(), channels=()))
+        rows = spectra.like(laid.rows, options.columns, str(table.path))
+    else:
+        rows = (laid := lay_out(source, roles, options)).rows
+        if options.range and not options.columns:
+            rows = spectra.in_ranges(rows, options.range, str(table.path))
+    if rows.kind != "spectra":
+        return laid
+    table.notes += rows.notes
+    return replace(laid, rows=rows, extra=laid.extra | {name: own.to_numpy() for name, own in rows.meta.items()})
 
 
 def _in_rows(data: M, options: Options, executor: Executor | None = None) -> M:

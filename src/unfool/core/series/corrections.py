@@ -1,22 +1,26 @@
 """Removing scatter and baselines from (row, wavelength) spectra. An axis may fall, and be uneven.
 
 SNV and detrending: Barnes, Dhanoa & Lister 1989, Appl. Spectrosc. 43:772. MSC: Geladi, MacDougall &
-Martens 1985, Appl. Spectrosc. 39:491. Savitzky & Golay 1964, Anal. Chem. 36:1627.
+Martens 1985, Appl. Spectrosc. 39:491. Savitzky & Golay 1964, Anal. Chem. 36:1627. EMSC: Martens & Stark 1991,
+J. Pharm. Biomed. Anal. 9:625.
 """
 
-from collections.abc import Iterable
+from itertools import pairwise
 from math import factorial
 
 import numpy as np
 from scipy import sparse
 
-from unfool.io.text.cells import axis_value, is_monotonic
+from unfool.io.axes import wavelengths as wavelengths
+
+_GAP = 5  # times the steps on both sides
 
 
-def wavelengths(columns: Iterable[object]) -> np.ndarray | None:
-    """The column names as numbers, if all are numbers and they run one way."""
-    axis = np.array([axis_value(str(name)) for name in columns], dtype=float)
-    return axis if np.isfinite(axis).all() and is_monotonic(axis) else None
+def stretches(axis: np.ndarray) -> list[slice]:
+    """From one gap in the axis to the next, such as lie between ranges."""
+    steps = np.abs(np.diff(axis))
+    beside = np.maximum(np.append(0, steps[:-1]), np.append(steps[1:], 0))[: len(steps)]
+    return [slice(*ends) for ends in pairwise([0, *np.flatnonzero(steps > _GAP * beside) + 1, len(axis)])]
 
 
 def bridged(X: np.ndarray, axis: np.ndarray) -> np.ndarray:
@@ -40,15 +44,33 @@ def snv(X: np.ndarray) -> np.ndarray:
 
 def msc(X: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """(x - a) / b, from the least-squares line x = a + b reference. Without a slope, only a is removed."""
-    shape, centred = reference - reference.mean(), X - X.mean(axis=1, keepdims=True)
-    overlap = centred @ shape
+    return emsc(X, reference, np.full((len(reference), 1), len(reference) ** -0.5))
+
+
+def emsc(X: np.ndarray, reference: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """(x - polynomial) / b, from the least-squares fit x = polynomial + b reference. Without a slope, b is 1."""
+    smooth = reference @ basis @ basis.T
+    shape, rest = reference - smooth, X - X @ basis @ basis.T
+    overlap = rest @ shape
     sloped = np.abs(overlap) > 1e-12 * np.linalg.norm(X, axis=1) * np.linalg.norm(reference)
-    return centred * np.divide(shape @ shape, overlap, out=np.ones(len(X)), where=sloped)[:, None] + reference.mean()
+    return rest * np.divide(shape @ shape, overlap, out=np.ones(len(X)), where=sloped)[:, None] + smooth
+
+
+def sizes(X: np.ndarray, axis: np.ndarray, by: str) -> np.ndarray:
+    """Each row's "vector" length, or the "max" or "area" of its absolute values. No area lies over a gap."""
+    if by == "area" and (parts := [part for part in stretches(axis) if len(axis[part]) > 1]):
+        return np.abs(sum(np.trapezoid(np.abs(X[:, part]), axis[part]) for part in parts))
+    return np.linalg.norm(X, np.inf if by == "max" else 2, axis=1)
+
+
+def polynomials(axis: np.ndarray, degree: int) -> np.ndarray:
+    """(wavelength, degree + 1): an orthonormal basis."""
+    return np.linalg.qr(np.polynomial.legendre.legvander(2 * (axis - axis.min()) / np.ptp(axis) - 1, degree))[0]
 
 
 def detrend(X: np.ndarray, axis: np.ndarray, degree: int) -> np.ndarray:
     """Each row less its least-squares polynomial."""
-    basis = np.linalg.qr(np.polynomial.legendre.legvander(2 * (axis - axis.min()) / np.ptp(axis) - 1, degree))[0]
+    basis = polynomials(axis, degree)
     return X - X @ basis @ basis.T
 
 

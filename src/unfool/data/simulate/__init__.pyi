@@ -11,4 +11,5 @@ from .processes import logistic as logistic
 from .processes import mackey_glass as mackey_glass
 from .processes import two_groups as two_groups
 from .processes import weierstrass as weierstrass
+from .raman import raman_study as raman_study
 from .sensors import sensor_study as sensor_study

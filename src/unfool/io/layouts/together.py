@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
 from unfool.io.options import Options
 from unfool.io.recording import Recording
-from unfool.io.text.cells import axis_value
+from unfool.io.spectra import on_one_axis
 from unfool.signal.filters import same_rate
 
 # A mouse's intervals fall below this only in exertion, so a whole study of lower numbers is people's pulses.
@@ -51,8 +50,11 @@ def together(
             one.coded_between(*span) for one, span in zip(owners, spans or [(0, np.inf)] * len(owners), strict=True)
         ]
         return Measurements(stack(pieces), kind="rr", rate=rate, coded_normal=coded)
-    if kind == "spectra" and first.channels and options.columns and None not in map(axis_value, options.columns):
-        first = Recording(Path("the training data"), kind, np.empty(len(options.columns)), tuple(options.columns))
+    if kind == "spectra":
+        known = [one for one in recordings if any(one.units)]
+        for one in known:
+            _require_units(known[0], one, one.units)
+        return on_one_axis(owners, pieces, options, notes)
     orders = {one: _order(first, one) for one in recordings}
     pieces = [piece if orders[one] is None else piece[orders[one]] for one, piece in zip(owners, pieces, strict=True)]
     rate = _rate(recordings, options, notes) if kind == "signal" else None
@@ -79,15 +81,18 @@ def _require_beats(first: Recording, pieces: Sequence[np.ndarray]) -> None:
 
 
 def _order(first: Recording, other: Recording) -> list[int] | None:
-    """Where `other` has each of `first`'s channels or wavelengths; None if in the same places."""
+    """Where `other` has each of `first`'s channels; None if in the same places."""
     if other.channels == first.channels and len(other.values) == len(first.values) and other.units == first.units:
         return None
-    order = _axis_order(first, other) if first.kind == "spectra" else _channel_order(first, other)
-    units = other.units if first.kind == "spectra" or not other.units else [other.units[j] for j in order]
+    order = _channel_order(first, other)
+    _require_units(first, other, other.units and [other.units[j] for j in order])
+    return order
+
+
+def _require_units(first: Recording, other: Recording, units: Sequence[str]) -> None:
     for ours, theirs in zip(first.units, units, strict=False):
         if ours and theirs and plain_spelling(ours).replace("μ", "u") != plain_spelling(theirs).replace("μ", "u"):
             raise InputError(f"{other.path} is in {theirs!r} where {first.path} is in {ours!r}. Convert to one unit.")
-    return order
 
 
 def _channel_order(first: Recording, other: Recording) -> list[int]:
@@ -99,22 +104,6 @@ def _channel_order(first: Recording, other: Recording) -> list[int]:
             "recordings have with --channels, or give them the same header."
         )
     return [theirs.index(name) for name in ours] or list(range(len(first.values)))
-
-
-def _axis_order(first: Recording, other: Recording) -> list[int]:
-    ours, theirs = (np.array([axis_value(name) for name in one.channels]) for one in (first, other))
-    if len(ours) == len(theirs) > 1:
-        for order in (np.arange(len(ours)), np.arange(len(ours))[::-1]):
-            if np.abs(theirs[order] - ours).max() <= 0.1 * np.abs(np.diff(ours)).min():
-                return order.tolist()
-    spans = [
-        count(len(one.values), "point") + (f" from {one.channels[0]} to {one.channels[-1]}" if one.channels else "")
-        for one in (other, first)
-    ]
-    raise InputError(
-        f"The wavelengths differ: {other.path} has {spans[0]}, and {first.path} has {spans[1]}. Export all spectra "
-        "on one axis."
-    )
 
 
 def _rate(recordings: Sequence[Recording], options: Options, notes: list[str]) -> float | None:
