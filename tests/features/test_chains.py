@@ -14,6 +14,7 @@ from support import assert_close
 import unfool
 from unfool.audit.wording import methods_paragraph
 from unfool.data.dataset import Measurements
+from unfool.evaluation.defaults import lineup
 from unfool.features import EMSC, MSC, SNV, AirPLS, AsLS, Chain, Despike, Normalise, Range, SavitzkyGolay
 from unfool.features.catalogue import describe, feature_set
 from unfool.storage.model_file import dumps
@@ -142,7 +143,7 @@ def test_only_what_follows_a_fit_is_done_in_the_fold_and_all_is_saved(tmp_path, 
     assert_close(in_fold(Despike()(RAMAN)), twin.transform(FRAME), 1e-12)
     (tmp_path / "model").write_bytes(dumps(result.model))
     assert_close(unfool.load(tmp_path / "model").predict_proba(X), result.model.predict_proba(X), 1e-12)
-    assert "emsc is extended multiplicative signal correction of degree 2" in methods_paragraph(result)
+    assert "norm is normalisation (by the Euclidean length within 700-760)" in methods_paragraph(result)
 
 
 def test_a_plus_in_a_number_is_no_join():
@@ -174,3 +175,13 @@ def test_mistakes_are_explained(spec, message):
 def test_a_band_is_never_taken_for_positions():
     with pytest.raises(unfool.InputError, match="not named by theirs"):
         Normalise(band="10-20").fit(X)
+
+
+def test_the_default_prepares_raman_spectra_and_leaves_smooth_ones():
+    def despikes(X):
+        return any("despike" in spec for spec in lineup(along(X, ())))
+
+    smooth = np.exp(-(np.linspace(-3, 3, 300) ** 2)) + np.random.default_rng(0).normal(0, 1e-4, (20, 300))
+    assert despikes(unfool.simulate.raman_study(8, spikes=0).X) and not despikes(smooth)
+    smooth[3, 100] += 1
+    assert despikes(smooth) and not despikes(np.full((3, 300), np.nan))

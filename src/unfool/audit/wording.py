@@ -201,10 +201,10 @@ def _corrections(result: Record) -> str:
     for chosen in (chosen for chosen in dict.fromkeys(sets) if isinstance(chosen, Preprocessing)):
         axis = chosen.given_axis(result.data)
         for link in chosen.links:
-            if meaning := link.method(len(axis)):
-                meanings.setdefault(link.name, {})[meaning] = None
+            if link.title:
+                meanings.setdefault(f"{link.name} is {link.title}", {})[link.details(len(axis))] = None
             axis = axis[link.kept(axis)]
-    told = [f"{name} is {' or '.join(own)}" for name, own in meanings.items()]
+    told = [meaning + f" ({', or '.join(own)})" * any(own) for meaning, own in meanings.items()]
     told += ["a slash applies them in turn"] * any(chosen.name == "chain" for chosen in sets)
     return f"Here {'; '.join(told)}." if told else ""
 

@@ -1,9 +1,15 @@
-"""What `"auto"` stands for. The rules know the data's kind and size, and of the labels only what kind they are."""
+"""What `"auto"` stands for.
+
+The rules know the data's kind and size, whether spectra look like Raman's, and of the labels only what kind they are.
+"""
 
 from math import inf
 
 import numpy as np
 
+from unfool.core.sampling import evenly
+from unfool.core.series.corrections import bridged, detrend
+from unfool.core.series.spikes import spikes
 from unfool.data.dataset import Measurements
 
 Lineup = dict[str, tuple[str, ...]]
@@ -20,6 +26,15 @@ _MOST_VALUES = {"kernel-ridge": 3e6, "forest": 2e7, "naive-bayes": 1e6}
 _MOST_IN_ONE_BAND, _MOST_FOR_CSP = 40, 128  # channels
 _SHORTEST_FLICKER_S, _SHORTEST_RHYTHM_S, _LONGEST_TRIAL_S = 1, 5, 10
 _CORRECTIONS = ("savgol:scale=1:snv=1", "centred", "snv", "msc", "detrend:snv=1", "savgol:scale=1:derivative=2")
+_RAMAN = (
+    "despike/savgol:scale=1:snv=1",
+    "despike",
+    "despike/snv",
+    "despike/emsc:degree=6",
+    "despike/savgol/emsc",
+    "despike/airpls/savgol:derivative=0/norm",
+    "despike/savgol:scale=1:derivative=2",
+)
 
 
 def lineup(data: Measurements, outcome: str = "class") -> Lineup:
@@ -30,10 +45,11 @@ def lineup(data: Measurements, outcome: str = "class") -> Lineup:
         general = dict.fromkeys(("spectrogram:bins=32", "summary", "quantiles"), (linear,))
         return {"hrv": every, "rhythm": (linear, "forest")} | general
     if data.kind == "spectra" and len(data.columns) >= 15:
+        corrections = _RAMAN if _like_raman(data.X) else _CORRECTIONS
         if is_class:
-            return {"raw": every} | dict.fromkeys(_CORRECTIONS, (linear,))
+            return {"raw": every} | dict.fromkeys(corrections, (linear,))
         # Absorbance is linear in concentration, which trees can only approximate.
-        return {"raw": every[:-1]} | dict.fromkeys(_CORRECTIONS, (linear, pls))
+        return {"raw": every[:-1]} | dict.fromkeys(corrections, (linear, pls))
     if not data.is_signal:
         return {"raw": every + ("naive-bayes",) * is_class}
     if own := _of_the_field(data, linear, is_class):
@@ -57,6 +73,17 @@ def series_models(data: Measurements, outcome: str = "class") -> tuple[str, ...]
     if data.kind == "eeg" and _are_trials(data) and len(data.columns) > 1 and outcome == "class":
         return ("xdawn",)
     return () if _of_the_field(data, "", False) else ("rocket",)
+
+
+def _like_raman(X: np.ndarray) -> bool:
+    """Whether spectra have cosmic rays, or narrow bands between which a baseline shows. Near-infrared has neither."""
+    positions = np.arange(float(X.shape[1]))
+    X = bridged(X[evenly(len(X), 500)], positions)
+    if len(positions) < 100 or not len(X := X[~np.isnan(X[:, 0])]):
+        return False
+    # Of what rises above a smooth background, the share that even a very supple curve cannot follow.
+    bands, narrow = (np.std(detrend(np.median(X, axis=0)[None], positions, degree)) for degree in (6, 40))
+    return bool(narrow > 0.35 * bands or spikes(X, 3, 20).any())
 
 
 def _of_the_field(data: Measurements, linear: str, is_class: bool) -> Lineup:

@@ -31,8 +31,8 @@ class _Whittaker(Preprocessing):
             raise InputError(f"{self.name} needs a lam from 0 to {_STIFFEST:g}, such as 1e6, not {self.lam:g}.")
         return {"lam": self.lam or float(np.clip(1e6 * (n_points / 1000) ** 4, 10, _STIFFEST / 10))}
 
-    def method(self, n_points: int) -> str:
-        return f"{self.title}, with " + " and ".join(f"{key} = {x:.3g}" for key, x in self.settings(n_points).items())
+    def details(self, n_points: int) -> str:
+        return ", ".join(f"{key} = {x:.3g}" for key, x in self.settings(n_points).items())
 
     def correct(self, X: np.ndarray, axis: np.ndarray) -> np.ndarray:
         from pybaselines import Baseline
@@ -66,7 +66,7 @@ class AsLS(_Whittaker):
     """
 
     name = "asls"
-    title = "baseline subtraction by asymmetric least squares (Eilers and Boelens 2005)"
+    title = "subtraction of the asymmetric least squares baseline of Eilers and Boelens"
 
     p: float = 0.01
 
@@ -90,7 +90,7 @@ class AirPLS(_Whittaker):
     """
 
     name = "airpls"
-    title = "baseline subtraction by airPLS (Zhang et al. 2010)"
+    title = "subtraction of the airPLS baseline of Zhang, Chen and Liang"
 
 
 @stored("despike")
@@ -114,13 +114,14 @@ class Despike(Preprocessing):
     """
 
     name = "despike"
+    title = "interpolation over abrupt spikes"
     kinds = VECTOR_KINDS
 
     width: int = 3
     threshold: float = 6.0
 
-    def method(self, n_points: int) -> str:
-        return f"interpolation over abrupt spikes of up to {self.width} points and over {self.threshold:g} noise sds"
+    def details(self, n_points: int) -> str:
+        return f"up to {self.width} points, above {self.threshold:g} noise sds"
 
     def correct(self, X: np.ndarray, axis: np.ndarray) -> np.ndarray:
         if not (1 <= self.width <= _WIDEST_SPIKE and self.threshold > 0):

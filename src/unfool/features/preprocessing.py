@@ -26,7 +26,7 @@ class Preprocessing(FeatureSet, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     """
 
     kinds: ClassVar[tuple[str, ...]] = (*VECTOR_KINDS, *SIGNAL_KINDS)
-    title: ClassVar[str] = ""
+    title: ClassVar[str] = ""  # for a paper; empty if the name says all
 
     scale: int = 0
 
@@ -43,9 +43,9 @@ class Preprocessing(FeatureSet, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     def needs_wavelengths(self) -> bool:
         return False
 
-    def method(self, n_points: int) -> str:
-        """What it does to so many points, for a paper. Empty if its name says all."""
-        return self.title
+    def details(self, n_points: int) -> str:
+        """What a paper should add to the `title`, for rows of so many points."""
+        return ""
 
     def measure(self, data: Measurements) -> np.ndarray:
         X = Raw().measure(data)
@@ -209,6 +209,9 @@ class Detrend(Preprocessing):
     degree: int = 2
     snv: int = 0
 
+    def details(self, n_points: int) -> str:
+        return f"degree {self.degree}"
+
     def correct(self, X: np.ndarray, axis: np.ndarray) -> np.ndarray:
         if self.degree < 0:
             raise InputError(f"detrend needs a degree of 0 or more, not {self.degree}.")
@@ -238,14 +241,15 @@ class SavitzkyGolay(Preprocessing):
     """
 
     name = "savgol"
+    title = "a Savitzky-Golay filter"
 
     derivative: int = 1
     window: int = 15
     degree: int = 2
     snv: int = 0
 
-    def method(self, n_points: int) -> str:
-        return f"a Savitzky-Golay filter of {min(self.window, n_points)} points and degree {self.degree}"
+    def details(self, n_points: int) -> str:
+        return f"derivative {self.derivative}, {min(self.window, n_points)} points, degree {self.degree}"
 
     def correct(self, X: np.ndarray, axis: np.ndarray) -> np.ndarray:
         if not 0 <= self.derivative <= self.degree < self.window or self.window < 3 or self.window % 2 == 0:
@@ -292,12 +296,13 @@ class EMSC(Preprocessing):
     """
 
     name = "emsc"
+    title = "extended multiplicative signal correction, to the mean of the training rows"
     kinds = VECTOR_KINDS
 
     degree: int = 2
 
-    def method(self, n_points: int) -> str:
-        return f"extended multiplicative signal correction of degree {self.degree}, to the mean of the training rows"
+    def details(self, n_points: int) -> str:
+        return f"degree {self.degree}"
 
     @property
     def step(self) -> _ExtendedMean:
@@ -331,6 +336,7 @@ class Normalise(Preprocessing):
     """
 
     name = "norm"
+    title = "normalisation"
     kinds = VECTOR_KINDS
 
     by: str = "vector"
@@ -340,8 +346,8 @@ class Normalise(Preprocessing):
     def needs_wavelengths(self) -> bool:
         return bool(self.band)
 
-    def method(self, n_points: int) -> str:
-        return f"division by the {_SIZES[self.by]}" + (f" within {self.band}" if self.band else "")
+    def details(self, n_points: int) -> str:
+        return f"by the {_SIZES[self.by]}" + (f" within {self.band}" if self.band else "")
 
     def correct(self, X: np.ndarray, axis: np.ndarray) -> np.ndarray:
         if self.by not in _SIZES:
