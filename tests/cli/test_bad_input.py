@@ -14,7 +14,7 @@ from unfool.io import size_limits
 
 TABLE = "subject,label,x\n" + "".join(f"S{i // 2},{'ab'[i % 2]},{i * 7 % 5}.5\n" for i in range(12))
 NOISE = np.random.default_rng(0).bytes(3000)
-ENDINGS = "csv csv.gz xlsx parquet npy npz mat ts arff edf bdf hea atr fit hrm jdx"
+ENDINGS = "csv csv.gz xlsx parquet npy npz mat ts arff edf bdf hea atr fit hrm jdx vhdr set fif gdf xdf acq wav spc spa"
 
 
 def refused(*words):

@@ -7,16 +7,16 @@ import pandas as pd
 
 from unfool.data.notes import RowsLeftOut
 from unfool.errors import InputError, count, listing
-from unfool.io import names
+from unfool.io import foreign, names
 from unfool.io.open_table import read_table
 from unfool.io.options import Options
 from unfool.io.source import Source
 from unfool.io.table import Table
 
 ROOT_FILES = ("dataset_description.json", "participants.tsv")
-_KINDS = {"eeg": "eeg", "ieeg": "eeg", "emg": "emg"}  # by the folder, which is also the files' suffix
+_KINDS = {"eeg": "eeg", "ieeg": "eeg", "emg": "emg", "physio": "multimodal"}  # by the files' suffix
 _COLUMNS = {"sub": "subject", "ses": "session"}
-_ENDINGS, _UNREAD = (".edf", ".bdf"), (".vhdr", ".set", ".fif", ".nwb", ".mefd")
+_ENDINGS, _UNREAD = (".edf", ".bdf", ".vhdr", ".set", ".fif", ".gdf", ".tsv.gz"), (".nwb", ".mefd")
 _SORTS = {
     "eeg": "eeg",
     "ecog": "eeg",
@@ -98,18 +98,23 @@ def channel_sorts(path: Path) -> tuple[dict[str, str], set[str]]:
 
 
 def _recordings(root: Path, kind: str | None) -> tuple[str, list[Path]]:
-    found = {
-        folder: sorted(
-            path for level in ("", "ses-*/") for path in root.glob(f"sub-*/{level}{folder}/sub-*_{folder}.*")
-        )
-        for folder in sorted(_KINDS, key=lambda folder: _KINDS[folder] != kind)
-    }
-    for folder, paths in found.items():
-        if unread := next((path for path in paths if path.suffix.lower() in _UNREAD), None):
-            raise InputError(f"{unread} is in a format that is not read. Export the recordings as EDF or BDF.")
-        if paths := [path for path in paths if path.suffix.lower() in _ENDINGS]:
-            return folder, paths
-    raise InputError(f"{root} is a BIDS folder without EDF or BDF files under sub-*/eeg, ieeg or emg. Check the path.")
+    """Those of the first sort that the folder has, beginning with the kind that is asked for."""
+    wanted = "multimodal" if kind in ("ecg", "ppg") else kind
+    for sort in sorted(_KINDS, key=lambda sort: _KINDS[sort] != wanted):
+        folder = "*" if sort == "physio" else sort
+        paths = sorted(path for level in ("", "ses-*/") for path in root.glob(f"sub-*/{level}{folder}/sub-*_{sort}.*"))
+        for path in paths:
+            if path.suffix.lower() in _UNREAD:
+                foreign.refuse(path)
+        # A file that is split is read from its first part.
+        if paths := [
+            p for p in paths if p.name.lower().endswith(_ENDINGS) and _entities(p).get("split", "1").lstrip("0") == "1"
+        ]:
+            return sort, paths
+    raise InputError(
+        f"{root} is a BIDS folder without recordings under sub-*/eeg, ieeg or emg, or _physio.tsv.gz files. Check "
+        "the path, or name the files with --pattern."
+    )
 
 
 def _entities(path: Path) -> dict[str, str]:

@@ -2,8 +2,11 @@
 
 import codecs
 import gzip
+import logging
 import os
 import stat
+import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -11,9 +14,10 @@ from pathlib import Path
 from types import ModuleType
 
 from unfool.errors import InputError
-from unfool.io import size_limits
+from unfool.io import foreign, size_limits
 
 COPIES_OF_TEXT = 4
+_QUIET = threading.RLock()  # Warning filters and loggers belong to the process, and files are read on several threads.
 _REMEDY = "Name the right one with --encoding, such as cp1250 or utf-16-le, or save the file as UTF-8."
 
 
@@ -38,8 +42,11 @@ def require_file(path: Path) -> int:
 
 
 @contextmanager
-def parsing(path: Path, what: str) -> Iterator[None]:
-    """Blame the file for whatever a format's library raises: on damaged input, that can be anything."""
+def parsing(path: Path, what: str, export: str = "") -> Iterator[None]:
+    """Blame the file for whatever a format's library raises: on damaged input, that can be anything.
+
+    Where the library may also fail on a sound file, `export` names the formats to save it in instead.
+    """
     require_file(path)
     try:
         yield
@@ -49,7 +56,27 @@ def parsing(path: Path, what: str) -> Iterator[None]:
         raise InputError(f"{path} cannot be opened (permission denied). Check who may read it.") from None
     except BaseException as error:  # A library written in Rust panics with something that is no Exception.
         cause = " ".join(str(error).split())[:200] or type(error).__name__
+        if export:
+            raise InputError(
+                f"{path} cannot be read as {what} ({cause}). If its own program opens it, export it from there as "
+                f"{export}. If not, copy it again."
+            ) from None
         raise InputError(f"{path} is damaged, or is not {what} ({cause}). Export or copy it again.") from None
+
+
+@contextmanager
+def quietly(library: str) -> Iterator[list[str]]:
+    """Keep a library's warnings and log from the user. Gives the errors that it logs."""
+    errors: list[str] = []
+    handler, logger = logging.Handler(logging.ERROR), logging.getLogger(library)
+    handler.emit = lambda record: errors.append(record.getMessage())  # type: ignore[method-assign]
+    with _QUIET, warnings.catch_warnings(action="ignore"):
+        before = logger.handlers, logger.propagate
+        logger.handlers, logger.propagate = [handler], False
+        try:
+            yield errors
+        finally:
+            logger.handlers, logger.propagate = before
 
 
 def read_bytes(path: Path) -> bytes:
@@ -69,6 +96,8 @@ def read_bytes(path: Path) -> bytes:
 
 def read_utf8(path: Path, encoding: str | None, notes: list[str]) -> bytes:
     content = read_bytes(path)
+    if other := foreign.by_content(path, content):
+        raise other
     if encoding or not content.isascii():  # ASCII is UTF-8 already, and a large table is spared two copies.
         size_limits.require_room(path, len(content), COPIES_OF_TEXT)
         content = _decoded(path, content, encoding, notes).encode().removeprefix(codecs.BOM_UTF8)

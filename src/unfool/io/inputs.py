@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import count, takewhile
 from pathlib import Path
 
 from unfool.data.dataset import Measurements
@@ -44,6 +43,23 @@ def companions(path: Path) -> list[Path]:
     return [one for one in dict.fromkeys(found) if one and one != path and os.path.isfile(one)]
 
 
+def without_companions(folder: Path, files: list[str], beats: bool = False) -> list[str]:
+    """One name for each recording. If `beats` are wanted, a WFDB record goes by the first of its annotation files."""
+    present, others = set(files), set()
+    for name in files:
+        base, ending = os.path.splitext(name.removesuffix(".gz"))
+        others.update(present.intersection(base + one for one in EVENT_FILES) - {name})
+        if ending.lower() in (".hea", ".vhdr", ".set", ".fif"):
+            others.update(Path(os.path.relpath(part, folder)).as_posix() for part in parts(folder / name))
+    for base in {base for base, ending in map(os.path.splitext, files) if ending in WFDB_NOTES}:
+        first, *later = (base + ending for ending in WFDB_NOTES if base + ending in present)
+        others.update(later)
+        if beats and not first.endswith(".atr"):  # A header leads to that one by itself.
+            others.add(f"{base}.hea")
+            others.discard(first)
+    return [name for name in files if name not in others]
+
+
 def as_opened(path: Path) -> Path:
     """A recording in several files also goes by that of its samples, and a WFDB record by no ending at all."""
     for ending in _HEADERS.get(path.suffix.lower(), ()) if path.name else ():
@@ -63,21 +79,44 @@ def parts(path: Path) -> Iterator[Path]:
             yield from _wfdb_parts(path)
             yield from map(path.with_suffix, WFDB_NOTES)
         case ".vhdr":
-            yield from (path.parent / name for name in _named(path, r"(?:Data|Marker)File *= *(.*\S)"))
+            yield from brainvision_parts(path)
             yield from map(path.with_suffix, (".eeg", ".vmrk"))
         case ".set":
             yield path.with_suffix(".fdt")
         case ".fif":
-            yield from takewhile(os.path.isfile, (path.with_name(f"{stem(path)}-{n}.fif") for n in count(1)))
+            yield from _fif_splits(path)
             yield from fif_events(path)
         case ending if ending in WFDB_NOTES:
             yield path.with_suffix(".hea")
+
+
+def brainvision_parts(header: Path) -> list[Path]:
+    return [header.parent / name for name in _named(header, r"(?:Data|Marker)File *= *(.*\S)")]
 
 
 def fif_events(path: Path) -> list[Path]:
     """The names that MNE's users give to the event file of `x_raw.fif`."""
     bases = dict.fromkeys((stem(path), re.sub(r"[-_.](raw|eeg)$", "", stem(path))))
     return [path.with_name(base + ending) for base in bases for ending in ("-eve.fif", "_eve.fif")]
+
+
+def _fif_splits(path: Path) -> Iterator[Path]:
+    """A long recording goes on in further files, and each part ends with the name of the next."""
+    seen = {path}
+    while found := re.findall(rb"\0\0\0\x76\0\0\0\x0a.{8}([^\0]+?\.fif)", _end(path), re.DOTALL):
+        if (path := path.parent / os.path.basename(os.fsdecode(found[-1]))) in seen:
+            return
+        seen.add(path)
+        yield path
+
+
+def _end(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - 512))
+            return file.read()
+    except OSError:
+        return b""
 
 
 def _wfdb_parts(header: Path, segments: bool = True) -> Iterator[Path]:

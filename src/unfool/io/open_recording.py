@@ -1,6 +1,8 @@
 """Opening recordings in any format."""
 
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from unfool.data import beats
 from unfool.errors import InputError
-from unfool.io import heartbeats, signals
+from unfool.io import foreign, heartbeats, signals
 from unfool.io.files import suffix
 from unfool.io.formats import arrays, empatica
 from unfool.io.grid import Grid
@@ -19,14 +21,36 @@ from unfool.io.recording import Recording
 from unfool.io.text.batches import grids_like
 
 _LARGEST = 1e30
+_JCAMP = (".jdx", ".dx", ".jcamp", ".jcm")
+SOUNDS = (".wav", ".flac")
 FORMATS = {
     **dict.fromkeys((".edf", ".bdf", ".rec"), "edf:read"),
     ".hea": "physionet:read",
     **dict.fromkeys(WFDB_NOTES, "physionet:read_beats"),
     ".hrm": "watches:read_hrm",
     ".fit": "watches:read_fit",
-    **dict.fromkeys((".jdx", ".dx", ".jcamp", ".jcm"), "jcamp:read"),
+    **dict.fromkeys(_JCAMP, "jcamp:read"),
+    **dict.fromkeys((".vhdr", ".set", ".fif", ".gdf"), "mne_files:read"),
+    ".xdf": "xdf:read",
+    ".acq": "biopac:read",
+    **dict.fromkeys(SOUNDS, "sound:read"),
+    **dict.fromkeys((".spc", ".spa", ".spg", ".sp", ".wdf"), "vendor_spectra:read"),
 }
+_READ_PACKED = (*_JCAMP, ".hrm", ".fif")
+_OPUS = b"\n\n\xfe\xfe"
+
+
+def reader_of(path: Path) -> str | None:
+    """The function that reads a format of recordings; None for tables and arrays."""
+    if (ending := suffix(path))[1:].isdigit() and os.path.isfile(path):  # OPUS numbers a sample's files: .0, .1
+        with suppress(OSError), path.open("rb") as file:
+            return FORMATS[".spc"] if file.read(4) == _OPUS else None
+    if path.name.lower().endswith(".gz"):
+        if path.name.endswith("_physio.tsv.gz") and path.name.startswith("sub-"):
+            return "physio:read"
+        if ending in (*FORMATS, *arrays.SUFFIXES) and ending not in _READ_PACKED:
+            raise InputError(f"{path} is compressed, and this format is not read so. Unpack it first.")
+    return FORMATS.get(ending)
 
 
 def open_recordings(paths: Sequence[Path], options: Options) -> Iterator[Recording]:
@@ -36,10 +60,11 @@ def open_recordings(paths: Sequence[Path], options: Options) -> Iterator[Recordi
         if alike is not None and (grid := next(alike)) is not None:
             yield from_grid(grid, options)
         elif path.is_dir():
+            foreign.refuse(path)
             yield empatica.read(path, options)
-        elif (ending := suffix(path := as_opened(path))) in FORMATS:
-            yield resolve_name(f"unfool.io.formats.{FORMATS[ending]}")(path, options)
-        elif ending in arrays.SUFFIXES:
+        elif reader := reader_of(path := as_opened(path)):
+            yield resolve_name(f"unfool.io.formats.{reader}")(path, options)
+        elif suffix(path) in arrays.SUFFIXES:
             grid, rate = arrays.read_grid(path, options)
             recording = from_grid(grid, options)
             recording.rate = rate if recording.kind == "signal" else None

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 
 import pandas as pd
 
+from unfool.io import foreign
 from unfool.io.files import suffix
 from unfool.io.options import Options
 from unfool.io.table import Table
@@ -21,6 +22,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def open_table(path: Path, options: Options) -> Table:
+    foreign.refuse(path)
     return resolve_name(f"unfool.io.{_FORMATS.get(suffix(path), 'text.delimited')}:read")(path, options)
 
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from unfool.data.dataset import groups
 from unfool.errors import InputError, listing
-from unfool.io import bids, names, open_recording
+from unfool.io import bids, foreign, names, open_recording
 from unfool.io.files import require_file, suffix
 from unfool.io.formats import archives, arrays, empatica
+from unfool.io.inputs import without_companions
 from unfool.io.layouts import Laid, wide
 from unfool.io.layouts.long import lay_samples, run_marks
 from unfool.io.layouts.manifest import lay_files, listed_paths
@@ -23,7 +24,7 @@ from unfool.io.table import Table
 from unfool.io.text import cells
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
-_MEDIA = (".wav", ".mp3", ".flac", ".png", ".jpg", ".jpeg", ".tif", ".tiff")
+_MEDIA = (".mp3", ".png", ".jpg", ".jpeg", ".tif", ".tiff")
 _RECORDINGS = (*_TABLES, *arrays.SUFFIXES, *open_recording.FORMATS)
 
 
@@ -32,7 +33,7 @@ def open_source(path: Path, options: Options) -> Source:
         return _folder(path, options)
     require_file(path := open_recording.as_opened(path))
     ending = suffix(path)
-    if ending in open_recording.FORMATS:
+    if open_recording.reader_of(path):
         return _alone(path)
     if ending in arrays.SUFFIXES:
         return arrays.read_source(path, options) or _alone(path)
@@ -78,10 +79,11 @@ def _alone(path: Path) -> Source:
 
 
 def _folder(folder: Path, options: Options) -> Source:
+    foreign.refuse(folder)
     if empatica.is_session(folder):
         return Source(Table.of(folder, ["file"], [["."]]), lists_files=True)
     if options.pattern:
-        return Source(list_folder(folder, options.pattern), lists_files=True)
+        return Source(list_folder(folder, options.pattern, options.kind in BEAT_KINDS), lists_files=True)
     if (manifest := folder / "manifest.csv").is_file():
         source = open_source(manifest, options)
         source.table.notes.append(f"Read the folder by its {manifest.name}.")
@@ -89,15 +91,18 @@ def _folder(folder: Path, options: Options) -> Source:
     if bids.is_root(folder):
         return bids.read_root(folder, options)
     present = file_names(folder)
-    files = [name for name in present if suffix(Path(name)) in _RECORDINGS and not _is_companion(name)]
-    if not files:
+    files = [name for name in present if _is_recording(folder / name)]
+    if not (files := without_companions(folder, files, options.kind in BEAT_KINDS)):
+        for name in present[:100]:
+            foreign.refuse((folder / name).parent)
+            foreign.refuse(folder / name)
         raise InputError(f"{folder} holds no recordings ({listing(present, 3) or 'no files at all'}). Check the path.")
     return Source(Table.of(folder, ["file"], [files]), lists_files=True)
 
 
-def _is_companion(name: str) -> bool:
-    """A read-me, or the annotations of a WFDB record that is read by its header."""
-    return Path(name).stem.lower() in ("readme", "license", "licence") or name.endswith(".atr")
+def _is_recording(path: Path) -> bool:
+    is_named = suffix(path) in _RECORDINGS or open_recording.reader_of(path) is not None
+    return is_named and path.stem.lower() not in ("readme", "license", "licence")
 
 
 def _is_manifest(table: Table, options: Options) -> bool:
@@ -111,6 +116,9 @@ def _is_manifest(table: Table, options: Options) -> bool:
     paths = listed_paths(table.path, table.text(name)[:20])
     n_numeric = sum(not len(cells.parse(table.column(name, 20), table.decimal)[1]) for name in table.names[:50])
     if any(os.path.isfile(open_recording.as_opened(path)) or empatica.is_session(path) for path in paths):
+        if suffix(paths[0]) in open_recording.SOUNDS and not options.window and _has_measurements(table, options):
+            table.notes.append("The columns were read, and not the sounds in 'file'. --kind signal reads those.")
+            return False
         listed = n_numeric == 0 or suffix(paths[0]) not in _MEDIA
         if listed and n_numeric > 4:
             table.notes.append(
@@ -118,6 +126,15 @@ def _is_manifest(table: Table, options: Options) -> bool:
             )
         return listed
     return n_numeric < (8 if suffix(paths[0]) in _RECORDINGS else 2)
+
+
+def _has_measurements(table: Table, options: Options) -> bool:
+    """Whether the numbers beside the files are more than a manifest has: codes, an age, the label and the times."""
+    roles = (options.label or "label", options.subject or "subject", "recording", "start_s", "end_s")
+    aside = {names.look_up(table.names, name) for name in (*roles, *names.as_list(options.confound, table.names))}
+    parsed = [cells.parse(table.column(name, 20), table.decimal) for name in table.names[:50] if name not in aside]
+    numbers = [values for values, wrong in parsed if not len(wrong)]
+    return len(numbers) > 4 or any((values % 1 > 0).any() for values in numbers)
 
 
 def _is_one_recording(table: Table, options: Options) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from unfool.errors import InputError, count, listing
+from unfool.io.inputs import without_companions
 from unfool.io.table import Table
 
 _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*?", "?": "[^/]", "#": "[0-9]+"}
@@ -53,8 +54,8 @@ class Pattern:
         return re.compile("".join(pieces), re.IGNORECASE)
 
 
-def list_folder(folder: Path, text: str) -> Table:
-    """The manifest that a folder's matching files would have."""
+def list_folder(folder: Path, text: str, beats: bool = False) -> Table:
+    """The manifest that a folder's matching files would have, with a line for each recording."""
     pattern, names = Pattern(text), file_names(folder)
     found = {name: fields for name in names if (fields := pattern.match(name)) is not None}
     if not found:
@@ -62,8 +63,10 @@ def list_folder(folder: Path, text: str) -> Table:
             f"No file in {folder} matches the pattern {text!r}. It holds {listing(names, 3) or 'no files'}. Write "
             "the pattern as such a path, with {subject} and {label} in their places."
         )
+    others = [name for name in without_companions(folder, names, beats) if name not in found]
+    found = {name: found[name] for name in without_companions(folder, list(found), beats)}
     notes = [f"{count(len(found), 'file')} matched the pattern {text!r}."]
-    if others := [name for name in names if name not in found]:
+    if others:
         notes.append(f"{count(len(others), 'file')} did not match, and stayed unread: {listing(others, 3)}.")
     columns = [list(found), *([fields[field] for fields in found.values()] for field in pattern.fields)]
     return Table.of(folder, ["file", *pattern.fields], columns, notes=notes)

@@ -49,8 +49,13 @@ def open_archive(path: Path) -> zipfile.ZipFile:
 
 def read_npy(content: bytes) -> np.ndarray:
     """An array without Python objects, which takes no more memory than its bytes, whatever its header claims."""
-    file, npy = io.BytesIO(content), np.lib.format
-    shape, _, dtype = (npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0)(file)
+    shape, dtype = npy_header(io.BytesIO(content))
     if not dtype.hasobject and prod(shape) * max(dtype.itemsize, 1) > len(content):
         raise ValueError(f"an array is shorter than its shape {shape}")
-    return npy.read_array(io.BytesIO(content), allow_pickle=False)
+    return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+
+
+def npy_header(file: io.BytesIO) -> tuple[tuple[int, ...], np.dtype]:
+    npy = np.lib.format
+    shape, _, dtype = (npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0)(file)
+    return shape, dtype

@@ -1,0 +1,185 @@
+"""BrainVision, EEGLAB, FIF and GDF recordings, through MNE."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unfool.errors import InputError, count, listing
+from unfool.io import inputs, size_limits
+from unfool.io.channels import marker_names, pick_channels
+from unfool.io.files import extra, parsing, quietly, suffix
+from unfool.io.formats import matlab
+from unfool.io.options import Options, plain_code
+from unfool.io.recording import Event, Recording, unread
+from unfool.signal.channels import spelling
+
+_WHAT = {".vhdr": "a BrainVision recording", ".set": "an EEGLAB data set", ".fif": "a FIF file", ".gdf": "a GDF file"}
+# By FIF's codes for volts, teslas and teslas per metre: the unit in which the field thinks, and what leads to it.
+_UNITS = {107: ("uV", 1e6), 112: ("fT", 1e15), 201: ("fT/cm", 1e13)}
+# Where recording was resumed or a piece cut out, in the words of EEGLAB, MNE and BrainVision.
+_JOIN = re.compile(r"(.*[ /])?boundary|New Segment/.*")
+_GDF_JOIN = str(0x7FFE)
+_SUMS = ("STI101", "STI 014")  # Neuromag's channels that hold the code which its other trigger lines spell
+
+
+def read(path: Path, options: Options) -> Recording:
+    """Times count from the first sample. Spans marked bad are missing, and stored epochs lie end to end."""
+    notes: list[str] = []
+    with _library(path) as mne:
+        file = _open(mne, path)
+        is_cut = isinstance(file, mne.BaseEpochs)
+        labels, rate = tuple(file.ch_names), float(file.info["sfreq"])
+        n = len(file.times) * len(file.events) if is_cut else file.n_times
+        if not (n > 0 and 0 < rate < np.inf):
+            raise ValueError("it has no samples")
+        triggers = [name for name, sort in zip(labels, file.get_channel_types(), strict=True) if sort == "stim"]
+        measured = labels if options.channels else tuple(name for name in labels if name not in triggers)
+        channels = pick_channels(path, measured, options, notes)
+        marked = marker_names(labels, options)
+        if options.epoch and not options.events:
+            marked = [name for name in _SUMS if name in triggers][:1] or list(dict.fromkeys(triggers + marked))
+        size_limits.require_room(path, 8 * n * (len(channels) * options.samples + len(marked)), copies=2)
+
+        def samples(wanted: Any, **how: str) -> np.ndarray:
+            picks = [labels.index(name) for name in wanted]
+            return np.hstack(file.get_data(picks)) if is_cut else file.get_data(picks, **how)
+
+        units, factors = zip(*(_unit(path, file, labels.index(name)) for name in channels), strict=True)
+        values = samples(channels, reject_by_annotation="NaN") if options.samples else unread(len(channels), n)
+        if options.samples:
+            values *= np.array(factors)[:, None]
+            if np.isinf(values).any():
+                raise ValueError("some samples are infinite")
+        events, joins = _of_epochs(file, options, notes) if is_cut else _of_raw(path, file, options, notes)
+        markers = dict(zip(marked, samples(marked).round(), strict=True)) if marked else {}
+    firsts = sorted({first for first in joins if 0 < first < n})
+    if firsts and not is_cut:
+        notes.append(f"The signal was split at {count(len(firsts), 'boundary', 'boundaries')}.")
+    if triggers and not options.channels:
+        notes.append(f"These are triggers, not channels, unless --channels names them: {listing(triggers)}.")
+    return Recording(
+        path,
+        "signal",
+        values,
+        channels,
+        rate,
+        units=units,
+        breaks=tuple((first, first / rate) for first in firsts),
+        events=events,
+        notes=notes,
+        markers=markers,
+    )
+
+
+def read_events(path: Path, recording: Path) -> tuple[Event, ...]:
+    """Of an `-eve.fif` file. Its samples count from when the amplifier started, which the `recording` knows."""
+    if suffix(recording) not in _WHAT:
+        raise InputError(f"{path} counts the samples of a FIF file, and {recording} is none. Give events as a table.")
+    with _library(recording) as mne:
+        raw = _open(mne, recording)
+    return _listed(path, raw)
+
+
+@contextmanager
+def _library(path: Path) -> Iterator[Any]:
+    mne = extra("mne", path)
+    with parsing(path, _WHAT[suffix(path)], "EDF"), quietly("mne"), mne.use_log_level("error"):
+        yield mne
+
+
+def _open(mne: Any, path: Path) -> Any:
+    """MNE's Raw or Epochs, with the samples left in the file where the format allows."""
+    match suffix(path):
+        case ".vhdr":
+            if absent := [part.name for part in inputs.brainvision_parts(path) if not part.is_file()]:
+                raise InputError(
+                    f"{path} names {listing(absent)}, which cannot be found. Keep the three files together; if they "
+                    "were renamed, correct DataFile= and MarkerFile= in it with a text editor."
+                )
+            return mne.io.read_raw_brainvision(path)
+        case ".set":
+            extra("pymatreader", path)
+            is_cut = _n_trials(path.absolute(), path.stat().st_mtime_ns) > 1
+            try:
+                return mne.read_epochs_eeglab(path) if is_cut else mne.io.read_raw_eeglab(path)
+            except FileNotFoundError:
+                raise InputError(f"{path} keeps its samples in a .fdt file. Put that beside it.") from None
+        case ".gdf":
+            return mne.io.read_raw_gdf(path)
+    try:
+        return mne.io.read_raw_fif(path, allow_maxshield="yes")
+    except ValueError:
+        if (content := mne.what(path)) == "unknown":
+            raise
+    if content != "epochs":
+        raise InputError(f"{path} holds MNE's {content!r}, and no recording. Give the raw file, or its epochs.")
+    return mne.read_epochs(path, proj=False, preload=False)
+
+
+@lru_cache(maxsize=4096)
+def _n_trials(path: Path, version: int) -> int:
+    """Asking this of MATLAB's own process also shows that the file will not crash the parser in ours."""
+    return int(matlab.number(path, "trials") or 1)
+
+
+def _unit(path: Path, file: Any, j: int) -> tuple[str, float]:
+    """A channel's unit, and the factor from MNE's values. MNE tells only privately what a file called its own."""
+    channel = file.info["chs"][j]
+    if suffix(path) == ".gdf" and file._raw_extras[0]["units"][j] == 1:  # It calls every unknown unit volts.
+        return "", 1.0
+    if suffix(path) == ".vhdr" and channel["unit"] != 107:
+        return file._orig_units[channel["ch_name"]].replace("n/a", ""), 1 / channel["range"]
+    return _UNITS.get(channel["unit"], ("", 1.0))
+
+
+def _of_raw(path: Path, raw: Any, options: Options, notes: list[str]) -> tuple[tuple[Event, ...], list[int]]:
+    """The events, and the first sample after each boundary."""
+    rate, marks = raw.info["sfreq"], raw.annotations
+    events, joins, n_bad = [], [], 0
+    for onset, lasting, text in zip(marks.onset - raw.first_time, marks.duration, marks.description, strict=True):
+        if _JOIN.fullmatch(text) or (text == _GDF_JOIN and suffix(path) == ".gdf"):
+            joins.append(int(np.ceil(onset * rate - 0.25)))  # EEGLAB puts a boundary between two samples.
+        elif text.lower().startswith("bad") and lasting > 0:
+            n_bad += 1
+        elif not text.startswith("SyncStatus/"):
+            # These formats give a mere moment the length of one sample.
+            end = onset + lasting if lasting * rate > 1.5 else onset
+            events.append((float(onset), float(end), _code(text, options) if suffix(path) == ".vhdr" else str(text)))
+    if n_bad:
+        notes.append("What is annotated as bad counts as missing.")
+    beside = next(filter(Path.is_file, inputs.fif_events(path)), None) if suffix(path) == ".fif" else None
+    if beside and not any(plain_code(text) in options.codes for *_, text in events):
+        notes.append("The -eve.fif file beside the recording holds its events.")
+        return _listed(beside, raw), joins
+    return tuple(events), joins
+
+
+def _of_epochs(epochs: Any, options: Options, notes: list[str]) -> tuple[tuple[Event, ...], list[int]]:
+    """An epoch's event lasts through it, or is at its time 0 if rows are to be cut around that."""
+    length, rate = len(epochs.times), epochs.info["sfreq"]
+    first, last = epochs.times[0], epochs.times[-1] + 1 / rate
+    notes.append(f"The file holds epochs, from {first:g} to {last:g} s around their events.")
+    start, end = (-first, -first) if options.epoch else (0, length / rate)
+    texts = {code: text for text, code in epochs.event_id.items()}
+    joins = [length * i for i in range(len(epochs.events))]
+    codes = epochs.events[:, 2].tolist()
+    return tuple((at / rate + start, at / rate + end, texts[c]) for at, c in zip(joins, codes, strict=True)), joins
+
+
+def _listed(path: Path, raw: Any) -> tuple[Event, ...]:
+    with _library(path) as mne:
+        samples, _, codes = mne.read_events(path).T
+    times = (samples - raw.first_samp) / raw.info["sfreq"]
+    return tuple((time, time, str(code)) for time, code in zip(times.tolist(), codes, strict=True))
+
+
+def _code(text: str, options: Options) -> str:
+    """BrainVision's `Stimulus/S  1` may also be asked for as `S 1`, `S1` or `1`."""
+    sort, _, name = text.partition("/")
+    spellings = set(map(spelling, [text, name, *[name.removeprefix("S")] * (sort == "Stimulus")]))
+    return next((code for code in options.codes if spelling(code) in spellings), str(text))
