@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -181,7 +183,7 @@ def test_a_column_of_totals_is_no_feature_unless_it_says_more(frame, read):
     assert "Total" in read(frame.assign(Total=frame["x"] + frame["y"])).columns
 
 
-@pytest.mark.parametrize("units", [",,kg,,", "-,-,[kg],1,m/s", "code,class,stone,furlong,"])
+@pytest.mark.parametrize("units", [",,kg,,", ",,-,-,-", "-,-,[kg],1,m/s", "code,class,stone,furlong,"])
 def test_a_line_of_units(frame, read, units):
     assert_same(read(frame.to_csv(index=False).replace("\n", f"\n{units}\n", 1)), frame)
 
@@ -235,6 +237,20 @@ def test_spectra_in_rows_are_not_turned(spectra, write):
         np.testing.assert_array_equal(read_measurements(write("t.csv", table.to_csv()), kind="spectra").X, rows)
 
 
+def test_no_odd_cell_near_the_edges_gives_a_traceback(write):
+    rng = np.random.default_rng(0)
+    words = ["Total", "Mean", "label", "subject", "nm", "-999", "inf", "1e+999", "-", "ms", "7,0", "1", "Max", ""]
+    for _ in range(60):
+        width = rng.integers(1, 6)
+        lines = [[rng.choice(["nm", "", "subject"]), *rng.permutation(["label", "a", "b", "c", "Mean"])[1:width]]]
+        lines += [[str(1000 + n), *map(str, rng.normal(size=width - 1).round(1))] for n in range(rng.integers(3, 16))]
+        for row in rng.choice([0, 1, 2, -2, -1], 3):
+            lines[row][rng.choice([0, -1])] = rng.choice(words)
+        with suppress(InputError):
+            path = write("t.csv", "\n".join(map(";".join, lines)))
+            survey(path, kind=rng.choice([None, "spectra", "signal"]), independent=True)
+
+
 def test_a_hidden_sheet_is_read_only_by_name(frame, tmp_path):
     with pd.ExcelWriter(path := tmp_path / "t.xlsx") as writer:
         frame[:12].to_excel(writer, sheet_name="old", index=False)
@@ -244,6 +260,32 @@ def test_a_hidden_sheet_is_read_only_by_name(frame, tmp_path):
     book.save(path)
     assert_same(unfool.read(path), frame)
     assert_same(unfool.read(path, sheet="old"), frame[:12])
+
+
+@pytest.mark.parametrize("ending", [".xls", ".xlsb", ".ods"])
+def test_workbooks_of_other_formats(write, ending):
+    """One simulated workbook, saved by LibreOffice, and as .xlsb by SheetJS."""
+    path = Path(__file__).parents[1] / "fixtures" / "workbooks" / f"simulated{ending}"
+    data = unfool.read(path, channels="weight")
+    np.testing.assert_array_equal(data.X[:, 0], [61.5, -0.25, np.nan, 1204])
+    assert (list(data.subjects), list(data.labels)) == (["7", "7", "007", "007"], ["rest", "día"] * 2)
+    assert data.meta["day"][0] == "2024-03-14"
+    assert set(unfool.read(path, sheet="old", channels="x").labels) == {"z"}
+    with pytest.raises(InputError, match="damaged"):
+        unfool.read(write(path.name, path.read_bytes()[:2000]))
+
+
+def test_the_start_of_a_list_of_intervals(write):
+    for start in ("rr\n", "rr\n-\n", "RR\nms\n", "Export 2024\nRR\n[ms]\n"):
+        assert read_measurements(write("rr.txt", start + "800\n810\n" * 5)).X.tolist() == [[800, 810] * 5]
+    for cell in ("about 805", "#DIV/0!"):
+        with pytest.raises(InputError, match=f"line 2 .*{cell}"):
+            read_measurements(write("rr.txt", f"rr\n{cell}\n" + "800\n810\n" * 5))
+
+
+def test_an_accent_encoded_otherwise_does_not_end_a_run(read):
+    lines = "".join(f"s1,día,{n % 7 / 3}\n" for n in range(12)).replace("í", "i\u0301", 1)
+    assert read("subject,label,x\n" + lines, kind="signal").X.shape == (1, 1, 12)
 
 
 def test_an_error_after_reading_names_the_file(write, frame, read):

@@ -10,7 +10,7 @@ from unfool.errors import count, listing
 _LONG = [10**n - less for n in range(3, 10) for less in (1, 2, 3)] + [d * k for d in (7, 8) for k in (111, 1111, 11111)]
 _LONG += [999.9, 999.99, 999.999, 9999.9, 9999.99, 99999.9, 99999.99, 999.25]
 _SHORT = [99, 99.9, 99.99]
-_CODES = np.array([sign * code for code in (*_LONG, *_SHORT) for sign in (1, -1)] + [-9, -9.99], dtype=np.float32)
+_CODES = np.sort([sign * code for code in (*_LONG, *_SHORT) for sign in (1, -1)] + [-9, -9.99]).astype(np.float32)
 _LEAST_LONG = 777
 # A code is so many times the size of every measurement. Short ones are likelier to be measured, and need more.
 _FAR, _FAR_IF_SHORT = 2, 4
@@ -19,7 +19,8 @@ _ENOUGH_VALUES, _ENOUGH_RIVALS = 10, 5
 
 def is_code(values: np.ndarray) -> np.ndarray:
     """By their looks alone. Single precision, since many files hold 999.9 so."""
-    return np.isin(np.clip(values, -1e30, 1e30).astype(np.float32), _CODES)
+    single = np.minimum(np.abs(values), 1e30).astype(np.float32) * np.sign(values)
+    return _CODES.take(_CODES.searchsorted(single), mode="clip") == single
 
 
 def missing_codes(X: np.ndarray, short: bool = True) -> dict[int, np.ndarray]:

@@ -38,6 +38,12 @@ def same_numbers(names: Collection[str]) -> dict[str, str]:
     return {name: shortest for shortest, *others in ranked for name in others}
 
 
+def same_letters(names: Collection[str]) -> dict[str, str]:
+    """For each name whose accents are separate characters, as macOS writes them, its composed twin if it has one."""
+    composed = {name: unicodedata.normalize("NFC", name) for name in names if not name.isascii()}
+    return {name: twin for name, twin in composed.items() if twin != name and twin in composed}
+
+
 def one_number(names: np.ndarray) -> np.ndarray:
     """The names, with one spelling for each number."""
     if names.dtype.kind not in "OU" or not (shortest := same_numbers(list(map(str, set(names.tolist()))))):

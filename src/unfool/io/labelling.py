@@ -69,14 +69,14 @@ def labelled(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
         chosen=tuple(rows.columns) if options.channels and rows.kind == "table" else (),
         **rows.changed(notes=(*rows.notes, *asked)).unlabelled,
     )
-    return _without_coded_labels(data, options.codes) if roles.label else data
+    return _without_coded_labels(data, table.distinct(roles.label), options.codes) if roles.label else data
 
 
-def _without_coded_labels(data: Dataset, named: Sequence[str]) -> Dataset:
+def _without_coded_labels(data: Dataset, written: np.ndarray, named: Sequence[str]) -> Dataset:
     """Among classes 99 or 999 may be "other", so there only the negative codes count."""
     if data.outcome == "number":
         values = data.labels
-    elif any(label.startswith("-") for label in set(data.labels.tolist())):
+    elif any(label.startswith("-") for label in written):
         values = as_numbers(data.labels)
     else:
         return data
@@ -125,8 +125,10 @@ def _classes(labels: np.ndarray, table: Table, roles: Roles, named: Sequence[str
     if not all(unicodedata.is_normalized("NFC", name) for name in classes):  # The same letters, encoded otherwise.
         labels = pd.Series(labels).str.normalize("NFC").to_numpy(dtype=object)
         classes = classes.str.normalize("NFC").drop_duplicates()
-    if len(alike := classes[classes.map(plain_spelling).duplicated(keep=False) & ~classes.isin(named)]):
-        table.notes.append(f"These labels differ only in letter case or spaces, and were kept apart: {listing(alike)}.")
+    if len(alike := classes[classes.map(plain_spelling).str.rstrip(".").duplicated(keep=False) & ~classes.isin(named)]):
+        table.notes.append(
+            f"These labels differ only in letter case, spaces or a full stop, and were kept apart: {listing(alike)}."
+        )
     return labels
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unfool.data.spelling import plain_spelling, same_numbers
+from unfool.data.spelling import plain_spelling, same_letters, same_numbers
 from unfool.errors import InputError, count, listing
 from unfool.io.text import cells
 
@@ -199,8 +199,9 @@ class Table:
             coded = pc.cast(column, pa.string()).fill_null("").dictionary_encode().combine_chunks()
             texts = pc.utf8_trim_whitespace(pc.replace_substring_regex(coded.dictionary, r'^ +"(.*)" *$', r"\1"))
             texts = pc.replace_substring_regex(texts, GUARDED, r"\1")
-            if len(texts) <= _MOST_NAMES and (shortest := same_numbers(written := texts.to_pylist())):
-                texts = pa.array([shortest.get(text, text) for text in written])
+            written = texts.to_pylist() if len(texts) <= _MOST_NAMES else []
+            if same := same_numbers(written) | same_letters(written):
+                texts = pa.array([same.get(text, text) for text in written])
             untouched = column.type == pa.string() and texts.equals(coded.dictionary) and texts.index("").as_py() < 0
             self._codings[name] = texts, coded.indices, untouched
         return self._codings[name]

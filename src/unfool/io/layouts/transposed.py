@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from unfool.data.labels import LARGEST
 from unfool.data.notes import AboutHeader
 from unfool.errors import InputError, count
 from unfool.io import names
@@ -88,7 +89,8 @@ def _looks_like_spectra(body: Table, axis: np.ndarray, options: Options) -> bool
         return False
     if (body.named and names.says(names.IDENTIFIER, body.names[0])) or (axis[0] in (0, 1) and axis[1] - axis[0] == 1):
         return False
-    X = np.nan_to_num([cells.parse(body.column(name), body.decimal)[0] for name in body.names[1:200]])
+    X = np.array([cells.parse(body.column(name), body.decimal)[0] for name in body.names[1:200]])
+    X[~(np.abs(X) < LARGEST)] = 0
     # What all spectra share runs along the wavelengths, and is larger than what sets them apart.
     return bool(X.mean(axis=0).std() > X.mean(axis=1).std() and np.diff(X).std() < X.std(axis=1).mean())
 

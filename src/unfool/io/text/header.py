@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from unfool.io.names import INTERVALS, says
 from unfool.io.text.cells import axis_value, is_monotonic, is_number, is_word
 
 _MISTYPED = re.compile(r"[-+]?[0-9.,]+\S?[0-9.,]*")
+_NO_HEADER = re.compile(r"-$|#[A-Z].*[!?]$|[^#%/]*(\d{3}|\d[.,]\d)")
 _UNIT = re.compile(
     r"[\[(].*[\])]|%|°[CF]?|deg ?[CF]?|a\.? ?u\.?|bpm|ppm|mmHg|dB|min|h|sec|msec|seconds|years?|yrs?|days?|counts|"
     r"(1|[pnuµμmckM]?(s|V|A|S|g|m|l|L|Hz|N|Pa|W|J|K|T|mol|Ohm|rad))(\^?-?[123²³])?(/\w+(\^?[23])?)?"
@@ -64,6 +66,9 @@ def _start_of_list(records: Sequence[Record], expected: Collection[str]) -> Star
     if first is None:
         titles = next((i for i, record in enumerate(records) if record[0].lower() in expected), 0)
         return Start(titles, records[titles][:1], 1)
+    # Below a line that names the intervals, a mistyped first one is no header.
+    if first > 1 and says(INTERVALS, records[first - 2][0]) and _NO_HEADER.match(below := records[first - 1][0]):
+        return Start(first - 2, records[first - 2][:1], 1, has_units=below == "-")
     while first and not is_word(records[first - 1][0]):
         first -= 1
     if first > 1 and _UNIT.fullmatch(records[first - 1][0]) and not is_comment(records[first - 2]):
@@ -100,6 +105,8 @@ def _has_units(body: Sequence[Record]) -> bool:
     """Whether the line below the header has words above columns of numbers: a known unit, or else several."""
     if len(body) < 2 or any(is_number(cell) and cell != "1" for cell in body[0]):
         return False
+    if set(body[0]) <= {"", "-"} and not body[0][0]:
+        return True
     columns = [
         (unit, [line[j] for line in body[1:30] if j < len(line)]) for j, unit in enumerate(body[0][:_ENOUGH_CELLS])
     ]
