@@ -3,6 +3,8 @@
 A model could read the label off any of them. Where a sensor could have given the same values, they are a measurement.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from unfool.io import names
@@ -18,13 +20,14 @@ _MOST_CODES = 64
 def suspects(values: np.ndarray) -> list[int]:
     """The lines of (column, sample) that do not go up and down all the time. It is quick, and few are left."""
     head = values[:, :_FIRST]
-    n, falls = head.shape[1] - 1, (head[:, 1:] < head[:, :-1]).sum(axis=1).tolist()
+    n, falls = head.shape[1] - 1, np.add.reduce(head[:, 1:] < head[:, :-1], axis=1).tolist()
     return [j for j, own in enumerate(falls) if not 0.26 * n < own < 0.85 * n]
 
 
+@lru_cache(maxsize=4096)
 def may_be(name: str) -> bool:
     """False if the name is that of a sensor or a quantity."""
-    return not sort_by_name(name) and not names.QUANTITY.search(names.words(name))
+    return names.says(names.COUNTER, name) or not (sort_by_name(name) or names.QUANTITY.search(names.words(name)))
 
 
 def role_of(x: np.ndarray) -> str | None:

@@ -12,6 +12,7 @@ from unfool.io import bookkeeping, names
 from unfool.io.options import Options
 
 IGNORED = "ignored"
+BY_VALUES = "By their values these are clocks, counters or triggers, not channels, unless --channels names them"
 Samples = Callable[[str], np.ndarray | None]
 
 
@@ -66,8 +67,13 @@ def channels_among(
     )
     notes += LeftOut.as_asked(ignored)
     if options.channels:
-        return tuple(names.choose_all(path, present, options.channels, "channel"))
-    if options.columns and all(found := [names.find(present, name) for name in options.columns]):
+        found: Sequence[str | None] = names.choose_all(path, present, options.channels, "channel")
+    else:
+        found = [names.find(present, name) for name in options.columns]
+    if found and all(found):
+        # The events may be in one of the rest.
+        if options.epoch and (others := roles(tuple(name for name in present if name not in found))):
+            notes.append(LeftOut.of(BY_VALUES, others))
         return tuple(map(str, found))
     chosen, left_out = _by_name(present, (options.label, options.subject, options.recording, options.events, *ignored))
     if not chosen:
@@ -80,20 +86,44 @@ def channels_among(
         )
     # Something was measured, however it looks.
     if 0 < len(others := roles(chosen)) < len(chosen):
-        text = "By their values these are clocks, counters or triggers, not channels, unless --channels names them"
-        notes.append(LeftOut.of(text, others))
+        notes.append(LeftOut.of(BY_VALUES, others))
         return tuple(name for name in chosen if name not in others)
     return chosen
 
 
-def marker_names(present: Sequence[str], options: Options, notes: Sequence[str] = ()) -> list[str]:
+def marker_names(
+    present: Sequence[str], options: Options, notes: Sequence[str] = (), roles: Mapping[str, str] | None = None
+) -> list[str]:
     """The channels that may hold the events, if any are wanted. `notes` are those that `pick_channels` added to."""
     if named := options.events and names.find(present, options.events):
         return [named]
     if not options.epoch:
         return []
-    by_values = [name for name, why in reasons_in(notes).items() if why == bookkeeping.TRIGGER]
-    return [name for name in present if names.says(names.MARKER, name)] + by_values
+    by_name = [name for name in present if names.says(names.MARKER, name)]
+    roles = reasons_in(notes) if roles is None else roles
+    return by_name + [name for name in present if roles.get(name) == bookkeeping.TRIGGER and name not in by_name]
+
+
+def by_majority(parts: Sequence[tuple[Mapping[str, str], Sequence[str], np.ndarray]]) -> dict[str, str]:
+    """The roles that hold for a study, of each recording's roles, names and (column, sample) values.
+
+    A trigger that never fires and a dead lead are both flat, so a flat column has no say.
+    """
+    found = {name: role for roles, _, _ in parts for name, role in roles.items()}
+    votes = dict.fromkeys(found, 0)
+    for roles, present, values in parts:
+        for name in found:
+            if name in roles:
+                votes[name] += 1
+            elif name in present and not _is_flat(values[present.index(name)]):
+                votes[name] -= 1
+    return {name: role for name, role in found.items() if votes[name] > 0}
+
+
+def _is_flat(x: np.ndarray) -> bool:
+    """Or nearly: one step, or nothing but zeros and one other value."""
+    x = np.nan_to_num(x)
+    return bool(np.count_nonzero(np.diff(x)) <= 1 or (x[0] == 0 and len(np.unique(x)) <= 2))
 
 
 @lru_cache(maxsize=64)

@@ -11,17 +11,19 @@ from unfool.io.options import Column, Columns
 
 _SUBJECTS = "subject|subj|participant|patient|person|user|volunteer|animal|donor|speaker|specimen|batch"
 _NUMBERED = f"{_SUBJECTS}|recording|record|session|trial|sample|case|row|file|replicate"
-_UNITS = "s|sec|secs|seconds|ms|msec|millis|milliseconds|us|ns"
+_UNITS = "s|sec|secs|seconds|ms|msec|millis|milliseconds|us|μs|micros|microseconds|ns|nanoseconds"
+_TIME = "time ?stamps?|(date ?)?time|date|elapsed|zeit|zeitstempel|temps|tiempo|tijd"
+_OF_TIME = f"( in)?( ({_UNITS}|min|h|utc|unix|local|formatted))?"
 
 SUBJECT = re.compile(rf"({_SUBJECTS})s? ?(id|no|nr|number|code|name)?")
 IDENTIFIER = re.compile(
     rf"({_NUMBERED}) ?(id|no|nr|number|code|name)?|(.* )?(id|uuid)|id .*|name|index|idx|unnamed \d+|fold|split"
 )
-CLOCK = re.compile(
-    rf"(.* )?(time ?stamps?|(date ?)?time|date|elapsed)( ({_UNITS}|utc))?|(t|ts)( ({_UNITS}))?|seconds|sec"
-)
+CLOCK = re.compile(rf"(.* )?({_TIME}){_OF_TIME}|(t|ts)( ({_UNITS}))?|seconds?|secs?|millis|micros")
+# Unlike `reaction time` or `T`, these are never a measurement.
+ONLY_CLOCK = re.compile(rf"((.* )?time ?stamps?|(date ?)?time){_OF_TIME}")
 INTERVALS = re.compile(
-    rf"(r ?r|rri|ibi|nn|nni)s?( ?intervals?)?( ?({_UNITS}))?|(inter ?beat )?intervals?( ({_UNITS}))?"
+    rf"(r ?r|rri|ibi|nn|nni)s?( ?intervals?)?( ?({_UNITS}))?|(inter ?beat |pp )?intervals?( ({_UNITS}))?"
 )
 MARKER = re.compile(
     r"label|class|target|status|annotations?|"

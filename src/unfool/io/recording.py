@@ -20,6 +20,7 @@ class Recording:
     sample after each gap, and that sample's time in s. `step` is the sampling step on a clock of unknown unit.
     `coded_normal` marks the intervals between two beats that annotations call normal. `rates` has each channel's own,
     if slower ones were interpolated. `markers` has the trigger channels, which span the same time as `values`.
+    `sorts` has the sort of signal by channel, where the file tells it better than the name does.
     """
 
     path: Path
@@ -36,6 +37,7 @@ class Recording:
     coded_normal: np.ndarray | None = None
     rates: tuple[float, ...] = ()
     markers: dict[str, np.ndarray] = field(default_factory=dict)
+    sorts: dict[str, str] = field(default_factory=dict)
 
     @property
     def has_samples(self) -> bool:

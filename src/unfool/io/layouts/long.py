@@ -3,23 +3,27 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from unfool.data.dataset import groups
 from unfool.data.notes import RowsLeftOut
 from unfool.data.spelling import one_spelling
 from unfool.errors import InputError, count, listing
-from unfool.io import names
+from unfool.io import names, sampling
+from unfool.io.channels import by_majority
 from unfool.io.grid import Grid
 from unfool.io.layouts import Laid
 from unfool.io.layouts.together import together
 from unfool.io.open_recording import from_grid
 from unfool.io.options import Options
+from unfool.io.recording import Recording
 from unfool.io.roles import Roles
 from unfool.io.table import Table
 from unfool.io.text.cells import is_word
 
 _STACKED = ("channel", "axis", "sensor", "variable", "lead", "electrode")
 _SHORTEST_RUN = 20
+_RUNS_JUDGED = 25
 
 
 def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
@@ -41,15 +45,19 @@ def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
     if roles.recording is None:
         keys += [name for name in table.names if names.words(name) in ("trial", "session") and name not in keys]
     keys += [name for name in names.as_list(options.new, table.names) if name in table.names and name not in keys]
-    owner = groups(np.zeros(len(table)), *(one_spelling(table.filled(name, "value"))[0] for name in keys))
-    order = _in_order(owner, grid)
     labels = table.text(roles.label) if roles.label else np.full(len(table), "any", dtype=object)
-    runs = np.split(order, np.flatnonzero(np.diff(groups(owner, labels, *map(table.text, marks))[order])) + 1)
-    if n_unlabelled := int(np.sum(labels == "")):
+    if not len(labelled := np.flatnonzero(labels != "")):
+        raise InputError(f"{table.path} has no labelled samples. Check --label.")
+    for name in keys:
+        table.filled(name, "value", labelled)
+    owner = groups(np.zeros(len(table)), *(one_spelling(table.text(name))[0] for name in keys))
+    order = _in_order(owner, grid)
+    runs = np.split(order, np.flatnonzero(np.diff(groups(owner, _codes(labels), *map(table.text, marks))[order])) + 1)
+    runs = [run for run in runs if labels[run[0]]]
+    if n_unlabelled := len(table) - len(labelled):
         table.notes.append(RowsLeftOut(f"Left out {count(n_unlabelled, 'line')} without a label."))
     owners, pieces, lines = [], [], []
-    for run in (run for run in runs if labels[run[0]]):
-        recording = from_grid(replace(grid, values=grid.values[:, run], notes=[]), options)
+    for run, recording in zip(runs, _recordings(replace(grid, notes=[]), runs, options), strict=True):
         for piece in recording.pieces():
             owners.append(recording)
             pieces.append(piece)
@@ -77,10 +85,29 @@ def run_marks(table: Table, options: Options) -> list[str]:
     return [name for name, text in texts.items() if 0 < np.sum(text[1:] != text[:-1]) < len(table) / _SHORTEST_RUN]
 
 
+def _codes(labels: np.ndarray) -> np.ndarray:
+    """Labels whose accents are encoded in two ways are one."""
+    codes, written = pd.factorize(labels)
+    return pd.factorize(pd.Series(written).str.normalize("NFC"))[0][codes]
+
+
 def _in_order(owner: np.ndarray, grid: Grid) -> np.ndarray:
-    """By recording, and within it by time, unless times repeat: then the clock restarts, and file order holds."""
-    for clock in grid.clocks() if grid.named else ():
-        order = np.lexsort((times := grid.column(clock), owner))
-        if ((np.diff(times[order]) > 0) | (np.diff(owner[order]) > 0)).all():
-            return order
-    return np.argsort(owner, kind="stable")
+    """By recording, and within it by time, unless the clock restarts."""
+    order = np.argsort(owner, kind="stable")
+    if not (clocks := sampling.named_clocks(grid)):
+        return order
+    owners = np.split(order, np.flatnonzero(np.diff(owner[order])) + 1)
+    found = ((own, sampling.order_by(grid.column(clocks[0])[own], clocks[0])) for own in owners)
+    return np.concatenate([own if by_time is None else own[by_time] for own, by_time in found])
+
+
+def _recordings(grid: Grid, runs: list[np.ndarray], options: Options) -> list[Recording]:
+    """All have the same channels, and a short one has the rate of the longest if its stamps allow that."""
+    longest = sorted(runs, key=len, reverse=True)[:_RUNS_JUDGED]
+    parts = [grid.take(run) for run in longest]
+    if len(longest[0]) < _SHORTEST_RUN:
+        parts = [grid.take(np.concatenate(runs))]
+    grid.settled = by_majority([(part.roles(), part.names, part.values) for part in parts])
+    first = from_grid(grid.take(longest[0]), options)
+    grid.expected_rate = first.rate
+    return [first if run is longest[0] else from_grid(grid.take(run), options) for run in runs]
