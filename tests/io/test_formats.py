@@ -184,7 +184,6 @@ def test_public_intervals_last_as_long_as_their_clocks_say(formats, name, first,
     ],
 )
 def test_jcamp_encodings(write, lines):
-    pytest.importorskip("jcamp")
     header = "##TITLE=t\n##YFACTOR=0.5 $$ half\n##FIRSTX=1\n##LASTX=8\n##NPOINTS=8\n##XYDATA=(X++(Y..Y))\n"
     rows = read_measurements(write("s.jdx", f"{header}{lines}\n##END=\n"))
     assert (2 * rows.X[0]).tolist() == [10, 20, 30, 30, 30, -5, -5, 7]
@@ -193,14 +192,13 @@ def test_jcamp_encodings(write, lines):
 
 
 def test_public_jcamp(formats):
-    pytest.importorskip("jcamp")
     plain, packed = (read_measurements(formats / "jcamp" / name).X[0] for name in ("jtpolys.jdx", "jtpolysd.jdx"))
     np.testing.assert_allclose(plain, packed, rtol=2e-3)
     for name, n_points in (("dupdec1", 3951), ("fixinc2", 3601), ("pacdec1", 3301)):
         assert read_measurements(formats / "jcamp" / f"{name}.jdx").X.shape == (1, n_points)
 
 
-@pytest.mark.parametrize(("name", "module"), [("a.fit", "fitdecode"), ("a.hea", "wfdb"), ("a.jdx", "jcamp")])
+@pytest.mark.parametrize(("name", "module"), [("a.fit", "fitdecode"), ("a.hea", "wfdb")])
 def test_a_missing_extra_says_how_to_install_it(write, monkeypatch, name, module):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(InputError, match=r'pip install ".\[formats\]"'):
