@@ -23,6 +23,8 @@ SEEDS = {
     "series.ts": "@timeStamps false\n@classLabel true a b\n@data\n1,2,?:3,4,5:a\n1,2:3,4:b\n",
     "series.arff": "@attribute s relational\n@attribute t numeric\n@end s\n"
     "@attribute c {a,b}\n@data\n'1,2\\n3,?',a\n'1,2\\n3,4',b\n",
+    "stamped.ts": "@timeStamps true\n@classLabel true a b\n@data\n(0,1),(1,2),(3,?):(1,4):a\n(0,1),(1,2):(0,3):b\n",
+    "sparse.arff": "@attribute 'x y' real\n@attribute c {a,'b'}\n@data\n{0 2, 1 'b'}, {2} % c\n3 a\n",
     "polar.hrm": "[Params]\nInterval=238\n[HRData]\n904\n913\n",
     "spectrum.jdx": "##TITLE=t\n##FIRSTX=1\n##LASTX=8\n##NPOINTS=8\n"
     "##XYDATA=(X++(Y..Y))\n1A0J0T%T\n5C0l5%J2\n8G\n##END=\n",
@@ -66,7 +68,7 @@ def read_or_refuse(folder, name, text, options):
             data = survey(folder / name, **options).data
     except InputError as error:
         # `parsing` passes on what goes wrong inside it, which must not be a slip of ours.
-        assert name.endswith(".jdx") or " is damaged" not in str(error)
+        assert " is damaged" not in str(error)
     else:
         assert len(data) == len(data.meta) == len(data.labels) > 0
 
