@@ -10,17 +10,18 @@ import pandas as pd
 
 from unfool.errors import InputError, listing
 from unfool.io import bids, names
+from unfool.io.event_times import EDF, clock_column, in_recording, named_unit, onsets_in
 from unfool.io.files import suffix
-from unfool.io.open_recording import WFDB_NOTES, open_recordings
-from unfool.io.open_table import open_table
+from unfool.io.inputs import EVENT_FILES, WFDB_NOTES, stem
+from unfool.io.open_recording import open_recordings
+from unfool.io.open_table import is_workbook, open_table
 from unfool.io.options import Options, plain_code
 from unfool.io.recording import Event, Recording
 from unfool.io.table import Table
 from unfool.signal.channels import sort_by_name
 
 DETECTED = "the beats that were detected"
-_BESIDE = ("_events.tsv", "_events.csv", "-events.csv", ".events.csv", ".eve", "-eve.txt")
-_SECONDS, _SAMPLES = ("onset", "onset_s", "start_s", "time", "time_s"), ("sample", "latency")
+_ONSETS, _SAMPLES = ("onset", "onset_s", "start_s", "onset_ms", "start_ms", "time", "time_s"), ("sample", "latency")
 _CODES = ("trial_type", "label", "code", "description", "event", "type", "value", "marker", "stage")
 _RESTING = 0.8  # of a marker's samples: a value as common as that marks nothing
 
@@ -36,31 +37,33 @@ def events_of(recording: Recording, named_file: Path | None, options: Options) -
     return first
 
 
-def open_events(path: Path, rate: float | None, options: Options) -> tuple[Event, ...]:
-    """Of an EDF+ or WFDB annotation file, or of a table. WFDB gives beats for epochs, and else rhythms."""
-    if (ending := suffix(path)) in (".edf", ".bdf"):
-        return resolve_name("unfool.io.formats.edf:read_events")(path)
-    if ending in (".csv", ".tsv", ".txt", ".eve", ".xlsx"):
-        return _in_table(open_table(path, Options(encoding=options.encoding)), rate, options.event_label)
+def open_events(path: Path, recording: Recording, options: Options) -> tuple[Event, ...]:
+    """Of an EDF+ or WFDB annotation file, or of a table, in s from the recording's start.
+
+    WFDB gives beats for epochs, and else rhythms.
+    """
+    if (ending := suffix(path)) in EDF:
+        return in_recording(resolve_name("unfool.io.formats.edf:read_events")(path), path, recording)
+    if ending in (".csv", ".tsv", ".txt", ".eve", ".parquet") or is_workbook(path):
+        return _in_table(open_table(path, Options(encoding=options.encoding)), recording, options)
     return resolve_name(f"unfool.io.formats.physionet:{'read_beat_codes' if options.epoch else 'read_rhythms'}")(path)
 
 
 def _sources(
     recording: Recording, named_file: Path | None, options: Options
 ) -> Iterator[tuple[str, tuple[Event, ...]]]:
-    path, rate = recording.path, recording.rate
+    path = recording.path
     if column := options.events and names.find(list(recording.markers), options.events):
         yield f"those of the channel {column!r}", _in_marker(recording, column)
     elif named_file := named_file or _named(path, options):
-        yield "those of the files named for them", open_events(named_file, rate, options)
+        yield "those of the files named for them", open_events(named_file, recording, options)
     else:
         if sidecar := bids.sidecar(path, "events.tsv"):
-            yield "those of events.tsv", open_events(sidecar, rate, options)
+            yield "those of events.tsv", open_events(sidecar, recording, options)
         yield "the recordings' annotations", recording.events
-        stem = path.name.removesuffix(".gz").rpartition(".")[0]
-        for ending in WFDB_NOTES if suffix(path) == ".hea" else _BESIDE:
-            if (beside := path.with_name(stem + ending)).is_file():
-                yield f"those of the {ending} files beside the recordings", open_events(beside, rate, options)
+        for ending in WFDB_NOTES if suffix(path) == ".hea" else EVENT_FILES:
+            if (beside := path.with_name(stem(path) + ending)).is_file():
+                yield f"those of the {ending} files beside the recordings", open_events(beside, recording, options)
         for column in recording.markers:
             yield f"those of the channel {column!r}", _in_marker(recording, column)
         if options.epoch and options.prepared_kind in ("ecg", "ppg"):
@@ -71,8 +74,12 @@ def _named(path: Path, options: Options) -> Path | None:
     """`--events` as a file; or as an ending, such as `.qrs` or `_stim.csv`, of one beside each recording."""
     if not (wanted := options.events):
         return None
-    stem = path.name.removesuffix(".gz").rpartition(".")[0]
-    places = (path.parent / (stem + wanted), path.parent / f"{stem}.{wanted}", Path(wanted), path.parent / wanted)
+    places = (
+        path.parent / (stem(path) + wanted),
+        path.parent / f"{stem(path)}.{wanted}",
+        Path(wanted),
+        path.parent / wanted,
+    )
     if (found := next((place for place in places if place.is_file()), None)) is None:
         raise InputError(
             f"--events {wanted} is no column of the manifest, no channel of {path} "
@@ -96,28 +103,30 @@ def _in_marker(recording: Recording, name: str) -> tuple[Event, ...]:
     )
 
 
-def _in_table(table: Table, rate: float | None, label: str | None) -> tuple[Event, ...]:
+def _in_table(table: Table, recording: Recording, options: Options) -> tuple[Event, ...]:
     def column(candidates: tuple[str, ...]) -> str | None:
         return next(filter(None, (names.find(table.names, name) for name in candidates)), None)
 
     samples: str | None
     code: str | None
-    if not table.named and len(table.names) in (
-        3,
-        4,
-    ):  # MNE's: the sample, perhaps the time, the value before and after
-        seconds, samples, code = None, table.names[0], table.names[-1]
+    # MNE's: the sample, perhaps the time, and the value before and after.
+    if not table.named and len(table.names) in (3, 4):
+        time, samples, code = None, table.names[0], table.names[-1]
     else:
-        seconds, samples = column(_SECONDS), column(_SAMPLES)
-        code = names.choose(table.path, table.names, label) if label else column(_CODES)
-    if not (seconds or (samples and rate)):
+        samples = column(_SAMPLES)
+        time = column(_ONSETS) or (None if samples and recording.rate else clock_column(table))
+        code = names.choose(table.path, table.names, options.event_label) if options.event_label else column(_CODES)
+    if not (time or (samples and recording.rate)):
         raise InputError(
             f"{table.path} does not say when its events are. It has {listing(table.names)}. Give it a column 'onset' "
             "in seconds or 'sample', and one such as 'trial_type' or 'code'."
         )
-    onsets = table.numbers(seconds) if seconds else table.numbers(str(samples)) / rate
-    lasting = column(("duration", "duration_s"))
-    ends = table.numbers(name) if (name := column(("end_s",))) else onsets + (table.numbers(lasting) if lasting else 0)
+    onsets = onsets_in(table, time, recording, options) if time else recording.times(table.numbers(str(samples)))
+    ends = onsets
+    if end := column(("end_s",)):
+        ends = table.numbers(end) + (np.round(onsets - table.numbers(time), 9) if time and named_unit(time) == 1 else 0)
+    elif lasting := column(("duration", "duration_s", "duration_ms")):
+        ends = onsets + table.numbers(lasting) * (named_unit(lasting) or 1)
     codes = table.text(code) if code else ["event"] * len(table)
     listed = zip(onsets.tolist(), np.fmax(ends, onsets).tolist(), codes, strict=True)
     return tuple(event for event in listed if not np.isnan(event[0]))

@@ -9,7 +9,7 @@ import numpy as np
 from unfool.data.recordings import RawSignal
 from unfool.errors import InputError
 from unfool.io import bids
-from unfool.io.files import suffix
+from unfool.io.inputs import companions
 from unfool.io.open_recording import open_recordings
 from unfool.io.options import Options
 from unfool.io.recording import Recording
@@ -22,6 +22,7 @@ class FileRecording:
     path: Path
     options: Options
     channels: tuple[Channel, ...]
+    named: bool  # whether the file knows the channels by these names
     bad: frozenset[str]  # the channels that someone marked so
     size: int
     stamps: tuple[tuple[str, int, int], ...]
@@ -40,7 +41,8 @@ class FileRecording:
         )
         held = RawSignal(recording.values, rate, recording.breaks) if recording.has_samples else None
         reading = replace(options, samples=True, rate=rate, settings=None, preparation=None, classes=None)
-        return cls(name, path, reading, channels, frozenset(bad), recording.values.nbytes, _stamps(path), held)
+        named, size = bool(recording.channels), recording.values.nbytes
+        return cls(name, path, reading, channels, named, frozenset(bad), size, _stamps(path), held)
 
     @property
     def identity(self) -> object:
@@ -75,7 +77,7 @@ class FileRecording:
             if _stamps(self.path) != self.stamps:
                 raise InputError(f"{self.path} has changed since it was read, or cannot be reached. Read it again.")
             labels = [self.channels[j].name for j in places]
-            by_name = len(self.channels) > len(places) and not labels[0].startswith("channel")
+            by_name = self.named and len(self.channels) > len(places)
             [found] = open_recordings([self.path], replace(self.options, channels=labels) if by_name else self.options)
             raw = RawSignal(found.values, found.rate or self.options.rate or 0, found.breaks)
             places = list(range(len(places))) if by_name else places
@@ -85,6 +87,6 @@ class FileRecording:
 
 
 def _stamps(path: Path) -> tuple[tuple[str, int, int], ...]:
-    """The size and the time of each file that the samples are in."""
-    files = path.glob("*.csv") if path.is_dir() else [path, *[path.with_suffix(".dat")] * (suffix(path) == ".hea")]
-    return tuple((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(files) if file.is_file())
+    """The size and the time of each file that belongs to the recording."""
+    files = sorted(file for file in (path, *companions(path)) if file.is_file())
+    return tuple((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files)
