@@ -94,7 +94,7 @@ def test_a_code_far_from_all_else_is_missing(frame, read, write, code):
     coded = frame.assign(y=frame["y"].mask(frame.index % 7 == 3, code))
     data = read(coded)
     assert_same(data, coded.replace(code, np.nan))
-    assert any(f"3 values ({code}) in 'y'" in note for note in data.notes)
+    assert any(f"{code} in 'y'" in note for note in data.notes)
     new = read_measurements(write("new.csv", coded.to_csv(index=False)), columns=data.columns)
     np.testing.assert_array_equal(new.X, data.X)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from unfool.data.notes import ValuesLeftOut
-from unfool.errors import count, listing
+from unfool.errors import listing
 
 _LONG = [10**n - less for n in range(3, 10) for less in (1, 2, 3)] + [d * k for d in (7, 8) for k in (111, 1111, 11111)]
 _LONG += [999.9, 999.99, 999.999, 9999.9, 9999.99, 99999.9, 99999.99, 999.25]
@@ -46,15 +46,12 @@ def without_codes(X: np.ndarray, names: Sequence[str] = (), short: bool = True) 
     """`X`, or a copy with NaN for its `missing_codes`, and a note that says so."""
     if not (found := missing_codes(X, short)):
         return X, []
-    X, n_values = X.copy(order="K"), 0
+    X = X.copy(order="K")
     for j, codes in found.items():
-        n_values += int((coded := np.isin(X[:, j], codes)).sum())
-        X[coded, j] = np.nan
+        X[np.isin(X[:, j], codes), j] = np.nan
     where = f" in {listing(names[j] for j in found)}" if len(names) else ""
     shown = ", ".join(f"{code:.9g}" for code in np.unique(np.concatenate([*found.values()]).round(3)))
-    return X, [
-        ValuesLeftOut(f"Taken as missing, being codes far from all else: {count(n_values, 'value')} ({shown}){where}.")
-    ]
+    return X, [ValuesLeftOut(f"Taken as missing, being a code far from all other values: {shown}{where}.")]
 
 
 def _extremes(X: np.ndarray) -> np.ndarray:
