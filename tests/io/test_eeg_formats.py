@@ -128,6 +128,12 @@ def test_stored_epochs_are_rows(tmp_path, name):
     np.testing.assert_allclose(np.diff(cut.X), np.diff(X[:, :, 50:200]), atol=1e-3)
 
 
+def test_a_channel_marked_bad_is_missing(tmp_path):
+    (raw := raw_of()).info["bads"] = ["Cz"]
+    raw.save(path := tmp_path / "a_raw.fif", verbose="error")
+    assert np.isnan(survey(path, kind="eeg", window=4).data.X).all(axis=(0, 2)).tolist() == [False, True, False]
+
+
 def test_a_split_fif_file_is_one_recording(tmp_path):
     values = np.random.default_rng(1).normal(size=(3, 30_000))
     raw_of(values).save(tmp_path / "a_raw.fif", split_size=1_200_000, verbose="error")

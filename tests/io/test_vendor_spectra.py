@@ -32,6 +32,20 @@ def test_each_spectrum_of_an_spc_file_is_a_row(write):
     assert (data.kind, list(data.subjects), data.columns[:2]) == ("spectra", list("ABB"), ("1000", "1010"))
 
 
+def test_a_renishaw_map_that_was_stopped(write):
+    """It has room for three spectra, and holds two."""
+
+    def block(name, content):
+        return struct.pack("<4siq", name, 0, 16 + len(content)) + content
+
+    header = struct.pack("<44xIQQIII", 10, 3, 2, 1, 1, 10).ljust(496, b"\0")
+    axis = struct.pack("<II", 1, 1) + np.arange(900, 800, -10, dtype="<f4").tobytes()
+    path = write("a.wdf", block(b"WDF1", header) + block(b"DATA", COUNTS.astype("<f4").tobytes()) + block(b"XLST", axis))
+    data = read_measurements(path)
+    np.testing.assert_array_equal(data.X, COUNTS[:2])
+    assert data.columns[:2] == ("900", "890")
+
+
 def test_another_format_with_the_ending_is_not_called_damaged(write):
     with pytest.raises(InputError, match=r"Shimadzu.*export it from there as JCAMP-DX or CSV"):
         read_measurements(write("a.spc", spc(COUNTS, version=0x4D)))

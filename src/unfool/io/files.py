@@ -50,8 +50,13 @@ def parsing(path: Path, what: str, export: str = "") -> Iterator[None]:
     require_file(path)
     try:
         yield
-    except (InputError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
+    except MemoryError:
+        raise InputError(
+            f"{path} holds more data than fit in memory, or wrongly says so. If it is small, copy it again. If not, "
+            "keep fewer rows or channels, or use a larger machine."
+        ) from None
     except PermissionError:
         raise InputError(f"{path} cannot be opened (permission denied). Check who may read it.") from None
     except BaseException as error:  # A library written in Rust panics with something that is no Exception.

@@ -28,7 +28,7 @@ _SUMS = ("STI101", "STI 014")  # Neuromag's channels that hold the code which it
 
 
 def read(path: Path, options: Options) -> Recording:
-    """Times count from the first sample. Spans marked bad are missing, and stored epochs lie end to end."""
+    """Times count from the first sample. What is marked bad is missing, and stored epochs lie end to end."""
     notes: list[str] = []
     with _library(path) as mne:
         file = _open(mne, path)
@@ -51,8 +51,9 @@ def read(path: Path, options: Options) -> Recording:
 
         units, factors = zip(*(_unit(path, file, labels.index(name)) for name in channels), strict=True)
         values = samples(channels, reject_by_annotation="NaN") if options.samples else unread(len(channels), n)
+        bad = [name for name in channels if name in file.info["bads"]]
         if options.samples:
-            values *= np.array(factors)[:, None]
+            values *= np.where(np.isin(channels, bad), np.nan, factors)[:, None]
             if np.isinf(values).any():
                 raise ValueError("some samples are infinite")
         events, joins = _of_epochs(file, options, notes) if is_cut else _of_raw(path, file, options, notes)
@@ -60,6 +61,8 @@ def read(path: Path, options: Options) -> Recording:
     firsts = sorted({first for first in joins if 0 < first < n})
     if firsts and not is_cut:
         notes.append(f"The signal was split at {count(len(firsts), 'boundary', 'boundaries')}.")
+    if bad:
+        notes.append(f"These channels are marked bad, and count as missing: {listing(bad)}.")
     if triggers and not options.channels:
         notes.append(f"These are triggers, not channels, unless --channels names them: {listing(triggers)}.")
     return Recording(

@@ -197,7 +197,7 @@ def _channels(signals: list[_Stream]) -> dict[str, tuple[_Stream, int]]:
 
 def _events(stream: _Stream, clock: _Clock) -> list[Event]:
     codes = (first if isinstance(first := sample[0], str) else f"{first:.12g}" for sample in stream.values)
-    return [(at, at, code) for at, code in zip(clock.times(stream.stamps).tolist(), codes, strict=True) if code.strip()]
+    return [(at, at, code) for at, code in zip(clock.times(stream.stamps).round(6).tolist(), codes, strict=True) if code.strip()]
 
 
 def _as_marker(events: list[Event], times: np.ndarray, rate: float) -> np.ndarray:
