@@ -1,6 +1,7 @@
 """BrainVision, EEGLAB, FIF and GDF, written by other programs."""
 
 import json
+import multiprocessing
 import sys
 
 import mne
@@ -12,7 +13,7 @@ from eeglabio import raw as eeglab_raw
 
 import unfool
 from unfool import InputError
-from unfool.io import read_measurements, survey
+from unfool.io import isolated, read_measurements, survey
 from unfool.io.open_recording import open_recordings
 from unfool.io.options import Options
 
@@ -132,6 +133,18 @@ def test_a_channel_marked_bad_is_missing(tmp_path):
     (raw := raw_of()).info["bads"] = ["Cz"]
     raw.save(path := tmp_path / "a_raw.fif", verbose="error")
     assert np.isnan(survey(path, kind="eeg", window=4).data.X).all(axis=(0, 2)).tolist() == [False, True, False]
+
+
+def test_the_types_of_channels(tmp_path):
+    types = {"Cz": "eeg", "A17b": "eeg", "EOG left": "eeg", "F7": "eog", "Pz": "misc", "ECG": "misc", "Arm": "emg"}
+    raw_of(np.resize(UV, (7, 1200)), [*types], [*types.values()]).save(path := tmp_path / "a_raw.fif", verbose="error")
+    assert list(opened(path).sorts.values()) == ["eeg", "eeg", "eog", "eog", "other", "ecg", "emg"]
+
+
+def test_a_worker_that_may_start_no_process(tmp_path, monkeypatch):
+    monkeypatch.setitem(multiprocessing.current_process()._config, "daemon", True)
+    monkeypatch.setattr(isolated, "_worker", None)
+    np.testing.assert_allclose(opened(save(tmp_path / "a.set")).values, UV, atol=1e-4)
 
 
 def test_a_split_fif_file_is_one_recording(tmp_path):

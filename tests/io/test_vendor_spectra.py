@@ -40,7 +40,9 @@ def test_a_renishaw_map_that_was_stopped(write):
 
     header = struct.pack("<44xIQQIII", 10, 3, 2, 1, 1, 10).ljust(496, b"\0")
     axis = struct.pack("<II", 1, 1) + np.arange(900, 800, -10, dtype="<f4").tobytes()
-    path = write("a.wdf", block(b"WDF1", header) + block(b"DATA", COUNTS.astype("<f4").tobytes()) + block(b"XLST", axis))
+    path = write(
+        "a.wdf", block(b"WDF1", header) + block(b"DATA", COUNTS.astype("<f4").tobytes()) + block(b"XLST", axis)
+    )
     data = read_measurements(path)
     np.testing.assert_array_equal(data.X, COUNTS[:2])
     assert data.columns[:2] == ("900", "890")

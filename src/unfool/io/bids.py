@@ -12,6 +12,7 @@ from unfool.io.open_table import read_table
 from unfool.io.options import Options
 from unfool.io.source import Source
 from unfool.io.table import Table
+from unfool.signal.channels import sort_by_name
 
 ROOT_FILES = ("dataset_description.json", "participants.tsv")
 _KINDS = {"eeg": "eeg", "ieeg": "eeg", "emg": "emg", "physio": "multimodal"}  # by the files' suffix
@@ -27,7 +28,7 @@ _SORTS = {
     "ppg": "ppg",
     "gsr": "eda",
 }
-_SORTS |= dict.fromkeys(("eog", "heog", "veog"), "eog") | {"trig": "trigger"}
+_SORTS |= dict.fromkeys(("eog", "heog", "veog"), "eog") | {"trig": "trigger", "eda": "eda"}
 
 
 def is_root(folder: Path) -> bool:
@@ -95,6 +96,12 @@ def channel_sorts(path: Path) -> tuple[dict[str, str], set[str]]:
         name: _SORTS.get(sort.casefold(), "other") for name, sort in zip(table["name"], table["type"], strict=True)
     }
     return sorts, set(table["name"][table["status"] == "bad"]) if "status" in table else set()
+
+
+def stated_sort(name: str, stated: str) -> str:
+    """A channel's sort, given the type that its file states. Programs put EEG or misc for what they were not told."""
+    own, named = _SORTS.get(stated.casefold(), "other") if stated else "", sort_by_name(name)
+    return named if own in ("", "eeg", "other") and named not in ("", "eeg") else own or named
 
 
 def _recordings(root: Path, kind: str | None) -> tuple[str, list[Path]]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor
 from functools import cache
 from importlib import import_module
+from multiprocessing import current_process
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +18,8 @@ _LEAST_S, _BYTES_A_SECOND = 10, 2**18
 
 def isolated(parse: Callable[[Path], T], path: Path, library: str) -> T:
     """`parse(path)`, with whatever its library prints or warns of kept from the user."""
+    if current_process().daemon:  # A cluster's worker may start none. It reads files whose headers were read safely.
+        return parse(path)
     seconds = _LEAST_S + path.stat().st_size / _BYTES_A_SECOND
     try:
         return _worker().submit(_watched, parse, path, Path.cwd(), library, seconds).result()

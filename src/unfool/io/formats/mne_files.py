@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from unfool.errors import InputError, count, listing
-from unfool.io import inputs, size_limits
+from unfool.io import bids, inputs, size_limits
 from unfool.io.channels import marker_names, pick_channels
 from unfool.io.files import extra, parsing, quietly, suffix
 from unfool.io.formats import matlab
@@ -37,7 +37,8 @@ def read(path: Path, options: Options) -> Recording:
         n = len(file.times) * len(file.events) if is_cut else file.n_times
         if not (n > 0 and 0 < rate < np.inf):
             raise ValueError("it has no samples")
-        triggers = [name for name, sort in zip(labels, file.get_channel_types(), strict=True) if sort == "stim"]
+        types = dict(zip(labels, file.get_channel_types(), strict=True))
+        triggers = [name for name in labels if types[name] == "stim"]
         measured = labels if options.channels else tuple(name for name in labels if name not in triggers)
         channels = pick_channels(path, measured, options, notes)
         marked = marker_names(labels, options)
@@ -65,6 +66,7 @@ def read(path: Path, options: Options) -> Recording:
         notes.append(f"These channels are marked bad, and count as missing: {listing(bad)}.")
     if triggers and not options.channels:
         notes.append(f"These are triggers, not channels, unless --channels names them: {listing(triggers)}.")
+    unsaid = None if suffix(path) == ".fif" else "eeg"  # what MNE takes a channel for where the file gives no type
     return Recording(
         path,
         "signal",
@@ -76,11 +78,12 @@ def read(path: Path, options: Options) -> Recording:
         events=events,
         notes=notes,
         markers=markers,
+        sorts={name: bids.stated_sort(name, types[name]) for name in channels if types[name] != unsaid},
     )
 
 
 def read_events(path: Path, recording: Path) -> tuple[Event, ...]:
-    """Of an `-eve.fif` file. Its samples count from when the amplifier started, which the `recording` knows."""
+    """Of one of MNE's event files. Its samples count from when the amplifier started, which the `recording` knows."""
     if suffix(recording) not in _WHAT:
         raise InputError(f"{path} counts the samples of a FIF file, and {recording} is none. Give events as a table.")
     with _library(recording) as mne:
@@ -91,7 +94,7 @@ def read_events(path: Path, recording: Path) -> tuple[Event, ...]:
 @contextmanager
 def _library(path: Path) -> Iterator[Any]:
     mne = extra("mne", path)
-    with parsing(path, _WHAT[suffix(path)], "EDF"), quietly("mne"), mne.use_log_level("error"):
+    with parsing(path, _WHAT.get(suffix(path), "a list of events"), "EDF"), quietly("mne"), mne.use_log_level("error"):
         yield mne
 
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from unfool.errors import InputError, count, listing
-from unfool.io import names, size_limits
+from unfool.io import bids, names, size_limits
 from unfool.io.channels import marker_names, pick_channels
 from unfool.io.files import extra, parsing, quietly, require_file
 from unfool.io.options import Options
 from unfool.io.recording import Event, Recording, unread
+from unfool.signal.channels import sort_by_name
 from unfool.signal.filters import same_rate
 
 _UNITS = {"microvolts": "uV", "millivolts": "mV", "volts": "V", "microvolt": "uV"}
@@ -51,6 +52,11 @@ class _Stream:
         return ([(_field(one, key) or "").strip() for one in listed] + [""] * self.values.shape[1])[
             : self.values.shape[1]
         ]
+
+    def type_of(self, j: int) -> str:
+        """Empty where it says nothing, as `ExG` and `Signal` do."""
+        stated = self.described("type")[j] or _field(self.about, "type") or ""
+        return stated if sort_by_name(stated) else ""
 
     @cached_property
     def knots(self) -> tuple[np.ndarray, np.ndarray]:
@@ -169,6 +175,7 @@ def read(path: Path, options: Options) -> Recording:
         notes=notes,
         rates=rates,
         markers=markers,
+        sorts={name: bids.stated_sort(name, owners[name][0].type_of(owners[name][1])) for name in channels},
     )
 
 
@@ -197,7 +204,11 @@ def _channels(signals: list[_Stream]) -> dict[str, tuple[_Stream, int]]:
 
 def _events(stream: _Stream, clock: _Clock) -> list[Event]:
     codes = (first if isinstance(first := sample[0], str) else f"{first:.12g}" for sample in stream.values)
-    return [(at, at, code) for at, code in zip(clock.times(stream.stamps).round(6).tolist(), codes, strict=True) if code.strip()]
+    return [
+        (at, at, code)
+        for at, code in zip(clock.times(stream.stamps).round(6).tolist(), codes, strict=True)
+        if code.strip()
+    ]
 
 
 def _as_marker(events: list[Event], times: np.ndarray, rate: float) -> np.ndarray:
