@@ -192,7 +192,7 @@ def test_public_exports(opened, public_data, name, n_channels, rate, n):
 
 
 def test_long_tables(write):
-    labels = ["Vitomie\u0301", *["Vitomi\u00e9"] * (N // 2 - 1), *["run"] * (N // 2)]
+    labels = ["Vitomie\u0301", *["Vitomi\u00e9"] * (N // 2 - 1), *["1", "1.0"] * (N // 4)]
     parts = [
         pd.DataFrame({"subject": name, "label": labels, "time": clock_text(I // 50, "%Y-%m-%d %H:%M:%S")}).assign(
             k=I % 256, cue=PULSES * fires, x=X, probe=30 + I / N

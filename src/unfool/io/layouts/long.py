@@ -7,7 +7,7 @@ import pandas as pd
 
 from unfool.data.dataset import groups
 from unfool.data.notes import RowsLeftOut
-from unfool.data.spelling import one_spelling
+from unfool.data.spelling import one_number, one_spelling
 from unfool.errors import InputError, count, listing
 from unfool.io import names, sampling
 from unfool.io.channels import by_majority
@@ -86,9 +86,9 @@ def run_marks(table: Table, options: Options) -> list[str]:
 
 
 def _codes(labels: np.ndarray) -> np.ndarray:
-    """Labels whose accents are encoded in two ways are one."""
+    """Two spellings of a number are one label, and so are two encodings of an accent."""
     codes, written = pd.factorize(labels)
-    return pd.factorize(pd.Series(written).str.normalize("NFC"))[0][codes]
+    return pd.factorize(pd.Series(one_number(written)).str.normalize("NFC"))[0][codes]
 
 
 def _in_order(owner: np.ndarray, grid: Grid) -> np.ndarray:
