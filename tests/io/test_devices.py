@@ -49,7 +49,8 @@ def clock_text(seconds, form):
         ({"Time": clock_text(I // 100, "%H:%M:%S"), "ms": I % 100 * 10}, 100),
         ({"hour": 9 + 0 * I, "minute": (58 + I // 100) // 60, "second": (58 + I / 100) % 60}, 100),
         ({"host time": UNIX + I // 20 / 5, "device time (ms)": 10 * I}, 100),
-        ({"a": I % 16, "b": I // 12 + 7000, "c": 812.5 + I / 100, "d": PULSES}, None),
+        ({"a": I % 16, "b": I // 12 + 7000, "c": 812.5 + I / 100, "d": PULSES}, 100),
+        ({"a": np.where(PULSES, PULSES, np.nan), "b": 3.3 * (PULSES > 0)}, None),
     ],
 )
 def test_only_measurements_are_channels(opened, clocks, rate):
@@ -61,6 +62,7 @@ def test_only_measurements_are_channels(opened, clocks, rate):
 def test_a_measurement_of_time_and_a_named_counter_stay(opened):
     assert opened(csv(**{"transit time": 200 + X, "x": Y})).channels == ("transit time", "x")
     assert opened(csv(n=I, x=X), channels="n,x").channels == ("n", "x")
+    assert opened(csv(T=25 + I / N, x=X)).channels == ("T", "x")
     assert opened(csv(steps=I // 5, x=X)).channels == ("steps", "x")
 
 
@@ -81,6 +83,7 @@ def test_a_stated_rate_wins_unless_the_stamps_contradict_it(opened):
     assert (opened(slow_bursts).rate, opened(slow_bursts, rate=25).rate) == (1000, 25)
     assert opened(slow_bursts, rate=25).breaks == ()
     assert opened(csv(time=UNIX + I // 50, x=X), rate=100).rate == 50
+    assert opened(csv(time=(I + I // 150 * 60) / 100, x=X), rate=72).rate == 100
 
 
 def test_a_counter_shows_lost_samples(opened):
@@ -88,6 +91,14 @@ def test_a_counter_shows_lost_samples(opened):
     for stamps in ({}, {"Timestamp": UNIX + (kept // 20 + 1) / 5}):
         recording = opened(csv("%Sample Rate = 100 Hz\n", nSeq=kept % 16, x=X[kept], **stamps))
         np.testing.assert_allclose(recording.times(np.arange(len(kept))), kept / 100, atol=1e-4)
+
+
+@pytest.mark.parametrize("share", [0.03, 0.2])
+def test_frequent_small_losses_are_bridged(opened, share):
+    kept = I[(np.random.default_rng(0).random(N) > share) | (I % 4 == 0)]
+    recording = opened(csv(time=kept / 100, x=np.sin(kept / 10)))
+    assert (recording.rate, recording.breaks) == (100, ())
+    np.testing.assert_allclose(recording.values[0], np.sin(I[: kept[-1] + 1] / 10), atol=0.03)
 
 
 def test_a_slow_channel_keeps_its_frequency(opened):

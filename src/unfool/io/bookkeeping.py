@@ -14,7 +14,7 @@ CLOCK, COUNTER, TRIGGER = "clock", "counter", "trigger"
 _FEWEST = 8  # samples, or steps of a counter
 _MOST = 2**17  # samples that are looked at to find a clock or a counter
 _FIRST = 4096  # samples that are enough to show noise
-_MOST_CODES = 64
+_MOST_CODES = _LARGEST_PACKET = 64
 
 
 def suspects(values: np.ndarray) -> list[int]:
@@ -54,7 +54,7 @@ def role_of(x: np.ndarray) -> str | None:
     # A temperature may climb as evenly as a clock, but from where no clock starts, and not far.
     if not falls and 1 < x[0] < 100 and x[-1] < 2 * x[0] and not (steps == 1).all():
         return None
-    if _is_whole(x) and _counts(steps):
+    if _is_whole(x) and _counts(x, steps):
         return COUNTER
     return CLOCK if 9 * falls <= rises and _keeps_pace(x, steps) else None
 
@@ -73,25 +73,34 @@ def _is_trigger(x: np.ndarray) -> bool:
     """It rests at 0, and goes to a code and straight back. A sensor passes through the values between."""
     if np.count_nonzero(np.abs(x[:_FIRST]) >= 0.02) > 0.7 * _FIRST or np.fmin.reduce(x) <= -0.02:
         return False
-    codes = np.nan_to_num(x).round()
+    filled = np.nan_to_num(x)
+    codes = filled.round()
     at = np.flatnonzero(np.diff(codes))
-    if len(at) < 2 or len(at) > len(x) / 4 or np.mean(codes == 0) < 0.3 or not _is_whole(np.nan_to_num(x)):
+    if len(at) < 2 or len(at) > len(x) / 4 or np.mean(codes == 0) < 0.3:
         return False
-    # Empty cells with no 0 among them are the pauses of a slow sensor, if they are all as long.
-    if np.isnan(x).any() and not (x == 0).any() and (len(at) < 6 or np.ptp(np.diff(at[::2])) <= 1):
+    # Codes are whole numbers, unless they are the two voltages of a line.
+    if not _is_whole(filled) and not (filled.max() > 1 and np.isin(filled, (0, filled.max())).all()):
+        return False
+    # Empty cells with no 0 among them may be the pauses of a slow sensor, unless they are uneven or its codes small.
+    if np.isnan(x).any() and not (x == 0).any() and codes.max() > 9 and (len(at) < 6 or np.ptp(np.diff(at[::2])) <= 1):
         return False
     at_rest = (codes[at] == 0) | (codes[at + 1] == 0)
     n_codes = len(np.unique(codes[at + 1])) - 1
     return bool(at_rest.mean() >= 0.9 and n_codes <= min(_MOST_CODES, max(4, len(at) / 4)))
 
 
-def _counts(steps: np.ndarray) -> bool:
-    """The same step after the same number of samples, but for losses and for starting again."""
+def _counts(x: np.ndarray, steps: np.ndarray) -> bool:
+    """The same step after about the same number of samples, but for losses and for starting again."""
     at = np.flatnonzero(steps := steps.round())
     if len(at) < _FEWEST - 1:
         return False
     rises, holds = steps[steps > 0], np.diff(at)
-    return bool(np.mean(rises == np.median(rises)) >= 0.9 and np.mean(holds == np.median(holds)) >= 0.9)
+    size = np.median(holds)
+    # Packets are small, and a sensor that drifts holds each reading for long.
+    if size > _LARGEST_PACKET and 1 < x[0] < 1000 and steps.min() >= 0:
+        return False
+    slack = 0.3 * size * (size <= _LARGEST_PACKET / 2 and len(at) >= 32)
+    return bool(np.mean(rises == np.median(rises)) >= 0.9 and np.mean(np.abs(holds - size) <= slack) >= 0.9)
 
 
 def _keeps_pace(x: np.ndarray, steps: np.ndarray) -> bool:

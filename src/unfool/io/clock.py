@@ -15,6 +15,7 @@ _PERIODS = (2**16, 86_400, 2**24, 2**31, 2**32)  # after which clocks start agai
 _GAP_PAUSES = 5  # A pause this many times the usual one is no jitter.
 _LONGEST_BURST_S, _LARGEST_PACKET = 2.5, 64
 _LOOK_AHEAD = 256
+_LONGEST_BRIDGE = 4
 _NONE = np.zeros(0, dtype=int)
 
 
@@ -32,6 +33,17 @@ class Timing:
 
     def allows(self, step: float) -> bool:
         return abs(step / self.step - 1) <= RATE_TOLERANCE + self.error
+
+    def bridged(self, n_samples: int) -> "Timing":
+        """Where a few samples are lost time and again, splitting would leave only scraps: they are interpolated."""
+        if self.places is not None or len(self.firsts) < max(10, n_samples / 200):
+            return self
+        lost = np.round(np.diff(self.onsets, prepend=0) / self.step - np.diff(self.firsts, prepend=0))
+        if not (short := (lost >= 1) & (lost <= _LONGEST_BRIDGE)).any():
+            return self
+        index = np.arange(n_samples) + np.cumsum(np.bincount(self.firsts, lost * short, n_samples)).astype(int)
+        places = np.interp(np.arange(index[-1] + 1), index, np.arange(n_samples))
+        return replace(self, firsts=index[self.firsts[~short]], onsets=self.onsets[~short], places=places)
 
     def rate(self, unit: float) -> float:
         """In Hz: the plainest number that the stamps allow."""
@@ -67,8 +79,11 @@ def in_order(times: np.ndarray) -> np.ndarray | None:
 
 
 def runs_forward(times: np.ndarray) -> bool:
-    lags = (1, max(1, min(32, len(times) // 4)))
-    return any(np.count_nonzero(times[lag:] < times[:-lag]) <= 0.1 * len(times) for lag in lags)
+    for lag in (1, max(1, min(32, len(times) // 4))):
+        falls = np.count_nonzero(times[lag:] < times[:-lag])
+        if not falls or (falls <= 0.1 * len(times) and 3 * falls <= np.count_nonzero(times[lag:] > times[:-lag])):
+            return True
+    return False
 
 
 def lost_samples(counter: np.ndarray) -> np.ndarray | None:
@@ -148,7 +163,7 @@ def _burst_pause(steps: np.ndarray, pause: float, unit: float | None, stated: fl
     between, size = float(np.median(steps[at])), float(np.median(np.diff(at)))
     within = size * steps[~long].mean()
     if stated:
-        bursts = abs((between + within) / (size * stated) - 1) < 0.25
+        bursts = abs((between + within) / (size * stated) - 1) < 0.25 and within < between / 2
     else:
         # Short trials with long rests between them look alike, but last longer, and have even stamps.
         even = np.mean(_about(steps[~long], pause)) > 0.95
@@ -159,8 +174,13 @@ def _burst_pause(steps: np.ndarray, pause: float, unit: float | None, stated: fl
 
 def _is_even(steps: np.ndarray, usual: float) -> bool:
     """Whether each sample has its own true stamp, so that one lost sample shows."""
-    if np.mean(_about(steps, usual)) < min(0.9, 1 - 2 / len(steps)) or np.mean(steps <= 0.4 * usual) > 0.002:
+    if np.mean(steps <= 0.4 * usual) > 0.002 or not usual > 0:
         return False
+    if np.mean(_about(steps, usual)) < min(0.9, 1 - 2 / len(steps)):
+        # Many long steps are losses if they are whole multiples, and if they add up, as rounding does not.
+        multiples = steps[steps < _GAP_PAUSES * usual] / usual
+        strays = np.ptp(np.cumsum(multiples - multiples.mean()))
+        return bool(np.mean(np.abs(multiples - multiples.round()) < 0.1) > 0.98 and strays > 4)
     # Rounding doubles a step at regular distances, and loss does not.
     apart = np.diff(np.flatnonzero(np.abs(steps / usual - 2) < 0.01))
     return len(apart) < 2 or np.mean(np.abs(apart - np.median(apart)) <= 1) < 0.8

@@ -12,7 +12,7 @@ from unfool.io.options import Column, Columns
 _SUBJECTS = "subject|subj|participant|patient|person|user|volunteer|animal|donor|speaker|specimen|batch"
 _NUMBERED = f"{_SUBJECTS}|recording|record|session|trial|sample|case|row|file|replicate"
 _UNITS = "s|sec|secs|seconds|ms|msec|millis|milliseconds|us|μs|micros|microseconds|ns|nanoseconds"
-_TIME = "time ?stamps?|(date ?)?time|date|elapsed|zeit|zeitstempel|temps|tiempo|tijd"
+_TIME = "time ?stamps?|(date ?)?time|date|elapsed|zeit|zeitstempel|tiempo|tijd"
 _OF_TIME = f"( in)?( ({_UNITS}|min|h|utc|unix|local|formatted))?"
 
 SUBJECT = re.compile(rf"({_SUBJECTS})s? ?(id|no|nr|number|code|name)?")
@@ -26,7 +26,7 @@ INTERVALS = re.compile(
     rf"(r ?r|rri|ibi|nn|nni)s?( ?intervals?)?( ?({_UNITS}))?|(inter ?beat |pp )?intervals?( ({_UNITS}))?"
 )
 MARKER = re.compile(
-    r"label|class|target|status|annotations?|"
+    r"label|class|target|status|annotations?|condition|"
     r"(event |stim |dig |digital )?(markers?|events?|d?trig(gers?)?|stim|sti|stimulus|ttl)"
     r"( ?(channel|chan|ch|code|value|type|in|out))? ?\d*"
 )

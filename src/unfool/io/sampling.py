@@ -21,6 +21,9 @@ _LONGEST_HOLE = 2.5  # of a slow channel's own steps
 def named_clocks(grid: Grid) -> list[str]:
     """The columns that say that they tell the time: by name, by unit, or by being dates or Unix times."""
     clocks = grid.clocks()
+    # It may be a temperature.
+    if "T" in clocks and not _named_unit(grid, "T") and not bookkeeping.role_of(grid.column("T")):
+        clocks.remove("T")
     if grid.units:
         clocks += [
             name for name in grid.names[:1] if name not in clocks and stamps.named_unit(grid.units.get(name, ""))
@@ -53,7 +56,7 @@ def by_the_clock(grid: Grid, notes: list[str]) -> tuple[Grid, list[str]]:
         notes.append(f"The time was put together from {listing(fields[1])}.")
         return _sorted(grid, clocks[0], notes), clocks
     if not (clocks := named_clocks(grid)):
-        return grid, clocks
+        return (_sorted(grid, grid.names[0], notes) if _has_newest_first(grid) else grid), clocks
     for name in clocks:
         if part := _fraction_of(grid, name):
             notes.append(f"The time was put together from {listing([name, part[0]])}.")
@@ -92,6 +95,12 @@ def set_times(
 @lru_cache(maxsize=64)
 def _has_fields(columns: tuple[str, ...]) -> bool:
     return any(names.words(name) in ("min", "minute", "minutes") for name in columns)
+
+
+def _has_newest_first(grid: Grid) -> bool:
+    head = grid.values[0, :8].tolist()
+    falls = len(grid.names) > 1 and head[0] > head[-1] and head == sorted(head, reverse=True)
+    return falls and grid.roles().get(grid.names[0]) == bookkeeping.CLOCK
 
 
 def _in_seconds(grid: Grid, name: str, times: np.ndarray) -> Grid:
@@ -154,7 +163,7 @@ def _follow_stamps(
     if (found := clock.timing(times, unit, lost)) is None:
         return
     stated = [one for one in (rate, grid.rate) if one]
-    if unit is None and grid.named and is_named:
+    if unit is None and grid.named and (is_named or not stated):
         unit = stamps.guessed_unit(times, found.step)
         # Fractions suggest seconds, but may be those of a smaller unit.
         unit = next((small for small in (1e-3, 1e-6) for one in stated if found.allows(1 / one / small)), unit)
@@ -176,11 +185,14 @@ def _follow_stamps(
 
 
 def _follow(recording: Recording, found: Timing, unit: float) -> None:
+    found = found.bridged(recording.values.shape[1])
     if (places := found.places) is not None:
         index = np.arange(recording.values.shape[1])
         recording.values = np.array([np.interp(places, index, x) for x in recording.values])
         recording.markers = {name: _moved(marks, places) for name, marks in recording.markers.items()}
-        recording.notes.append("The samples are unevenly spaced in time, and were interpolated to even steps.")
+        recording.notes.append(
+            "The samples are unevenly spaced in time, or often lost, and were interpolated to even steps."
+        )
     recording.breaks = tuple(zip(found.firsts.tolist(), (found.onsets * unit).tolist(), strict=True))
     if recording.breaks:
         recording.notes.append(f"The signal was split at {count(len(recording.breaks), 'gap')} in time.")

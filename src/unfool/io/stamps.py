@@ -42,6 +42,8 @@ def from_text(text: np.ndarray, dates: np.ndarray | None = None) -> np.ndarray |
             return (stamps - stamps.dropna().iloc[0]).dt.total_seconds().to_numpy()
     parts = cells.str.replace(r"(:[0-9]{2}),", r"\1.", regex=True).str.extract(_STAMP)
     known = parts["s"].notna().to_numpy()
+    if not parts["h"].count() and parts["date"].count():  # Excel drops the seconds.
+        parts = parts.assign(h=parts["m"], m=parts["s"], s="0")
     # Without its fraction, 10:30 is more likely an hour than a minute.
     if known.sum() < _PARSED * filled.sum() or not (
         parts["h"].count() or parts["s"].str.contains(".", regex=False).any()
