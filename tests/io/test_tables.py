@@ -138,12 +138,15 @@ def test_rows_whose_label_is_a_code_are_left_out(frame, read):
         )
 
 
-def test_codes_in_series_and_spectra(frame, read):
+def test_codes_in_series_and_spectra(frame, read, write):
     X = np.random.default_rng(0).normal(size=(24, 30))
     X[3, 4] = -999
     table = pd.concat([frame.iloc[:, :2], pd.DataFrame(X, columns=range(400, 430))], axis=1)
     for kind in ("signal", "spectra"):
         np.testing.assert_array_equal(np.isnan(read(table, kind=kind).X).reshape(X.shape), X == -999)
+    between = [str(400.5 + n) for n in range(29)]
+    new = read_measurements(write("new.csv", table.to_csv(index=False)), kind="spectra", columns=between)
+    assert np.nanmin(new.X) > -9
 
 
 @pytest.mark.parametrize(

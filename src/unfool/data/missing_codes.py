@@ -31,7 +31,7 @@ def missing_codes(X: np.ndarray, short: bool = True) -> dict[int, np.ndarray]:
     >>> missing_codes(np.array([[1.5, 980], [-999, 999], [2.5, 1010]]))
     {0: array([-999.])}
     """
-    if not X.size:
+    if not X.size or not (short or np.fmax.reduce(np.abs(X), None) >= _LEAST_LONG):
         return {}
     suspects = np.flatnonzero(is_code(_extremes(X)).any(axis=0)).tolist()
     found = {j: codes for j in suspects if len(codes := _far_codes(X[:, j], short))}

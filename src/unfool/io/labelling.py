@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
+from unfool.data.dataset import Dataset, Measurements
 from unfool.data.labels import MOST_CLASSES, as_numbers, guess_outcome
-from unfool.data.missing_codes import missing_codes, without_codes
+from unfool.data.missing_codes import missing_codes
 from unfool.data.notes import ColumnsLeftOut, RowsLeftOut
 from unfool.data.spelling import namesakes, one_spelling, plain_spelling, spelled_like
 from unfool.errors import InputError, count, listing
@@ -139,10 +139,5 @@ def described(laid: Laid, table: Table, options: Options) -> Measurements:
     # A confound is looked up later under the name or position that the user gave.
     given = {names.choose(table.path, table.names, name): name for name in names.as_list(options.confound, table.names)}
     meta = meta.rename(columns=given).assign(**laid.extra)
-    rows, notes = laid.rows, list(table.notes)
-    if rows.kind in VECTOR_KINDS:
-        # The columns of spectra share a unit, and are judged as one.
-        X, said = without_codes(rows.X, rows.columns) if rows.kind == "table" else without_codes(rows.X.reshape(-1, 1))
-        rows, notes = rows.changed(X=X.reshape(rows.X.shape)), notes + said
-    lines = np.arange(len(rows)) if laid.lines is None else laid.lines
-    return rows.changed(meta=meta, notes=tuple(notes), source=table.path, lines=lines)
+    lines = np.arange(len(laid.rows)) if laid.lines is None else laid.lines
+    return laid.rows.changed(meta=meta, notes=tuple(table.notes), source=table.path, lines=lines)

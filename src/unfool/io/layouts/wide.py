@@ -56,12 +56,17 @@ def lay_table(source: Source, roles: Roles, options: Options) -> Laid:
         if not source.features:
             table.notes.append("Each line was read as one series. --layout long reads one sample a line.")
         return Laid(series_rows(table, list(X[:, None]), options), used)
-    return Laid(Measurements(X, kind=kind or "table", columns=tuple(features), rate=options.rate), used)
+    # The columns of spectra share a unit, and are judged as one.
+    values, said = without_codes(X.reshape(-1, 1)) if kind == "spectra" else without_codes(X, list(features))
+    table.notes += said
+    return Laid(
+        Measurements(values.reshape(X.shape), kind=kind or "table", columns=tuple(features), rate=options.rate), used
+    )
 
 
 def series_rows(table: Table, series: list[np.ndarray], options: Options) -> Measurements:
     """One row per (channels, samples) array, without the NaN that pads it to the length of the longest."""
-    trimmed, series = [], _without_codes(series, table.notes) if options.kind in (None, "signal") else series
+    trimmed, series = [], series if options.kind in BEAT_KINDS else _without_codes(series, table.notes)
     for row, one in enumerate(series):
         if not len(known := np.flatnonzero(~np.isnan(one).all(axis=0))):
             raise InputError(f"{table.place(row)} has no values. Fill it in, or delete the row.")
