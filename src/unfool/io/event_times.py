@@ -1,15 +1,15 @@
 """Bringing the times of an event file onto a recording's clock, which starts with its first sample."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
-import pandas as pd
 
 from unfool.data import beats
 from unfool.errors import InputError
-from unfool.io import names
+from unfool.io import names, stamps
 from unfool.io.bookkeeping import unix_unit
 from unfool.io.files import suffix
 from unfool.io.open_table import open_table
@@ -21,7 +21,7 @@ from unfool.io.table import Table
 EDF = (".edf", ".bdf", ".rec")
 _HEADERS = dict.fromkeys(EDF, "edf") | {".hea": "physionet"}
 _TABLES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
-_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+_UNITS = (1.0, 1e-3, 1e-6, 1e-9)
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class _Clock:
 
     start: Start
     unit: float | None = None
+
+    @property
+    def is_civil(self) -> bool:
+        return self.unit is None or unix_unit(self.start.seconds) is not None
 
 
 def in_recording(events: tuple[Event, ...], path: Path, recording: Recording) -> tuple[Event, ...]:
@@ -49,20 +53,26 @@ def in_recording(events: tuple[Event, ...], path: Path, recording: Recording) ->
 
 def onsets_in(table: Table, column: str, recording: Recording, options: Options) -> np.ndarray:
     """In s. An onset is the time since the recording began, and a time is on its clock, unless only the other fits."""
-    lasting, (values, dated) = _lasting(recording), _times(table, column)
-    elapsed = values * (named_unit(column) or 1) if dated is None else values
+    lasting, (values, dated) = _lasting(recording), _times(table, column) or (table.numbers(column), None)
+    if dated is not None and (wrong := np.isnan(values) & (table.text(column) != "")).any():
+        raise InputError(f"{table.place(int(wrong.argmax()), column)} holds no time. Correct it.")
+    elapsed = values * (unit_of(table, column) or 1) if dated is None else values
 
     def n_inside(onsets: np.ndarray) -> int:
         return int(np.sum((onsets >= 0) & (onsets <= lasting)))
 
-    n, is_time = np.count_nonzero(~np.isnan(values)), dated is not None or names.says(names.CLOCK, column)
-    if not n or (n_inside(elapsed) and not is_time):
+    n = np.count_nonzero(~np.isnan(values))
+    is_time = names.says(names.CLOCK, column) and not (dated is False and values[0] == 0)
+    if not n or (not is_time and n_inside(elapsed) >= (1 if dated is None else n)):
         return elapsed
     is_unix = dated is None and unix_unit(np.nanmin(values))
-    if clock := _clock(recording, options):
-        unit = 1 if dated is not None else named_unit(column) or is_unix or clock.unit or 1
+    # Plain numbers say nothing about the time of day, in either file.
+    if (clock := _clock(recording, column, options)) and (
+        clock.unit if dated is None and not is_unix else clock.is_civil
+    ):
+        unit = 1 if dated is not None else unit_of(table, column) or is_unix or clock.unit or 1
         shared = np.array(
-            [Start(one * unit, dated is not False).after(clock.start, lasting) for one in values.tolist()]
+            [Start(at, dated is not False).after(clock.start, lasting) for at in (values * unit).tolist()]
         )
         if dated is False and lasting > DAY:
             shared += DAY * np.cumsum(np.diff(shared, prepend=0) < -DAY / 2)
@@ -84,8 +94,9 @@ def clock_column(table: Table) -> str | None:
     return next((name for name in table.names if names.says(names.CLOCK, name) and names.words(name) != "date"), None)
 
 
-def named_unit(column: str) -> float | None:
-    return _UNITS.get(names.words(column).rpartition(" ")[2])
+def unit_of(table: Table, column: str) -> float | None:
+    """The s in its unit, if the line of units or its name gives one."""
+    return stamps.named_unit(table.units.get(column, ""), column)
 
 
 def _lasting(recording: Recording) -> float:
@@ -99,32 +110,30 @@ def _header_start(path: Path) -> Start | None:
     return resolve_name(f"unfool.io.formats.{module}:read_start")(path) if module else None
 
 
-def _clock(recording: Recording, options: Options) -> _Clock | None:
+def _clock(recording: Recording, wanted: str, options: Options) -> _Clock | None:
+    """Of a table's clocks, the one that has the `wanted` name, or else the first."""
     if suffix(recording.path) not in _TABLES:
         return _Clock(start) if (start := _header_start(recording.path)) else None
-    if not (column := clock_column(table := open_table(recording.path, options))):
+    table = open_table(recording.path, options)
+    if not (column := (names.says(names.CLOCK, wanted) and names.find(table.names, wanted)) or clock_column(table)):
         return None
-    values, dated = _times(table, column)
+    values, dated = _times(table, column) or (np.full(1, np.nan), None)
     if np.isnan(first := np.fmin.reduce(values) if dated is not False else values[0]):
         return None
     if dated is not None:
         return _Clock(Start(first, dated))
     span = (np.nanmax(values) - first) / _lasting(recording)
-    unit = (
-        named_unit(column) or unix_unit(first) or min(_UNITS.values(), key=lambda one: abs(np.log(span * one + 1e-9)))
-    )
+    unit = unit_of(table, column) or unix_unit(first) or min(_UNITS, key=lambda one: abs(np.log(span * one + 1e-9)))
     return _Clock(Start(first * unit), unit)
 
 
-def _times(table: Table, column: str) -> tuple[np.ndarray, bool | None]:
+def _times(table: Table, column: str) -> tuple[np.ndarray, bool | None] | None:
     """Numbers as they are; or stamps in s, and whether they have dates. Of a local date only the time is used."""
     if (numbers := table.numbers_unless_text(column)) is not None:
         return numbers, None
-    text = pd.Series(table.text(column))
-    if (stamps := pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True))[text != ""].notna().all():
-        return (stamps - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(), True
-    parts = text.str.replace(",", ".").str.extract(r"(?i)([0-9]+):([0-9]{2}):([0-9]{2}(?:\.[0-9]+)?) ?([ap]m)?")
-    if parts[0][text != ""].isna().any():
-        return table.numbers(column), None
-    seconds, half = parts[[0, 1, 2]].to_numpy(dtype=float) @ [3600, 60, 1], parts[3].str.lower()
-    return np.where(half.isna(), seconds, seconds % (DAY / 2) + (half == "pm") * DAY / 2), False
+    if stamps.from_text(text := table.text(column)) is None:
+        return None
+    # Stamps count from the first, so one is put before them that says where 0 is.
+    dated = bool(re.match("[0-9]{4}-", text[text != ""][0]))
+    seconds = stamps.from_text(np.append("1970-01-01 00:00:00" if dated else "00:00:00", text))
+    return None if seconds is None else (seconds[1:], dated)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from unfool.errors import InputError, listing
 from unfool.io import bids, names
-from unfool.io.event_times import EDF, clock_column, in_recording, named_unit, onsets_in
+from unfool.io.event_times import EDF, clock_column, in_recording, onsets_in, unit_of
 from unfool.io.files import suffix
 from unfool.io.inputs import EVENT_FILES, WFDB_NOTES, stem
 from unfool.io.open_recording import open_recordings
@@ -38,12 +38,14 @@ def events_of(recording: Recording, named_file: Path | None, options: Options) -
 
 
 def open_events(path: Path, recording: Recording, options: Options) -> tuple[Event, ...]:
-    """Of an EDF+ or WFDB annotation file, or of a table, in s from the recording's start.
+    """Of an EDF+, WFDB or FIF event file, or of a table, in s from the recording's start.
 
     WFDB gives beats for epochs, and else rhythms.
     """
     if (ending := suffix(path)) in EDF:
         return in_recording(resolve_name("unfool.io.formats.edf:read_events")(path), path, recording)
+    if ending == ".fif":
+        return resolve_name("unfool.io.formats.mne_files:read_events")(path, recording.path)
     if ending in (".csv", ".tsv", ".txt", ".eve", ".parquet") or is_workbook(path):
         return _in_table(open_table(path, Options(encoding=options.encoding)), recording, options)
     return resolve_name(f"unfool.io.formats.physionet:{'read_beat_codes' if options.epoch else 'read_rhythms'}")(path)
@@ -124,9 +126,11 @@ def _in_table(table: Table, recording: Recording, options: Options) -> tuple[Eve
     onsets = onsets_in(table, time, recording, options) if time else recording.times(table.numbers(str(samples)))
     ends = onsets
     if end := column(("end_s",)):
-        ends = table.numbers(end) + (np.round(onsets - table.numbers(time), 9) if time and named_unit(time) == 1 else 0)
+        ends = table.numbers(end) + (
+            np.round(onsets - table.numbers(time), 9) if time and unit_of(table, time) == 1 else 0
+        )
     elif lasting := column(("duration", "duration_s", "duration_ms")):
-        ends = onsets + table.numbers(lasting) * (named_unit(lasting) or 1)
+        ends = onsets + table.numbers(lasting) * (unit_of(table, lasting) or 1)
     codes = table.text(code) if code else ["event"] * len(table)
     listed = zip(onsets.tolist(), np.fmax(ends, onsets).tolist(), codes, strict=True)
     return tuple(event for event in listed if not np.isnan(event[0]))

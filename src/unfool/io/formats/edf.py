@@ -1,7 +1,5 @@
 """EDF, EDF+ and BDF recordings, and their annotations."""
 
-import threading
-import warnings
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,7 +10,7 @@ import numpy as np
 
 from unfool.errors import InputError
 from unfool.io import size_limits
-from unfool.io.files import parsing
+from unfool.io.files import parsing, quietly
 from unfool.io.formats.edf_header import Header
 from unfool.io.formats.frames import Frames
 from unfool.io.options import Options
@@ -20,7 +18,6 @@ from unfool.io.recording import Event, Recording
 from unfool.io.starts import Start
 
 _WHAT = "an EDF or BDF file"
-_FILTERS = threading.Lock()  # Warning filters belong to the process, and files are read on several threads.
 
 
 def read(path: Path, options: Options) -> Recording:
@@ -76,7 +73,7 @@ def _signals(header: Header, n_records: int) -> tuple[Any, ...]:
         with header.path.open("rb") as file:
             file.seek(header.n_bytes)
             source = header.content.ljust(header.n_bytes) + file.read(n_records * header.record_bytes)
-    with _FILTERS, warnings.catch_warnings(action="ignore"):  # of the count of records, which `Header` checks
+    with quietly("edfio"):  # It warns of the count of records, which `Header` checks
         return (edfio.read_bdf if header.is_bdf else edfio.read_edf)(source).signals
 
 
