@@ -45,13 +45,13 @@ def companions(path: Path) -> list[Path]:
 
 def without_companions(folder: Path, files: list[str], beats: bool = False) -> list[str]:
     """One name for each recording. If `beats` are wanted, a WFDB record goes by the first of its annotation files."""
-    present, others = set(files), set()
-    for name in files:
-        base, ending = os.path.splitext(name.removesuffix(".gz"))
-        others.update(present.intersection(base + one for one in EVENT_FILES) - {name})
-        if ending.lower() in (".hea", ".vhdr", ".set", ".fif"):
-            others.update(Path(os.path.relpath(part, folder)).as_posix() for part in parts(folder / name))
-    for base in {base for base, ending in map(os.path.splitext, files) if ending in WFDB_NOTES}:
+    present, others = set(files), set[str]()
+    for name in (name for name in files if name.lower().endswith((".hea", ".vhdr", ".set", ".fif", ".fif.gz"))):
+        others.update(Path(os.path.relpath(part, folder)).as_posix() for part in parts(folder / name))
+    if events := {name for name in files if name.endswith(EVENT_FILES)}:
+        bases = {os.path.splitext(name.removesuffix(".gz"))[0] for name in present - events}
+        others.update(base + ending for base in bases for ending in EVENT_FILES)
+    for base in {os.path.splitext(name)[0] for name in files if name.endswith(WFDB_NOTES)}:
         first, *later = (base + ending for ending in WFDB_NOTES if base + ending in present)
         others.update(later)
         if beats and not first.endswith(".atr"):  # A header leads to that one by itself.
