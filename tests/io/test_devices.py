@@ -5,6 +5,8 @@ import struct
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 import unfool
@@ -73,6 +75,20 @@ def test_units_and_timedeltas_give_the_rate(opened, tmp_path):
     pd.DataFrame({"x": X}, pd.to_timedelta((10 * I).tolist(), "ms")).to_parquet(path := tmp_path / "a.parquet")
     recording = opened(None, path)
     assert (recording.channels, recording.rate) == (("x",), 100)
+
+
+@pytest.mark.parametrize("of_time", [pa.timestamp("us", "Europe/Oslo"), pa.time64("us"), pa.duration("us")])
+def test_parquets_logical_types(opened, tmp_path, of_time):
+    columns = {
+        "when": pa.array(10_000 * I).cast(of_time),
+        "decimal": pa.array(X.astype(str)).cast(pa.decimal128(9, 3)),
+        "coded": pa.array(X).dictionary_encode(),
+        "half": pa.array(X.astype(np.float16)),
+    }
+    pyarrow.parquet.write_table(pa.table(columns), path := tmp_path / "a.parquet")
+    recording = opened(None, path)
+    assert recording.rate == 100
+    np.testing.assert_allclose(recording.values, [X] * 3, rtol=1e-3)
 
 
 def test_a_stated_rate_wins_unless_the_stamps_contradict_it(opened):
@@ -191,6 +207,8 @@ def test_empatica_files_alone_and_together(opened, write, start):
     assert (acc.channels, acc.rate, acc.values.shape) == (("ACC x", "ACC y", "ACC z"), 32, (3, N))
     folder = write("e4/tags.csv", f"{UNIX + 7.5}\n").parent
     assert opened(None, folder, epoch="0:1").events == ((7.5, 7.5, "tag"),)
+    write("e4/IBI.csv", f"{UNIX}.000000, IBI\n10.75,0.75\n11.5,0.75\n")
+    assert opened(None, folder, kind="rr").values.tolist() == [-10_000, 750, 750]
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from unfool.errors import InputError, listing
-from unfool.io import size_limits
+from unfool.io import heartbeats, size_limits
+from unfool.io.channels import pick_channels
 from unfool.io.devices import EMPATICA, EMPATICA_UNITS
 from unfool.io.files import parsing, read_lines
+from unfool.io.grid import Grid
+from unfool.io.open_table import open_table
 from unfool.io.options import Options
 from unfool.io.recording import Event, Recording
-from unfool.io.signals import pick_channels
 
 
 def is_session(folder: Path) -> bool:
@@ -20,6 +22,8 @@ def is_session(folder: Path) -> bool:
 
 def read(folder: Path, options: Options) -> Recording:
     """On the clock of the sensor that starts first. Slower ones are interpolated, and are NaN where they are silent."""
+    if options.kind == "rr" and (beats := folder / "IBI.csv").is_file():
+        return heartbeats.intervals(Grid.of(open_table(beats, options), options), options)
     if not (files := _files(folder)):
         raise InputError(f"{folder} is a folder without Empatica's files, {listing(EMPATICA)}. List a file instead.")
     sensors = {name: _sensor(path, len(EMPATICA[name])) for name, path in files.items()}
