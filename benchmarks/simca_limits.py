@@ -12,13 +12,13 @@ import numpy as np
 
 from unfool.core.simca.calibration import Recipe, calibrate
 from unfool.core.simca.limits import LIMITS
+from unfool.core.simca.outliers import calibrate_screened
 from unfool.core.simca.subspace import Scaling
 
 SIZES = [(30, 13), (30, 200), (30, 1500), (500, 13)]
 KINDS = ("normal", "heavy tails", "batches", "3 batches", "drift")
 N_SETS, N_NEW, SHIFTS = 200, 50, (0, 3, 6)
-# The default as it comes; then two components, centred only, with each limit.
-MODELS = [(Recipe(Scaling(True)), None), *((Recipe(Scaling(False), limits), 2) for limits in LIMITS)]
+RECIPES = [Recipe(Scaling(False), limits) for limits in LIMITS]
 
 
 def members(rng, n, directions, kind, batch_size):
@@ -41,7 +41,8 @@ def rejected(n, p, kind):
         directions = rng.standard_normal((3, p)) / np.sqrt(3)
         (X, subject), (new, _) = members(rng, n, directions, kind, batch_size), members(rng, N_NEW, directions, kind, 1)
         new = np.vstack([new + shift for shift in SHIFTS])
-        models = [calibrate(X, subject, [count], recipe)[0].model for recipe, count in MODELS]
+        fits = calibrate_screened(X, subject, [None], Recipe(Scaling(True)), 0.01, None)  # The default as it comes.
+        models = [fit.model for fit in fits] + [calibrate(X, subject, [2], recipe)[0].model for recipe in RECIPES]
         shares.append(
             [(m.limit.reduced_distance(*m.distances(new), 0.05) > 1).reshape(3, -1).mean(axis=1) for m in models]
         )

@@ -136,7 +136,7 @@ def test_a_blunder_is_named_and_does_not_open_the_class(n):
     rng = np.random.default_rng(0)
     X, new = members(rng, n, 13)[0], members(rng, 200, 13)[0]
     X[7, 2:] += 40
-    model, cleaned = SIMCA(2, scale=False).fit(X), SIMCA(2, scale=False, exclude_outliers=True).fit(X)
+    model, cleaned = SIMCA(2, scale=False, exclude_outliers=False).fit(X), SIMCA(2, scale=False).fit(X)
     assert model.outliers_.tolist() == cleaned.excluded_.tolist() == [7]
     assert model.accepts(new + 6 * (-1) ** np.arange(13)).mean() < 0.05
     assert_close(cleaned.reach(new), SIMCA(2, scale=False).fit(np.delete(X, 7, axis=0)).reach(new), 1e-12)

@@ -1,4 +1,4 @@
-"""The preliminary look: principal components, outliers and clusters, all found without the labels."""
+"""The preliminary look: principal components, outliers and clusters. Of these, only the outliers heed the labels."""
 
 from dataclasses import dataclass
 
@@ -8,8 +8,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
 from unfool.core.sampling import chunks
-from unfool.core.simca.calibration import Calibrator, Recipe
-from unfool.core.simca.subspace import Scaling, Subspace
+from unfool.core.simca.calibration import Calibrator, Recipe, farthest
+from unfool.core.simca.outliers import GROSS, screen
+from unfool.core.simca.subspace import Folded, Scaling, Subspace
 from unfool.data.dataset import Dataset, Measurements
 from unfool.features.base import FeatureSet
 from unfool.features.catalogue import feature_set
@@ -17,6 +18,7 @@ from unfool.features.pipeline import FeaturePipeline
 
 GAMMA = 0.01
 _MOST_FITTED, _MOST_COMPONENTS = 1500, 10
+_FEWEST_SCREENED, _LEAST_SCREENED = 15, 0.02  # a class's rows, and their share
 _FEATURES = {"table": "raw", "spectra": "centred", "rr": "hrv"}
 
 
@@ -31,12 +33,13 @@ class Overview:
     scores: np.ndarray  # (sample row, component)
     n_components: int  # of the model that outliers are measured from
     reduced_distance: np.ndarray  # (row,): the distance to that model, as a multiple of the outlier limit
+    classes_apart: tuple[str, ...]  # far from the rest as a whole, so each is measured from itself
     tree: np.ndarray  # Ward's linkage of the scores, as scipy holds it
 
     @property
     def outliers(self) -> np.ndarray:
         """Rows, the farthest first."""
-        return np.argsort(-self.reduced_distance, kind="stable")[: np.sum(self.reduced_distance > 1)]
+        return farthest(self.reduced_distance)
 
     def clusters(self, levels: np.ndarray) -> np.ndarray:
         """The sample's clusters, from 1, when the tree is cut into as many as there are labels or subjects."""
@@ -67,17 +70,22 @@ def overview(data: Dataset) -> Overview | None:
     """None if the rows are too few or too alike to have components."""
     features = plain_features(data)
     X = FeaturePipeline.of(features, data).fit()[0].X
-    sample = np.sort(np.random.default_rng(0).permutation(len(X))[:_MOST_FITTED])
-    calibrator = Calibrator(X[sample], sample, _MOST_COMPONENTS, Recipe(Scaling(features.autoscale)))
-    subspace = calibrator.leading.first(_MOST_COMPONENTS)
+    sample, scale = _sample(np.arange(len(X))), features.autoscale
+    subspace, total = Folded(X[sample], np.zeros(len(sample), dtype=int), Scaling(scale)).subspace(_MOST_COMPONENTS)
     if len(X) < 4 or not len(subspace):
         return None
-    fit = calibrator.calibrate(None)
-    parts = chunks(np.arange(len(X)), X.shape[1])
-    reduced = np.concatenate(
-        [fit.outlier_distance(*fit.model.distances(X[rows]), GAMMA * len(sample) / len(X)) for rows in parts]
-    )
-    reduced[sample] = fit.outlier_distance(fit.h, fit.q, GAMMA * len(sample) / len(X))
+    subjects = pd.factorize(data.subjects)[0]
+    reduced, n_components = _outlier_distances(X, subjects, scale)
+    classes_apart = []
+    classes = {} if data.outcome == "number" else pd.Series(reduced).groupby(np.asarray(data.labels)).indices
+    for name, rows in classes.items():
+        if len(rows) < len(X) and np.sum(reduced[rows] > 1) > max(len(rows) / 3, 2):
+            reduced[rows] = _outlier_distances(X[rows], subjects[rows], scale)[0]
+            classes_apart.append(str(name))
+        elif max(_FEWEST_SCREENED, _LEAST_SCREENED * len(X)) <= len(rows) < len(X):
+            # The differences between classes can dwarf a group that is far from its own.
+            within = screen(X[rows], subjects[rows], scale, GAMMA).reduced_distance
+            reduced[rows] = np.maximum(reduced[rows], within * (within > GROSS))
     scores = subspace.project(X[sample])[0]
     return Overview(
         data=data,
@@ -85,9 +93,29 @@ def overview(data: Dataset) -> Overview | None:
         columns=features.names(data),
         sample=sample,
         subspace=subspace,
-        explained=subspace.variances / calibrator.total_variance,
+        explained=subspace.variances / total,
         scores=scores,
-        n_components=len(fit.model.subspace),
+        n_components=n_components,
         reduced_distance=reduced,
+        classes_apart=tuple(classes_apart),
         tree=linkage(scores, "ward"),
     )
+
+
+def _sample(rows: np.ndarray) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_FITTED])
+
+
+def _outlier_distances(X: np.ndarray, subjects: np.ndarray, scale: bool) -> tuple[np.ndarray, int]:
+    """Reduced distances, and the number of components of the model that is fitted to the rows that pass the screen.
+
+    The screen holds out subjects, so that one is not odd just for being new. The model holds out rows, and so finds a
+    lone blunder even among few subjects or several modes.
+    """
+    screened = screen(X, subjects, scale, GAMMA).reduced_distance
+    sample = _sample(np.flatnonzero(screened <= 1))
+    fit = Calibrator(X[sample], sample, _MOST_COMPONENTS, Recipe(Scaling(scale))).calibrate(None)
+    gamma, parts = GAMMA * len(sample) / len(X), chunks(np.arange(len(X)), X.shape[1])
+    reduced = np.concatenate([fit.outlier_distance(*fit.model.distances(X[rows]), gamma) for rows in parts])
+    reduced[sample] = fit.outlier_distance(fit.h, fit.q, gamma)
+    return np.where(screened > 1, np.maximum(screened, reduced), reduced), len(fit.model.subspace)

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from unfool.core.linear.discriminant import ABSENT
 from unfool.core.simca.calibration import Calibrated, ClassModel, Recipe, calibrate
 from unfool.core.simca.limits import LIMITS
+from unfool.core.simca.outliers import calibrate_screened
 from unfool.core.simca.subspace import Scaling
 from unfool.errors import InputError, count, listing
 from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape
@@ -80,8 +81,10 @@ class SIMCA(PathClassifier):
         The share of members that a class should reject.
     gamma : float
         The chance that a clean class has any outlier.
-    exclude_outliers : bool
-        Whether to refit without the outliers.
+    exclude_outliers : bool, optional
+        By default a robust screen finds outliers, also those that mask each other, and the held-out limits leave them
+        out, but for one or two harmless ones; the classical limits keep them. True leaves out all, and then any that
+        the refitted model finds. False keeps every row.
     n_folds : int
         The folds over which members are held out.
     wold_leverage : float, optional
@@ -94,7 +97,7 @@ class SIMCA(PathClassifier):
     classes_, n_components_ : ndarray
         The labels, sorted, and each one's number of components.
     outliers_, excluded_ : ndarray
-        The row numbers of the outliers that are still in the models, and of those left out.
+        The row numbers of all outliers, and of those among them that were left out.
     calibrated_ : list
         Each class's loadings, limit and distances.
 
@@ -116,7 +119,7 @@ class SIMCA(PathClassifier):
         limits: str = "held-out",
         alpha: float = 0.05,
         gamma: float = 0.01,
-        exclude_outliers: bool = False,
+        exclude_outliers: bool | None = None,
         n_folds: int = 10,
         wold_leverage: float | None = None,
         wold_dof: tuple[float, float] | None = None,
@@ -137,7 +140,7 @@ class SIMCA(PathClassifier):
         counts, alphas = self.values("n_components", settings), self.values("alpha", settings)
         fits = []
         for labels in train.labels(labellings):
-            found = self.calibrate(train.X, labels, train.subjects, train.classes, counts)
+            found = self.calibrate(train.X, labels, train.subjects, train.classes, counts, name_outliers=False)
             fits.append([class_models(models, alpha) for *models, alpha in zip(*found, alphas, strict=True)])
         return SIMCAPath(fits)
 
@@ -152,7 +155,7 @@ class SIMCA(PathClassifier):
         self.calibrated_, self.rule_ = found, class_models(found, self.alpha)
         self.n_components_ = np.array([len(fit.model.subspace) for fit in found])
         members = [(np.flatnonzero(train.cell == k), fit) for k, fit in enumerate(found)]
-        self.outliers_ = np.concatenate([rows[fit.outliers(self.gamma)] for rows, fit in members])
+        self.outliers_ = np.concatenate([rows[[*fit.excluded, *fit.outliers(self.gamma)]] for rows, fit in members])
         self.excluded_ = np.concatenate([rows[list(fit.excluded)] for rows, fit in members])
         for line in self.shortfalls(self.classes_, found):
             warnings.warn(line, stacklevel=2)
@@ -185,18 +188,33 @@ class SIMCA(PathClassifier):
         return CATEGORIES[~self.accepts(X) * (1 + np.transpose(far))]
 
     def calibrate(
-        self, X: np.ndarray, labels: np.ndarray, subjects: np.ndarray, classes: np.ndarray, counts: Sequence[Any]
+        self,
+        X: np.ndarray,
+        labels: np.ndarray,
+        subjects: np.ndarray,
+        classes: np.ndarray,
+        counts: Sequence[Any],
+        name_outliers: bool = True,
     ) -> list[list[Any]]:
-        """(class, count) `Calibrated` models, or None for a class without rows. `labels` are class codes."""
+        """(class, count) `Calibrated` models, or None for a class without rows. `labels` are class codes.
+
+        Without `name_outliers`, those that would be kept anyway are not looked for.
+        """
         self._check()
         # A feature that is constant within a class is measured by its spread over all classes.
         overall = Scaling(True)(len(X), X.mean(axis=0), X.var(axis=0) * len(X))[1] if self.scale else 1.0
         recipe = Recipe(Scaling(self.scale, overall), self.limits, self.n_folds, self.wold_leverage, self.wold_dof)
-        gamma = self.gamma if self.exclude_outliers else None
+        exclude = self.exclude_outliers
+        if exclude is not None or self.limits != "held-out":
+            exclude = bool(exclude)
         found: list[list[Any]] = []
         for k, own in enumerate(zip(*(_per_class(given, classes) for given in counts), strict=True)):
-            rows = labels == k
-            found.append(calibrate(X[rows], subjects[rows], own, recipe, gamma) if rows.any() else [None] * len(own))
+            if not (rows := labels == k).any():
+                found.append([None] * len(own))
+            elif exclude is False and not name_outliers:
+                found.append(calibrate(X[rows], subjects[rows], own, recipe))
+            else:
+                found.append(calibrate_screened(X[rows], subjects[rows], own, recipe, self.gamma, exclude))
         return found
 
     def shortfalls(self, classes: np.ndarray, found: Sequence[Calibrated]) -> list[str]:
@@ -248,7 +266,8 @@ def require_rows(classes: np.ndarray, sizes: np.ndarray) -> None:
 
 def simca_search(shape: Shape) -> Search:
     most = min(10, shape.n_features - 1, shape.n_rows // shape.n_classes - 2)
-    return Search(SIMCA(), {"n_components": [None, *range(1, most + 1)]})
+    # A classifier's report has no place to name rows that were left out.
+    return Search(SIMCA(exclude_outliers=False), {"n_components": [None, *range(1, most + 1)]})
 
 
 def _per_class(given: Any, classes: np.ndarray) -> list[int | None]:

@@ -1,5 +1,7 @@
 """The preliminary look at the data."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -11,7 +13,7 @@ from unfool.evaluation.overview import Overview, row_names
 from unfool.plots.style import INK, MUTED, WRONG, axes, plain
 from unfool.plots.variables import key, levels, profiles, some, variable_axis
 
-_MOST_LINES, _MOST_SAMPLES, _MOST_NAMES = 40, 500, 5
+_MOST_LINES, _MOST_SAMPLES, _MOST_NAMES = 40, 500, 8
 
 
 def traces(data: Dataset, ax: Axes | None = None) -> Axes:
@@ -78,10 +80,10 @@ def outlier_distances(look: Overview, ax: Axes | None = None) -> Axes:
         ax.plot(
             numbers[rows] + 1, reduced[numbers[rows]], "o", color=colour, markersize=3.5, markeredgewidth=0, label=name
         )
+    # The names hang, so that those of neighbouring rows stay apart.
+    hanging: dict[str, Any] = {"rotation": 90, "ha": "center", "va": "top", "color": INK, "size": 8}
     for row in look.outliers[:_MOST_NAMES]:
-        ax.annotate(
-            plain(names[row], 20), (row + 1, reduced[row]), (4, 0), textcoords="offset points", color=INK, size=8
-        )
+        ax.annotate(plain(names[row], 20), (row + 1, reduced[row]), (0, -5), textcoords="offset points", **hanging)
     ax.axhline(1, color=WRONG, linewidth=1, linestyle="--", label="outlier limit")
     ax.set(xlabel="Row", ylabel="Distance / outlier limit", yscale="log")
     key(ax, len(classes))

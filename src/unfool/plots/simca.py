@@ -69,8 +69,7 @@ def distance_leverage(study: SimcaStudy, ax: Axes | None = None, of: Any = None)
         return placed(h, q)
 
     x, y = _scatter(study, ax, points)
-    odd = np.append(study.excluded, study.outliers)
-    for row in odd[study.calibration.own[odd] == k][:5]:
+    for row in study.outliers[study.calibration.own[study.outliers] == k][:5]:
         ax.annotate(
             plain(study.calibration.names[row], 16), (x[row], y[row]), (4, 3), textcoords="offset points", size=8
         )
@@ -235,7 +234,7 @@ def _scatter(study: SimcaStudy, ax: Axes, points: Callable[[Batch], Points]) -> 
     found = [points(batch) for batch in study.batches]
     for batch, (x, y) in zip(study.batches, found, strict=True):
         shown, is_new = some(len(x), 300), batch is not study.calibration
-        shown[[] if is_new else np.append(study.excluded, study.outliers)[:50]] = True
+        shown[[] if is_new else study.outliers[:50]] = True
         for k in np.unique(batch.own):
             rows = shown & (batch.own == k)
             if is_new:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from unfool.report.page import page
 if TYPE_CHECKING:
     from unfool.evaluation.simca.results import Batch, SimcaStudy
 
-_MOST_CLASSES, _MOST_LINES, _MOST_EXPLAINED = 12, 200, 4
+_MOST_CLASSES, _MOST_LINES, _MOST_EXPLAINED, _MOST_TILED, _MOST_NAMED = 12, 200, 4, 6, 20
 _LIMITS = {
     "held-out": "the distances of members whose subject was held out",
     "ddmoments": "training distances, by DD-SIMCA with moment estimates",
@@ -29,30 +29,38 @@ _LIMITS = {
 
 
 def verdict(study: SimcaStudy) -> list[str]:
-    """A headline, and the lines under it."""
+    """A headline, and the lines under it: first each class's own figures, since a user authenticates one."""
     options, names = study.estimator, study.calibration.names
-    total = _totals(study, study.calibration)
-    unseen = "members" if study.data.independent else "rows from unseen subjects"
-    headline = f"In validation, a class rejects {total.rejected / total.members:.0%} of its own {unseen}"
-    headline += f" and accepts {total.accepted / total.strangers:.0%} of non-members." if total.strangers else "."
+    unseen = "rows" if study.data.independent else "subjects"
+    lines = _class_lines(study, study.calibration)
+    if len(study.classes) == 1:
+        lines = [f"On unseen {unseen}, {lines[0]}", "Brackets hold 95% intervals."]
+    else:
+        lines.insert(0, f"Each class on unseen {unseen}, with 95% intervals:")
+    for batch in study.new:
+        lines += [_outcome(study, batch), *(f"In {batch.source}, {line}" for line in _class_lines(study, batch))]
     sizes = ", ".join(f"{name}: {len(fit.model.subspace)}" for name, fit in zip(study.classes, study.fits, strict=True))
-    lines = [headline, f"Limits: {options.limits}, at a significance level of {options.alpha:g}. Components: {sizes}."]
-    if len(study.classes) > 1:
-        errors = study.errors[: len(study.classes)].set_index("class")
-        lines.append(
-            f"At worst, {errors.type_1.idxmax()!r} rejects {errors.type_1.max():.0%} of its members, and "
-            f"{errors.type_2.idxmax()!r} accepts {errors.type_2.max():.0%} of non-members."
-        )
-    lines += [_outcome(study, batch) for batch in study.new]
+    lines.append(f"Limits: {options.limits}, at a significance level of {options.alpha:g}. Components: {sizes}.")
     if len(study.excluded):
-        lines.append(f"Left out as outliers: {listing(names[study.excluded])}.")
+        lines.append(
+            f"Left out of the models as outliers, but counted in the figures: "
+            f"{listing(names[np.sort(study.excluded)], _MOST_NAMED)}. If they are genuine, use --keep-outliers."
+        )
     warnings = list(study.warnings)
-    if len(study.outliers):
+    if len(kept := study.outliers[len(study.excluded) :]):
         remedy = "Check the data" if options.exclude_outliers else "Check them; --exclude-outliers refits without them"
-        warnings.append(f"The models include outliers, which widen them: {listing(names[study.outliers])}. {remedy}.")
-    if total.rejected > total.members * options.alpha + 2.5 * np.sqrt(total.members * options.alpha):
-        remedy = "" if options.limits == "held-out" else " The held-out limits are made to keep that promise."
-        warnings.append(f"Far more members are rejected than the {100 * options.alpha:g}% promised.{remedy}")
+        warnings.append(f"The models include outliers, which widen them: {listing(names[kept])}. {remedy}.")
+    errors = _errors_of(study, study.calibration)
+    promised = errors.members * options.alpha
+    if len(strict := errors["class"][errors.rejected > promised + 2.5 * np.sqrt(promised)]):
+        line = f"Far more members are rejected by {listing(strict)} than the {100 * options.alpha:g}% promised."
+        rejected = study.calibration.rejected
+        rejected = rejected[np.isin(study.calibration.labels[rejected], strict)]
+        if n_outliers := np.isin(rejected, study.excluded).sum():
+            line += f" Outliers are {n_outliers:,} of the {len(rejected):,}."
+        warnings.append(
+            line + ("" if options.limits == "held-out" else " The held-out limits are made to keep that promise.")
+        )
     if len(open_classes := study.errors.query("type_2 > 0.5")["class"].unique()):
         warnings.append(f"Most non-members are accepted by {listing(open_classes)}, so membership there proves little.")
     if not study.errors.strangers.any():
@@ -61,11 +69,10 @@ def verdict(study: SimcaStudy) -> list[str]:
 
 
 def render(study: SimcaStudy) -> str:
-    total = _totals(study, study.calibration)
-    tiles = [(f"{total.rejected / total.members:.1%}", "type I error: members rejected")]
-    if total.strangers:
-        tiles.append((f"{total.accepted / total.strangers:.1%}", "type II error: non-members accepted"))
-    tiles.append((f"{study.estimator.alpha:g}", "significance level"))
+    tiles = []
+    for row in _errors_of(study, study.calibration).to_dict("records") if len(study.classes) <= _MOST_TILED else ():
+        shares = [text.split()[0] for name in ("sensitivity", "specificity") if (text := _percent(row, name))]
+        tiles.append((" / ".join(shares), f"{row['class']}: own accepted" + " / others rejected" * (len(shares) - 1)))
     if study.new:
         accepted = np.concatenate([batch.verdicts.accepted.any(axis=1) for batch in study.new])
         tiles.append((f"{np.sum(~accepted):,} of {len(accepted):,}", "new rows in no class"))
@@ -75,17 +82,36 @@ def render(study: SimcaStudy) -> str:
     return page("Which classes does each sample belong to?", headline, lines, sections, tiles)
 
 
-def _totals(study: SimcaStudy, batch: Batch) -> pd.Series:
-    return study.errors.loc[study.errors["set"] == batch.source, "members":"accepted"].sum()
+def _errors_of(study: SimcaStudy, batch: Batch) -> pd.DataFrame:
+    return study.errors[study.errors["set"] == batch.source]
+
+
+def _class_lines(study: SimcaStudy, batch: Batch) -> list[str]:
+    lines = []
+    for row in _errors_of(study, batch).to_dict("records"):
+        parts = [f"accepts {_percent(row, 'sensitivity')} of its {count(row['members'], 'member')}"] * (
+            row["members"] > 0
+        )
+        parts += [f"rejects {_percent(row, 'specificity')} of {count(row['strangers'], 'other')}"] * (
+            row["strangers"] > 0
+        )
+        lines.append(f"{row['class']!r} {' and '.join(parts)}.")
+    return lines
+
+
+def _percent(row: dict[Any, Any], name: str) -> str:
+    """A share with its interval. Only a flawless one is shown as 100%."""
+    if np.isnan(share := row[name]):
+        return ""
+    shown = f"{share:.0%}" if share < 0.995 or share == 1 else f"{min(share, 0.999):.1%}"
+    return f"{shown} ({np.floor(100 * row[f'{name}_low']):.0f} to {np.ceil(100 * row[f'{name}_high']):.0f})"
 
 
 def _outcome(study: SimcaStudy, batch: Batch) -> str:
-    n_classes, total = batch.verdicts.accepted.sum(axis=1), _totals(study, batch)
+    n_classes = batch.verdicts.accepted.sum(axis=1)
     line = f"{batch.source}: {np.sum(n_classes == 1):,} of {count(len(n_classes), 'row')} in one class, "
     line += f"{np.sum(n_classes > 1):,} in several, " if len(study.classes) > 1 else ""
-    line += f"{np.sum(n_classes == 0):,} in none."
-    line += f" Type I errors: {total.rejected:,} of {total.members:,}." if total.members else ""
-    return line + (f" Type II errors: {total.accepted:,} of {total.strangers:,}." if total.strangers else "")
+    return line + f"{np.sum(n_classes == 0):,} in none."
 
 
 def _classification(study: SimcaStudy) -> Section:
@@ -112,15 +138,17 @@ def _errors(study: SimcaStudy) -> Section:
     table = {
         "Set": errors["set"],
         "Class": errors["class"],
+        "Members accepted": [_percent(row, "sensitivity") for row in errors.to_dict("records")],
+        "Non-members rejected": [_percent(row, "specificity") for row in errors.to_dict("records")],
         "Type I: members rejected": list(map(_share, errors.rejected, errors.members)),
         "Type II: non-members accepted": list(map(_share, errors.accepted, errors.strangers)),
     }
     about = (
         "A lower significance level loses fewer members and lets more non-members in. A non-member is any row with "
         "another label. The type II error holds only for non-members like these: a closer imitation would pass more "
-        "often."
+        "often. The ranges are 95% intervals, which allow for the likeness of one subject's rows."
     )
-    chart = Chart(partial(plots.error_tradeoff, study), "The vertical line is the level in use.")
+    chart = Chart(partial(plots.error_tradeoff, study), "Over all classes. The vertical line is the level in use.")
     return Section("Errors", [about, Table(pd.DataFrame(table)), chart])
 
 
@@ -201,9 +229,12 @@ def _models(study: SimcaStudy) -> Section:
         "Components": [len(fit.model.subspace) for fit in study.fits],
         "Chosen by": ["you" if fit.losses is None else "validation" for fit in study.fits],
     }
-    for title, rows in (("Outliers", study.outliers), ("Left out", study.excluded)):
+    for title, rows in (
+        ("Outliers left out", study.excluded),
+        ("Outliers kept", study.outliers[len(study.excluded) :]),
+    ):
         own, names = study.calibration.own[rows], study.calibration.names[rows]
-        table[title] = [listing(names[own == k], 20) for k in range(len(study.classes))]
+        table[title] = [listing(names[own == k], _MOST_NAMED) for k in range(len(study.classes))]
     blocks: list[Block] = [Table(pd.DataFrame(table))]
     if any(fit.losses is not None for fit in study.fits):
         caption = "Dots mark the fewest components that leave little to gain on held-out rows."
@@ -221,7 +252,8 @@ def _method(study: SimcaStudy) -> Section:
     about = (
         f"Each class has a PCA model of the {describe(study.model.features)} features, "
         f"{'autoscaled' if options.scale else 'centred'} within the class. Its limit comes from "
-        f"{_LIMITS[options.limits]}. The outlier level is {options.gamma:g}. For the type I error the whole "
+        f"{_LIMITS[options.limits]}. Outliers are sought from a robust start, at a level of {options.gamma:g}. "
+        "For the type I error the whole "
         f"calibration was repeated in up to {options.n_folds} folds of subjects, and every row counts, outliers too."
     )
     cut = [f"Only the first {_MOST_CLASSES} classes have plots."] if len(study.classes) > _MOST_CLASSES else []

@@ -49,7 +49,12 @@ def _components(ctx: click.Context, option: click.Parameter, text: str) -> Any:
     help="With --limits wold: the most leverage, as a multiple of the mean.",
 )
 @click.option("--exclude", metavar="NAME,...", default="", help="Rows or subjects to leave out of calibration.")
-@click.option("--exclude-outliers", is_flag=True, help="Leave out calibration outliers, the farthest first.")
+@click.option(
+    "--exclude-outliers/--keep-outliers",
+    default=None,
+    help="Refit until no outlier is left, or keep every row.  [default: held-out limits leave out what a robust "
+    "screen finds]",
+)
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="unfool-simca", show_default=True)
 def simca(
     train: Path,
@@ -61,7 +66,7 @@ def simca(
     gamma: float,
     leverage: float | None,
     exclude: str,
-    exclude_outliers: bool,
+    exclude_outliers: bool | None,
     out: Path,
     **reading: Any,
 ) -> None:

@@ -1,7 +1,7 @@
 """Calibrating the model of one class: its subspace, its number of components, its limit and its outliers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -46,15 +46,17 @@ class Calibrated:
     q: np.ndarray
     losses: np.ndarray | None  # (count,): the mean held-out loss, if that chose the number of components
     excluded: tuple[int, ...] = ()  # outliers that were left out, in the order in which they were found
+    suspects: tuple[int, ...] = ()  # outliers that the robust screen found, but that were kept
+    apart: np.ndarray = field(default_factory=lambda: np.arange(0))  # rows that the screen took for a second mode
 
     def outlier_distance(self, h: np.ndarray, q: np.ndarray, gamma: float) -> np.ndarray:
         """The distance as a multiple of the outlier limit."""
         return self.fence.reduced_distance(h, q, limits.outlier_level(gamma, len(self.rows)))
 
     def outliers(self, gamma: float) -> np.ndarray:
-        """Rows beyond the outlier limit, the farthest first."""
-        reduced = self.outlier_distance(self.h, self.q, gamma)
-        return self.rows[np.argsort(-reduced, kind="stable")[: np.sum(reduced > 1)]]
+        """The outliers among `rows`: the suspects, then any others beyond the limit, the farthest first."""
+        beyond = self.rows[farthest(self.outlier_distance(self.h, self.q, gamma))]
+        return np.array(list(dict.fromkeys([*self.suspects, *beyond])), dtype=int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,21 +153,13 @@ class Calibrator:
         return np.exp(np.median(for_mean) / (2 * n_folds - 1) + np.median(for_scales) / n_folds)
 
 
-def calibrate(
-    X: np.ndarray, subject: np.ndarray, counts: Sequence[int | None], recipe: Recipe, gamma: float | None = None
-) -> list[Calibrated]:
-    """A model for each count. With `gamma`, outliers at that level are left out until none is left.
-
-    The farthest goes first, or of many rows the farthest hundredth, and at most a quarter in all.
-    """
+def calibrate(X: np.ndarray, subject: np.ndarray, counts: Sequence[int | None], recipe: Recipe) -> list[Calibrated]:
+    """A model of all the rows for each count."""
     most = max(MOST_COMPONENTS if count is None else count for count in counts)
     calibrator = Calibrator(X, subject, most, recipe)
-    found = [calibrator.calibrate(count) for count in counts]
-    if gamma is None:
-        return found
-    at_once = max(1, len(X) // 100)
-    for i, count in enumerate(counts):
-        while len(outliers := found[i].outliers(gamma)[:at_once]) and len(found[i].excluded) + at_once <= len(X) / 4:
-            rows, excluded = np.setdiff1d(found[i].rows, outliers), (*found[i].excluded, *outliers.tolist())
-            found[i] = replace(calibrate(X[rows], subject[rows], [count], recipe)[0], rows=rows, excluded=excluded)
-    return found
+    return [calibrator.calibrate(count) for count in counts]
+
+
+def farthest(reduced_distance: np.ndarray) -> np.ndarray:
+    """The rows beyond their limit, the farthest first."""
+    return np.argsort(-reduced_distance, kind="stable")[: np.sum(reduced_distance > 1)]

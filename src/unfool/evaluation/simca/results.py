@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from unfool.core.series.corrections import wavelengths
-from unfool.core.simca.calibration import Calibrated
+from unfool.core.simca.calibration import Calibrated, farthest
 from unfool.core.simca.contrasts import Contrasts, contributions
 from unfool.data.dataset import Dataset
 from unfool.errors import InputError, listing
 from unfool.evaluation.simca.membership import Membership, Verdicts
+from unfool.evaluation.simca.shares import share_with_interval
 from unfool.features.catalogue import describe
 from unfool.models.simca import SIMCA
 
@@ -28,6 +29,7 @@ class Batch:
     source: str
     names: np.ndarray
     meta: pd.DataFrame
+    subjects: np.ndarray
     labels: np.ndarray  # text; "" if not known
     own: np.ndarray  # the code of the class that the label names, or -1
     X: np.ndarray  # as the class models see the rows
@@ -50,8 +52,7 @@ class Batch:
     @property
     def rejected(self) -> np.ndarray:
         """The rows that their `judge` rejects, the farthest first."""
-        reduced = self.verdicts.reduced_distance[np.arange(len(self.X)), self.judge]
-        return np.argsort(-reduced, kind="stable")[: np.sum(reduced > 1)]
+        return farthest(self.verdicts.reduced_distance[np.arange(len(self.X)), self.judge])
 
     def error_rates(self, levels: Sequence[float] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At each significance level, the shares of members rejected and of non-members accepted; NaN if none."""
@@ -95,8 +96,9 @@ class SimcaStudy:
 
     @cached_property
     def outliers(self) -> np.ndarray:
-        """Calibration rows beyond the outlier limit that are still in the models."""
-        return np.concatenate([self.rows(k)[fit.outliers(self.estimator.gamma)] for k, fit in enumerate(self.fits)])
+        """The calibration rows that are outliers: those left out, then those that are still in the models."""
+        kept = [self.rows(k)[fit.outliers(self.estimator.gamma)] for k, fit in enumerate(self.fits)]
+        return np.concatenate([self.excluded, *kept])
 
     @cached_property
     def excluded(self) -> np.ndarray:
@@ -107,7 +109,8 @@ class SimcaStudy:
     def errors(self) -> pd.DataFrame:
         """Per set and class: type I is the share of members rejected, and type II that of non-members accepted.
 
-        The column `strangers` counts the non-members.
+        The column `strangers` counts the non-members. `sensitivity` is the share of members accepted and `specificity`
+        that of non-members rejected, each with a 95% interval over subjects, from `_low` to `_high`.
         """
         tables = []
         for batch in self.batches:
@@ -119,6 +122,9 @@ class SimcaStudy:
                 "accepted": non_members & accepted,
             }
             sums = {name: pairs.sum(axis=0) for name, pairs in counts.items()}
+            for name, pairs, right in (("sensitivity", members, accepted), ("specificity", non_members, ~accepted)):
+                shares = [share_with_interval(right[rows, k], batch.subjects[rows]) for k, rows in enumerate(pairs.T)]
+                sums |= dict(zip((name, f"{name}_low", f"{name}_high"), np.transpose(shares), strict=True))
             tables.append(pd.DataFrame({"set": batch.source, "class": self.classes.astype(str), **sums}))
         table = pd.concat(tables, ignore_index=True).query("members + strangers > 0")
         return table.assign(type_1=table.rejected / table.members, type_2=table.accepted / table.strangers)

@@ -73,7 +73,7 @@ def simca_study(
     classes, labels = np.unique(data.labels, return_inverse=True)
     require_rows(classes, np.bincount(labels))
     rows = _Rows(X, labels, data.subjects.astype(str), classes, chosen, estimator)
-    transform, prepared, fits = rows.calibrate(np.arange(len(X)))
+    transform, prepared, fits = rows.calibrate(np.arange(len(X)), name_outliers=True)
     rule = class_models(fits, estimator.alpha)
     about = {"kind": data.kind, "columns": tuple(data.columns), "rate": data.rate, "window": None, "members": ()}
     membership = Membership(classes_=classes, features=chosen, transform=transform, rule=rule, **about)  # type: ignore[arg-type]
@@ -88,9 +88,11 @@ def simca_study(
         columns=chosen.names(data),
         fits=fits,
         contrasts=contrasts([fit.model for fit in fits], [prepared[labels == k][f.rows] for k, f in enumerate(fits)]),
-        calibration=Batch("calibration", names, data.meta, data.labels.astype(str), labels, values, verdicts),
+        calibration=Batch(
+            "calibration", names, data.meta, rows.subjects, data.labels.astype(str), labels, values, verdicts
+        ),
         new=batches,
-        warnings=(*_too_few(rows), *_overlaps(data, values, sets, batches)),
+        warnings=(*_too_few(rows), *_second_modes(rows, names, fits), *_overlaps(data, values, sets, batches)),
         notes=(*data.notes, *estimator.shortfalls(classes, fits), *_notes(data, kept, sets)),
     )
 
@@ -104,14 +106,14 @@ class _Rows:
     features: FeatureSet
     estimator: SIMCA
 
-    def calibrate(self, rows: np.ndarray) -> tuple[Any, np.ndarray, list[Calibrated]]:
+    def calibrate(self, rows: np.ndarray, name_outliers: bool = False) -> tuple[Any, np.ndarray, list[Calibrated]]:
         """From the chosen rows alone: the fitted preprocessing, the rows after it, and each class's model."""
         X, labels = self.X[rows], self.labels[rows]
         if np.isnan(X).any():
             X = np.where(np.isnan(X), pd.DataFrame(X).groupby(labels).transform("mean").to_numpy(), X)
         matrix, transform = FeaturePipeline(self.features, FeatureMatrix(X)).fit()
         counts = [self.estimator.n_components]
-        found = self.estimator.calibrate(matrix.X, labels, self.subjects[rows], self.classes, counts)
+        found = self.estimator.calibrate(matrix.X, labels, self.subjects[rows], self.classes, counts, name_outliers)
         return transform, matrix.X, [fits[0] for fits in found]
 
     def validated(self, verdicts: Verdicts) -> Verdicts:
@@ -154,7 +156,8 @@ def _judged(source: str, rows: Measurements, model: Membership) -> Batch:
     known = {plain_spelling(str(name)): k for k, name in enumerate(model.classes_)}
     known |= {str(name): k for k, name in enumerate(model.classes_)}
     codes = np.array([known.get(label, known.get(plain_spelling(label), -1)) for label in labels])
-    return Batch(source, row_names(rows), rows.meta, labels, codes, X, Verdicts.of(model.rule, X))
+    subjects = rows.subjects.astype(str) if isinstance(rows, Dataset) else np.arange(len(rows))
+    return Batch(source, row_names(rows), rows.meta, subjects, labels, codes, X, Verdicts.of(model.rule, X))
 
 
 def _too_few(rows: _Rows) -> list[str]:
@@ -167,6 +170,17 @@ def _too_few(rows: _Rows) -> list[str]:
         "the limit may be far too wide or too narrow.",
     ]
     return [line for line, classes in zip(lines, (lone, few), strict=True) if len(classes)]
+
+
+def _second_modes(rows: _Rows, names: np.ndarray, fits: Sequence[Calibrated]) -> Iterator[str]:
+    for k, fit in enumerate(fits):
+        if len(fit.apart):
+            own = names[rows.labels == k]
+            yield (
+                f"{len(fit.apart):,} of the {len(own):,} rows of {str(rows.classes[k])!r} lie apart from the rest: "
+                f"{listing(own[fit.apart], 4)}. They are too many to be outliers, so they count as members. If they "
+                "are not, --exclude them."
+            )
 
 
 def _overlaps(data: Dataset, X: np.ndarray, sets: Mapping[str, Measurements], new: Sequence[Batch]) -> Iterator[str]:
