@@ -31,6 +31,7 @@ from unfool.data.prepared import prepared, without_rejected
 from unfool.errors import InputError
 from unfool.evaluation.importance import measure_importance
 from unfool.evaluation.learning_curve import refit_with_fewer
+from unfool.evaluation.levels import natural_level
 from unfool.evaluation.model import score_once
 from unfool.evaluation.nested import Plan, final_model, nested
 from unfool.evaluation.parallel.workers import Progress, workers_for
@@ -157,7 +158,7 @@ def evaluate(
         plan = Plan(models, features, folds, repeats, metric, level, seed)
         run = nested(study.data, study.question, plan, workers)
         permutation = permutation_test(run, permutations, repeats) if permutations else None
-        model = final_model(run, level, data.columns)
+        model = final_model(run, level or natural_level(data), data.columns)
         tested = None if study.test is None else score_once(model, study.test, study.dropped, metric)
 
         # The wrong ways of scoring come only now, so that none can become the result or choose the model.

@@ -263,6 +263,16 @@ def test_the_neighbours_of_a_window_do_not_depend_on_the_labels(tmp_path):
     np.testing.assert_allclose(unfool.features.Context()(one)[1:, :5], own[:-1], atol=0.02)
 
 
+def test_a_model_of_annotated_stages_answers_for_each_window(tmp_path):
+    notes = [(0, 20, "open"), (20, 20, "shut")]
+    for seed in range(6):
+        write_edf(tmp_path / f"{seed}.edf", np.hstack([eeg(seed, 0, 20), eeg(seed + 9, 15, 20)]), notes=notes)
+    path = manifest(tmp_path, [(f"{seed}.edf", seed) for seed in range(5)], "file,subject")
+    printed = run("evaluate", path, "--kind", "eeg", "--window", 4, *QUICK_COMMAND, "--out", "out")
+    assert "Per recording" not in printed
+    assert predicted(tmp_path / "5.edf")["prediction"].tolist() == ["open"] * 5 + ["shut"] * 5
+
+
 def test_the_saved_model_reads_a_raw_file_in_other_units_rate_and_order(tmp_path):
     run(
         "evaluate",

@@ -254,6 +254,11 @@ def test_no_odd_cell_near_the_edges_gives_a_traceback(write):
             survey(path, kind=rng.choice([None, "spectra", "signal"]), independent=True)
 
 
+def test_a_manifest_may_name_its_spans_in_words(write, read):
+    write("rr.txt", "1000\n" * 30)
+    assert read("file,subject,label,Start (s),End S\nrr.txt,a,x,5,15\n").X.shape == (1, 10)
+
+
 def test_a_hidden_sheet_is_read_only_by_name(frame, tmp_path):
     with pd.ExcelWriter(path := tmp_path / "t.xlsx") as writer:
         frame[:12].to_excel(writer, sheet_name="old", index=False)

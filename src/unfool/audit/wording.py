@@ -16,7 +16,7 @@ from unfool.audit.record import Record, SetAside
 from unfool.audit.sentences import agreement_sentences, levels_sentence, lockbox_scope
 from unfool.core.sampling import n_distinct
 from unfool.data.dataset import groups
-from unfool.data.notes import ColumnsLeftOut, HowPrepared, RowsLeftOut
+from unfool.data.notes import ColumnsLeftOut, HowPrepared, RowsLeftOut, ValuesLeftOut
 from unfool.errors import count, listing
 from unfool.evaluation.outcomes import METRICS
 from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS
@@ -152,7 +152,9 @@ def _fingerprint(result: Record) -> str:
 
 def _exclusions(result: Record) -> str:
     unit = result.question.unit_name
-    sentences: list[str] = [note for note in result.notes if isinstance(note, RowsLeftOut | ColumnsLeftOut)]
+    sentences: list[str] = [
+        note for note in result.notes if isinstance(note, RowsLeftOut | ColumnsLeftOut | ValuesLeftOut)
+    ]
     if result.dropped:
         sentences.append(f"Classes seen in only one {unit} ({listing(result.dropped, 40)}) were left out.")
     if result.lockbox:

@@ -33,11 +33,11 @@ def missing_codes(X: np.ndarray, short: bool = True) -> dict[int, np.ndarray]:
     """
     if not X.size or not (short or np.fmax.reduce(np.abs(X), None) >= _LEAST_LONG):
         return {}
-    suspects = np.flatnonzero(is_code(_extremes(X)).any(axis=0)).tolist()
+    suspects = np.flatnonzero(is_code(extremes(X)).any(axis=0)).tolist()
     found = {j: codes for j in suspects if len(codes := _far_codes(X[:, j], short))}
     # In a table of sparse counts many columns have a lone large value, and some of those will be 99.
     rising = [j for j, codes in found.items() if codes.min() > 0]
-    if rising and sum(map(_has_lone_peak, X.T[~is_code(_extremes(X)[1])])) >= max(_ENOUGH_RIVALS, len(rising)):
+    if rising and sum(map(_has_lone_peak, X.T[~is_code(extremes(X)[1])])) >= max(_ENOUGH_RIVALS, len(rising)):
         return {j: codes for j, codes in found.items() if codes.min() < 0}
     return found
 
@@ -54,11 +54,19 @@ def without_codes(X: np.ndarray, names: Sequence[str] = (), short: bool = True) 
     return X, [ValuesLeftOut(f"Taken as missing, being a code far from all other values: {shown}{where}.")]
 
 
-def _extremes(X: np.ndarray) -> np.ndarray:
+def codes_beyond(X: np.ndarray, extent: np.ndarray) -> np.ndarray:
+    """A mask of the codes in new rows, which may be too few to judge. `extent` is `extremes` of earlier rows."""
+    sizes, negative = np.abs(X), (X <= -99) & (extent[0] >= 0)
+    far = negative | (sizes > np.where(sizes >= _LEAST_LONG, _FAR, _FAR_IF_SHORT) * np.abs(extent).max(axis=0))
+    far[far] = is_code(X[far])
+    return far
+
+
+def extremes(X: np.ndarray) -> np.ndarray:
     """(2, column): the least and the greatest. Rows go side by side first, since NumPy is slow down a narrow table."""
     if X.flags.c_contiguous and 1 < X.shape[1] < 256 < len(X):
         folded = X[: len(X) // 256 * 256].reshape(-1, 256 * X.shape[1])
-        X = np.vstack([_extremes(folded).reshape(-1, X.shape[1]), X[-256:]])
+        X = np.vstack([extremes(folded).reshape(-1, X.shape[1]), X[-256:]])
     return np.array([np.fmin.reduce(X), np.fmax.reduce(X)])
 
 

@@ -17,6 +17,10 @@ class AboutHeader(str):
     __slots__ = ()
 
 
+class LabelsChange(str):
+    __slots__ = ()
+
+
 class HowPrepared(str):
     __slots__ = ()
 

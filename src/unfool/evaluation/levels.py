@@ -7,6 +7,7 @@ import pandas as pd
 
 from unfool.core.sampling import n_distinct
 from unfool.data.dataset import Dataset, groups
+from unfool.data.notes import LabelsChange
 from unfool.data.windows import SOURCE
 from unfool.errors import InputError, listing
 from unfool.evaluation.design import Design
@@ -29,6 +30,11 @@ def level_groups(data: Dataset, design: Design, level: str) -> np.ndarray:
             "Use --level recording or row."
         )
     return groups(design.block)
+
+
+def natural_level(data: Dataset) -> str | None:
+    """Where annotations gave the labels, nothing tells a model where a new recording's stretches begin."""
+    return "row" if data.window and any(isinstance(note, LabelsChange) for note in data.notes) else None
 
 
 def recording_groups(data: Dataset, owner: np.ndarray) -> np.ndarray:

@@ -10,8 +10,9 @@ import pandas as pd
 from unfool.core.sampling import chunks
 from unfool.data.beats import FEWEST_BEATS
 from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
+from unfool.data.missing_codes import codes_beyond
 from unfool.data.prepared import without_rejected
-from unfool.data.spelling import identity
+from unfool.data.spelling import identity, spelled_like
 from unfool.data.windows import in_rows_like
 from unfool.errors import InputError, listing
 from unfool.evaluation.design import Design
@@ -68,6 +69,7 @@ class Predictor:
     personal: dict[str, tuple[FittedMember, ...]] | None = None  # by subject; `members` are then the first one's
     adapt: tuple[str, ...] | None = None  # each subject is standardised alone, in each level of these columns
     preparation: Preparation | None = None  # of raw recordings, ahead of the windows
+    extent: np.ndarray | None = None  # (2, column): a table's least and greatest values in training
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({' + '.join(member.title for member in self.members)})"
@@ -137,7 +139,7 @@ class Predictor:
         data = self._conformed(X)
         if not (usable := usable_rows(data)).all():
             raise InputError(
-                f"Row {usable.argmin() + 1} has no usable values, so any prediction would be a guess. "
+                f"{data.where(int(usable.argmin()))} has no usable values, so any prediction would be a guess. "
                 "Check its contents and units, or leave it out."
             )
         if (group := self._groups(data, groups)) is not None and np.shape(group) != (len(data),):
@@ -147,7 +149,8 @@ class Predictor:
         is_cut = self.window is not None and data.window != self.window
         data, source = self._in_rows(data)
         group = group[source] if group is not None else source if is_cut and self.level != "row" else None
-        outputs = self.row_outputs(data)
+        with data.naming_gaps():
+            outputs = self.row_outputs(data)
         return (outputs, False) if group is None else (averaged(outputs, group), True)
 
     def _in_rows(self, data: Measurements) -> tuple[Measurements, np.ndarray]:
@@ -193,6 +196,13 @@ class Predictor:
         return None if self.window and not data.window else recording_groups(data, pd.factorize(data.subjects)[0])
 
     def _conformed(self, X: Any) -> Measurements:
+        """With the columns of training, and NaN for codes such as 999 that lie far from its values."""
+        data = self._matched(X)
+        if self.extent is not None and (coded := codes_beyond(data.X, self.extent)).any():
+            return data.changed(X=np.where(coded, np.nan, data.X))
+        return data
+
+    def _matched(self, X: Any) -> Measurements:
         if self.kind == "spectra":
             if isinstance(X, pd.DataFrame) and (along := spectra.other_axis(X.columns, self.columns)):
                 X = Measurements(X.rename(columns=str)[along], kind="spectra")
@@ -305,11 +315,12 @@ def score_once(model: Predictor, test: Dataset, dropped: Sequence[str] = (), met
         what = "one class, which gives no AUC" if outcome.metric == "auc" else "one value, which gives no R²"
         raise InputError(f"The test data hold {what}. Add others, or just predict them.")
     level_groups(test, design, level)
-    return Scored.once(test, outcome, model.row_outputs(test), level)
+    with test.naming_gaps():
+        return Scored.once(test, outcome, model.row_outputs(test), level)
 
 
 def _in_classes(test: Dataset, classes: np.ndarray, dropped: Sequence[str]) -> Dataset:
-    written = pd.Series(test.with_outcome("class").labels).astype(str)
+    written = pd.Series(spelled_like(test.with_outcome("class").labels, [*classes, *dropped]))
     codes = pd.Index(classes.astype(str)).get_indexer(written)
     if len(unknown := written[(codes < 0) & ~written.isin(dropped)].unique()) or codes.max() < 0:
         raise InputError(

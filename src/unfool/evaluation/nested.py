@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from unfool.data.dataset import Dataset
+from unfool.data.missing_codes import extremes
 from unfool.evaluation.agreement import margin
 from unfool.evaluation.candidates import assemble
 from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_validate
@@ -142,6 +143,7 @@ def final_model(run: Run, level: str | None = None, given_columns: Sequence[str]
         "members": fitted[0],
         "level": level,
         "given_columns": tuple(given_columns),
+        "extent": extremes(data.X) if data.kind == "table" else None,
         "adapt": result.question.adapt,
         "preparation": data.preparation if data.is_signal else None,
     }

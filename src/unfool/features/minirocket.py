@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unfool.core.series.minirocket import N_KERNELS, evenly_spread, output_quantiles, positive_shares, spread_dilations
 from unfool.data.dataset import Measurements
-from unfool.errors import InputError, count
+from unfool.errors import GapError, InputError, count
 from unfool.stored import stored
 
 _MOST_CHANNELS = 9
@@ -136,7 +136,7 @@ def _joined(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if (missing := np.isnan(samples).any(axis=0)).any():
         row = np.searchsorted(lengths.cumsum(), missing.argmax(), side="right")
         place = missing.argmax() - lengths[:row].sum() + 1
-        raise InputError(
+        raise GapError(
             f"MiniRocket cannot use missing values, and a series has NaN at sample {place}. "
             "Fill the gaps, or use the model 'rocket', which bridges them."
         )

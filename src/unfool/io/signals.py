@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from unfool.data.missing_codes import without_codes
 from unfool.errors import InputError, listing
 from unfool.io import names, sampling
 from unfool.io.channels import channels_among, marker_names, pick_channels
@@ -29,6 +30,8 @@ def signal(grid: Grid, options: Options) -> Recording:
     roles = grid.roles(clocks)
     chosen = channels_among(grid.path, others, options, notes, lambda own: {n: roles[n] for n in own if n in roles})
     values = grid.values if chosen == grid.names else grid.values[[grid.names.index(name) for name in chosen]]
+    samples, said = without_codes(values.T, chosen, short=False)
+    values, notes = samples.T, notes + said
     # Where values alone left a column out, names let a model find the same ones in files that look less plain.
     named = grid.named or options.channels or chosen == options.columns or len(chosen) < len(others)
     recording = Recording(grid.path, "signal", values, chosen if named else (), notes=notes, sorts=grid.sorts)
@@ -45,7 +48,8 @@ def signal(grid: Grid, options: Options) -> Recording:
 def spectrum(path: Path, axis: np.ndarray, values: np.ndarray, notes: list[str], unit: str = "") -> Recording:
     if len(axis) < 2 or not is_monotonic(axis):
         raise InputError(f"The wavelengths in {path} neither rise nor fall throughout. Give one spectrum a file.")
-    return Recording(path, "spectra", values, tuple(f"{x:.10g}" for x in axis), units=(unit,), notes=notes)
+    points, said = without_codes(values[:, None])  # Before any interpolation can spread them.
+    return Recording(path, "spectra", points[:, 0], tuple(f"{x:.10g}" for x in axis), units=(unit,), notes=notes + said)
 
 
 def spectrum_in(grid: Grid) -> Recording:

@@ -27,6 +27,7 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     import pandas as pd
 
     from unfool.data.beats import FEWEST_BEATS
+    from unfool.data.notes import Advice
     from unfool.data.windows import SOURCE
     from unfool.evaluation.model import usable_rows
     from unfool.io import input_files, read_measurements
@@ -52,7 +53,9 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     if len(table) < len(described) and hasattr(model, "classes_"):
         table = table.astype({"prediction": str})  # or class 1 would become 1.0
     write_table(described.join(table), out, sources=(model_path, model_path / MODEL, *input_files(data, rows)))
-    notes = list(rows.notes)
+    notes = [note for note in rows.notes if not isinstance(note, Advice)]
+    if model.window and level is None:
+        notes.append(f"Each line is the mean of a recording's windows of {model.window:g} s. --per-window gives each.")
     if assumed.get("rate") and rows.rate:
         notes.append(f"The rate was taken as {assumed['rate']:g} Hz, as in training, unless a file gives its own.")
     if n_unusable := len(rows) - len(usable):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from unfool.data.notes import RowsLeftOut
+from unfool.data.notes import LabelsChange, RowsLeftOut
 from unfool.errors import InputError, count, listing
 from unfool.io import names
 from unfool.io.events import DETECTED, events_of
@@ -53,6 +53,8 @@ def events_per_line(
         return whole
     where = " and ".join(dict.fromkeys(source for source, own in zip(sources, found, strict=True) if own))
     table.notes.append(f"The {'events' if options.epoch else 'labels'} are {where}.")
+    if not options.epoch and any(len({code for *_, code in own}) > 1 for own in found):
+        table.notes.append(LabelsChange("The labels change within recordings."))
     if n_without := sum(not own for own in found):
         what = "events" if options.epoch else "annotations that last"
         table.notes.append(RowsLeftOut(f"Left out {count(n_without, 'recording')} without {what}."))
@@ -88,7 +90,7 @@ def spans_of(table: Table) -> np.ndarray:
     """(line, 2): start and end in s. An empty cell means the start or the end of the file."""
     spans = np.tile([0, np.inf], (len(table), 1))
     for side, wanted in enumerate(("start_s", "end_s")):
-        if name := names.find(table.names, wanted):
+        if name := next((one for one in table.names if names.words(one) == names.words(wanted)), None):
             spans[:, side] = np.where(
                 np.isnan(values := table.numbers(name)), spans[:, side], values.clip(-_EVER, _EVER)
             )

@@ -8,6 +8,7 @@ import numpy as np
 from unfool.data import beats
 from unfool.data.arrays import stack
 from unfool.data.dataset import Measurements
+from unfool.data.notes import ValuesLeftOut
 from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
 from unfool.io.options import Options
@@ -64,10 +65,10 @@ def together(
 def shared_notes(recordings: Sequence[Recording]) -> list[str]:
     """Each note once, with the number of recordings that it is about."""
     counts = list(Counter(note for one in recordings for note in one.notes).items())[:20]
-    return [
-        note if len(recordings) == 1 else f"{note[:-1]} ({n:,} of {len(recordings):,} recordings)."
-        for note, n in counts
-    ]
+    if len(recordings) == 1:
+        return [note for note, _ in counts]
+    counted = {note: f"{note[:-1]} ({n:,} of {len(recordings):,} recordings)." for note, n in counts}
+    return [ValuesLeftOut(text) if isinstance(note, ValuesLeftOut) else text for note, text in counted.items()]
 
 
 def _require_beats(first: Recording, pieces: Sequence[np.ndarray]) -> None:
