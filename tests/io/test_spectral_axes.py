@@ -144,3 +144,21 @@ def test_a_differing_axis_is_checked_as_a_confound(shifts, severity):
     result = unfool.evaluate(data, "lda", "centred", permutations=0, folds=2, repeats=1, n_jobs=1)
     found = [one for one in result.findings if one.id == "confound"]
     assert [(one.evidence["column"], one.severity) for one in found] == [(AXIS, severity)]
+
+
+def jcamp(name, y_unit, x_unit="1/CM"):
+    head = f"TITLE=t|JCAMP-DX=4.24|XUNITS={x_unit}|YUNITS={y_unit}|NPOINTS=100|XYPOINTS=(XY..XY)".split("|")
+    points = [f"{x}, {y}" for x, y in zip(USUAL, shape(USUAL), strict=True)]
+    Path(name).write_text("\n".join([*(f"##{line}" for line in head), *points, "##END="]))
+
+
+def test_files_must_agree_in_the_units_that_they_give():
+    pytest.importorskip("jcamp")
+    Path("m.csv").write_text("file,subject,label\na.jdx,A,a\nb.jdx,B,b\nc.jdx,C,b")
+    for name, unit in {"a.jdx": "", "b.jdx": "ABSORBANCE", "c.jdx": "Absorbance"}.items():
+        jcamp(name, unit)
+    assert len(unfool.read("m.csv")) == 3
+    for units in (("TRANSMITTANCE", "1/CM"), ("ABSORBANCE", "NANOMETERS")):
+        jcamp("c.jdx", *units)
+        with pytest.raises(InputError, match=r"c\.jdx is in .* Convert to one unit"):
+            unfool.read("m.csv")

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
+from itertools import combinations, compress
 from typing import TypeVar
 
 import numpy as np
 
 from unfool.data.dataset import Measurements
 from unfool.data.notes import HowPrepared
+from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
 from unfool.io import axes
 from unfool.io.options import Options
@@ -43,6 +44,7 @@ def on_one_axis(
     owners: Sequence[Recording], spectra: Sequence[np.ndarray], options: Options, notes: list[str]
 ) -> Measurements:
     """A row for each spectrum. Unless `options.columns` gives the axis, none is extrapolated."""
+    _one_unit(owners)
     distinct: dict[object, _Axis] = {}
     for row, owner in enumerate(owners):
         distinct.setdefault(owner.channels or len(owner.values), _Axis(owner)).rows.append(row)
@@ -101,6 +103,21 @@ def in_ranges(data: M, ranges: Sequence[axes.Range], source: str) -> M:
     used = [(axis[inside].min(), axis[inside].max()) for inside in (axes.within(axis, [one], "") for one in ranges)]
     note = HowPrepared(f"Of each spectrum, the {count(int(kept.sum()), 'point')} from {axes.written(used)} were used.")
     return data.select(list(compress(data.columns, kept))).changed(notes=(*data.notes, note))
+
+
+def require_unit(unit: str, source: object, expected: str, other: object) -> None:
+    """Each is "VALUES over AXIS", and says nothing of a side that is empty."""
+    for sides in zip(unit.split(" over "), expected.split(" over "), strict=False):
+        if all(spelled := [*map(plain_spelling, sides)]) and spelled[0] != spelled[1]:
+            raise InputError(f"{source} is in {sides[0]!r} where {other} is in {sides[1]!r}. Convert to one unit.")
+
+
+def _one_unit(owners: Sequence[Recording]) -> str:
+    """The one that says most, if all agree."""
+    paths = {"".join(one.units): one.path for one in reversed(owners)}
+    for (expected, other), (unit, source) in combinations(reversed(paths.items()), 2):
+        require_unit(unit, source, expected, other)
+    return max(paths, key=len)
 
 
 def _shared(found: Sequence[_Axis], usual: _Axis, options: Options, notes: list[str]) -> tuple[str, ...]:

@@ -52,9 +52,6 @@ def together(
         ]
         return Measurements(stack(pieces), kind="rr", rate=rate, coded_normal=coded)
     if kind == "spectra":
-        known = [one for one in recordings if any(one.units)]
-        for one in known:
-            _require_units(known[0], one, one.units)
         return on_one_axis(owners, pieces, options, notes)
     orders = {one: _order(first, one) for one in recordings}
     pieces = [piece if orders[one] is None else piece[orders[one]] for one, piece in zip(owners, pieces, strict=True)]
@@ -86,14 +83,11 @@ def _order(first: Recording, other: Recording) -> list[int] | None:
     if other.channels == first.channels and len(other.values) == len(first.values) and other.units == first.units:
         return None
     order = _channel_order(first, other)
-    _require_units(first, other, other.units and [other.units[j] for j in order])
-    return order
-
-
-def _require_units(first: Recording, other: Recording, units: Sequence[str]) -> None:
+    units = [other.units[j] for j in order] if other.units else ()
     for ours, theirs in zip(first.units, units, strict=False):
         if ours and theirs and plain_spelling(ours).replace("μ", "u") != plain_spelling(theirs).replace("μ", "u"):
             raise InputError(f"{other.path} is in {theirs!r} where {first.path} is in {ours!r}. Convert to one unit.")
+    return order
 
 
 def _channel_order(first: Recording, other: Recording) -> list[int]:
