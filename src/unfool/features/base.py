@@ -39,6 +39,11 @@ class FeatureSet:
         return None
 
     @property
+    def links(self) -> tuple["FeatureSet", ...]:
+        """What a chain consists of; else the set itself."""
+        return (self,)
+
+    @property
     def autoscale(self) -> bool:
         """Whether models should scale each feature to unit spread. If not, they only centre."""
         return True
@@ -124,7 +129,7 @@ class Series(FeatureSet):
 
 def distinct_names(parts: Sequence[FeatureSet], data: Measurements, taken: Sequence[str] = ()) -> list[str]:
     """The names of several sets side by side. One that occurs twice, or is `taken`, gets its set's in brackets."""
-    sets = [part.name for part in parts]
+    sets = ["/".join(link.name for link in part.links) for part in parts]
     titles = [f"{one} {sets[: i + 1].count(one)}" if sets.count(one) > 1 else one for i, one in enumerate(sets)]
     names = [(title, name) for title, part in zip(titles, parts, strict=True) for name in part.names(data)]
     uses = Counter([*taken, *(name for _, name in names)])

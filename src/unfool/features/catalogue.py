@@ -76,7 +76,7 @@ def describe(chosen: FeatureSet) -> str:
     if isinstance(chosen, Joined):
         return "+".join(map(describe, chosen.parts))
     if chosen.name == "chain":
-        *links, last = chosen.links  # type: ignore[attr-defined]
+        *links, last = chosen.links
         return "/".join(map(describe, [*links, replace(last, scale=1) if chosen.scale else last]))  # type: ignore[attr-defined]
     options = ((field, getattr(chosen, field.name)) for field in fields(chosen))  # type: ignore[arg-type]
     return chosen.name + "".join(f":{field.name}={value}" for field, value in options if value != field.default)

@@ -36,7 +36,6 @@ class Preprocessing(FeatureSet, OneToOneFeatureMixin, TransformerMixin, BaseEsti
 
     @property
     def links(self) -> tuple["Preprocessing", ...]:
-        """The corrections that it consists of."""
         return (self,)
 
     @property
