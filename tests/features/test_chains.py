@@ -17,6 +17,7 @@ from unfool.data.dataset import Measurements
 from unfool.evaluation.defaults import lineup
 from unfool.features import EMSC, MSC, SNV, AirPLS, AsLS, Chain, Despike, Normalise, Range, SavitzkyGolay
 from unfool.features.catalogue import describe, feature_set
+from unfool.plots.variables import with_gaps
 from unfool.storage.model_file import dumps
 
 RAMAN = unfool.simulate.raman_study(8, 2, spikes=1).select([str(shift) for shift in range(600, 900, 2)])
@@ -185,3 +186,8 @@ def test_the_default_prepares_raman_spectra_and_leaves_smooth_ones():
     assert despikes(unfool.simulate.raman_study(8, spikes=0).X) and not despikes(smooth)
     smooth[3, 100] += 1
     assert despikes(smooth) and not despikes(np.full((3, 300), np.nan))
+
+
+def test_no_line_is_drawn_between_ranges():
+    x, values = with_gaps(np.array([1, 2, 3, 50, 51]), np.arange(5.0))
+    np.testing.assert_array_equal([x, values], [[1, 2, 3, np.nan, 50, 51], [0, 1, 2, np.nan, 3, 4]])

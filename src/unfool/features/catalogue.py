@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
@@ -76,8 +76,8 @@ def describe(chosen: FeatureSet) -> str:
     if isinstance(chosen, Joined):
         return "+".join(map(describe, chosen.parts))
     if chosen.name == "chain":
-        *links, last = chosen.links
-        return "/".join(map(describe, [*links, replace(last, scale=1) if chosen.scale else last]))  # type: ignore[attr-defined]
+        unsaid = chosen.autoscale and not any(link.autoscale for link in chosen.links)
+        return "/".join(map(describe, chosen.links)) + ":scale=1" * unsaid
     options = ((field, getattr(chosen, field.name)) for field in fields(chosen))  # type: ignore[arg-type]
     return chosen.name + "".join(f":{field.name}={value}" for field, value in options if value != field.default)
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from unfool.core.series.corrections import wavelengths
+from unfool.core.series.corrections import stretches
+from unfool.io.axes import wavelengths
 from unfool.plots.style import FAINT, class_colours, legend, plain, plains
 
 MOST_NAMED, _MOST_POINTS, _MOST_KEYS = 40, 400, 12
@@ -32,10 +33,16 @@ def profiles(ax: Axes, columns: Sequence[str], values: np.ndarray, names: Sequen
     for k, (profile, colour) in enumerate(zip(values, class_colours(n), strict=True)):
         label = plain(names[k]) if len(names) else None
         if len(x) > MOST_NAMED or x.dtype.kind == "f" or n > 6:
-            ax.plot(x, profile, color=colour, linewidth=1, label=label)
+            ax.plot(*with_gaps(x, profile), color=colour, linewidth=1, label=label)
         else:
             ax.bar(x + (k - (n - 1) / 2) * 0.8 / n, profile, 0.8 / n, color=colour, label=label)
     key(ax, len(names))
+
+
+def with_gaps(x: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """With NaN between the ranges of an axis, so that no line joins them. `values` is (point, ...)."""
+    starts = [part.start for part in stretches(x)[1:]]
+    return np.insert(x.astype(float), starts, np.nan), np.insert(values, starts, np.nan, axis=0)
 
 
 def levels(names: np.ndarray, shown: np.ndarray | slice = slice(None)) -> list[tuple[str, str, np.ndarray]]:
