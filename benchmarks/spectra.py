@@ -14,7 +14,7 @@ from unfool.evaluation.nested import Plan, nested
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.questions import Question
 
-SEEDS = range(10, 15)  # The corrections were chosen on 0 to 2.
+SEEDS = range(20, 25)  # The corrections were chosen on lower ones.
 
 
 def amounts(seed, **nuisances):

@@ -26,12 +26,13 @@ _MOST_VALUES = {"kernel-ridge": 3e6, "forest": 2e7, "naive-bayes": 1e6}
 _MOST_IN_ONE_BAND, _MOST_FOR_CSP = 40, 128  # channels
 _SHORTEST_FLICKER_S, _SHORTEST_RHYTHM_S, _LONGEST_TRIAL_S = 1, 5, 10
 _CORRECTIONS = ("savgol:scale=1:snv=1", "centred", "snv", "msc", "detrend:snv=1", "savgol:scale=1:derivative=2")
+# MSC and EMSC divide by a fitted slope, which under strong fluorescence can come out near 0.
 _RAMAN = (
     "despike/savgol:scale=1:snv=1",
     "despike",
     "despike/snv",
-    "despike/emsc:degree=6",
-    "despike/savgol/emsc",
+    "despike/savgol:derivative=0/detrend:degree=6/norm",
+    "despike/savgol/detrend:degree=6/norm",
     "despike/airpls/savgol:derivative=0/norm",
     "despike/savgol:scale=1:derivative=2",
 )
