@@ -124,7 +124,8 @@ def test_a_model_takes_tables_files_and_frames_on_a_nearby_axis():
     result = unfool.evaluate(train, "ridge", "centred", permutations=0, folds=2, repeats=1, test=test, n_jobs=1)
     Path("model.unfool").write_bytes(dumps(model := result.model))
     assert result.test.score > 0.99
-    printed = run("predict", "model.unfool", "new.csv", "--out", "p.csv")
+    printed = run("predict", "model.unfool", "new.csv", "--out", "p.csv", "--range", "400:600")
+    assert "knows its own" in run("predict", "model.unfool", "new.csv", "--range", "400:500", status=2)
     assert "12 spectra on another axis" in printed and "up to 1.3 steps" in printed
     assert_close(pd.read_csv("p.csv")["prediction"], heights, 0.01)
     assert_close(model.predict(pd.read_csv("new.csv")), heights, 0.01)

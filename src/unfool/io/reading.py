@@ -183,6 +183,8 @@ def _survey(
 def _laid(source: Source, roles: Roles, options: Options) -> Laid:
     """Spectra are then on the axis of earlier data, or else cut to the ranges."""
     table = source.table
+    if options.range and options.columns:
+        spectra.require_within(options.columns, options.range)
     free = [name for name in table.names if name not in roles.aside]
     # Without a kind, a few numeric headers are a table's.
     may_be_spectra = options.kind == "spectra" or (not options.kind and len(options.columns) >= FEWEST_WAVELENGTHS)

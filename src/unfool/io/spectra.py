@@ -105,6 +105,12 @@ def in_ranges(data: M, ranges: Sequence[axes.Range], source: str) -> M:
     return data.select(list(compress(data.columns, kept))).changed(notes=(*data.notes, note))
 
 
+def require_within(columns: Sequence[str], ranges: Sequence[axes.Range]) -> None:
+    axis = axes.wavelengths(columns)
+    if axis is None or not axes.within(axis, ranges, "--range").all():
+        raise InputError("--range leaves out points of the training data. Drop it: the model knows its own range.")
+
+
 def require_unit(unit: str, source: object, expected: str, other: object) -> None:
     """Each is "VALUES over AXIS", and says nothing of a side that is empty."""
     for sides in zip(unit.split(" over "), expected.split(" over "), strict=False):

@@ -13,7 +13,7 @@ from unfool.errors import InputError, count
 @click.argument("data", type=click.Path(path_type=Path))
 @some_reading_options(
     *("kind", "rate", "label", "subject", "recording", "ignore", "pattern", "channels", "layout", "sheet", "encoding"),
-    "events",
+    *("events", "range"),
 )
 @click.option("--per-window", is_flag=True, help="One line per window or row, not per recording or subject.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="CSV", help="[default: print]")
