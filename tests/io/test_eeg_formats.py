@@ -129,6 +129,13 @@ def test_stored_epochs_are_rows(tmp_path, name):
     np.testing.assert_allclose(np.diff(cut.X), np.diff(X[:, :, 50:200]), atol=1e-3)
 
 
+@pytest.mark.parametrize(("name", "events"), [("cues-eve.fif", "cues-eve.fif"), ("a_raw.eve", None)])
+def test_other_event_files_of_mne_count_from_the_first_sample(tmp_path, name, events):
+    raw_of(first=777).save(path := tmp_path / "a_raw.fif", verbose="error")
+    mne.write_events(tmp_path / name, np.column_stack([np.add(AT, 777), [0] * 4, CODES]), verbose="error")
+    assert survey(path, kind="eeg", epoch="0:1", events=events).data.meta["start_s"].tolist() == [2, 4.5, 7, 9.5]
+
+
 def test_a_channel_marked_bad_is_missing(tmp_path):
     (raw := raw_of()).info["bads"] = ["Cz"]
     raw.save(path := tmp_path / "a_raw.fif", verbose="error")
@@ -139,6 +146,7 @@ def test_the_types_of_channels(tmp_path):
     types = {"Cz": "eeg", "A17b": "eeg", "EOG left": "eeg", "F7": "eog", "Pz": "misc", "ECG": "misc", "Arm": "emg"}
     raw_of(np.resize(UV, (7, 1200)), [*types], [*types.values()]).save(path := tmp_path / "a_raw.fif", verbose="error")
     assert list(opened(path).sorts.values()) == ["eeg", "eeg", "eog", "eog", "other", "ecg", "emg"]
+    assert survey(path, kind="eeg").data.columns == ("Cz", "A17b")
 
 
 def test_a_worker_that_may_start_no_process(tmp_path, monkeypatch):

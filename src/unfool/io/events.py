@@ -44,7 +44,7 @@ def open_events(path: Path, recording: Recording, options: Options) -> tuple[Eve
     """
     if (ending := suffix(path)) in EDF:
         return in_recording(resolve_name("unfool.io.formats.edf:read_events")(path), path, recording)
-    if ending == ".fif":
+    if ending == ".fif" or (suffix(recording.path) == ".fif" and path.name.endswith((".eve", "-eve.txt"))):
         return resolve_name("unfool.io.formats.mne_files:read_events")(path, recording.path)
     if ending in (".csv", ".tsv", ".txt", ".eve", ".parquet") or is_workbook(path):
         return _in_table(open_table(path, Options(encoding=options.encoding)), recording, options)

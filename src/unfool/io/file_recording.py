@@ -34,6 +34,7 @@ class FileRecording:
         if (rate := recording.rate) is None:
             raise InputError(f"{recording.path} does not give its sampling rate. Give it with --rate HZ.")
         sorts, bad = bids.channel_sorts(path)
+        sorts = recording.sorts | sorts
         labels = recording.channels or [f"channel{j + 1}" for j in range(n)]
         described = zip(labels, recording.rates or [rate] * n, recording.units or [""] * n, strict=True)
         channels = tuple(

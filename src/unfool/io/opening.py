@@ -8,7 +8,7 @@ import numpy as np
 
 from unfool.data.dataset import groups
 from unfool.errors import InputError, listing
-from unfool.io import bids, foreign, names, open_recording
+from unfool.io import bids, devices, foreign, names, open_recording
 from unfool.io.files import require_file, suffix
 from unfool.io.formats import archives, arrays, empatica
 from unfool.io.inputs import without_companions
@@ -142,6 +142,8 @@ def _is_one_recording(table: Table, options: Options) -> bool:
     given = (options.label, options.subject, options.recording, options.layout)
     if any(one is not None for one in given) or any(names.find(table.names, role) for role in ("label", "recording")):
         return False
+    if options.kind not in ("table", "spectra") and devices.recognise(table, options).device:
+        return True
     if any(names.says(names.SUBJECT, name) for name in table.names[:100]) or run_marks(table, options):
         return False
     if options.kind == "spectra":

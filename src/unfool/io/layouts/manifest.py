@@ -14,6 +14,7 @@ from unfool.data.on_disk import IN_MEMORY_BYTES
 from unfool.data.spelling import plain_spelling
 from unfool.errors import InputError, count, listing
 from unfool.io import names, size_limits
+from unfool.io.across_files import agreed_channels, require_ignored
 from unfool.io.file_recording import FileRecording
 from unfool.io.files import suffix
 from unfool.io.layouts import Laid, listed_paths
@@ -38,10 +39,15 @@ def lay_files(table: Table, roles: Roles, options: Options) -> Laid:
     paths = listed_paths(table.path, distinct)
     options = _as_the_files_need(paths, options)
     is_raw = options.prepared_kind is not None
-    recordings = list(_opened(table, paths, file_of_line, replace(options, samples=not is_raw)))
+    reading = replace(options, samples=not is_raw)
+    recordings = list(_opened(table, paths, file_of_line, reading))
+    require_ignored(table, recordings, options)
+    if agreed := agreed_channels(recordings, reading, table.notes):
+        recordings.clear()
+        recordings += _opened(table, paths, file_of_line, reading := replace(reading, columns=agreed))
     if is_raw:
         _require_signals(recordings)
-        raw_files = [FileRecording.of(name, one, options) for name, one in zip(distinct, recordings, strict=True)]
+        raw_files = [FileRecording.of(name, one, reading) for name, one in zip(distinct, recordings, strict=True)]
     labelled = roles.label is None and options.labelled
     per_line = events_per_line(table, [recordings[file] for file in file_of_line], spans, labelled, options)
     found: list[tuple[int, Event, Any]] = []
