@@ -10,7 +10,7 @@ from unfool.data.dataset import groups
 from unfool.errors import InputError, listing
 from unfool.io import bids, devices, foreign, names, open_recording
 from unfool.io.files import require_file, suffix
-from unfool.io.formats import archives, arrays, empatica
+from unfool.io.formats import archives, arff, arrays, empatica
 from unfool.io.inputs import without_companions
 from unfool.io.layouts import Laid, wide
 from unfool.io.layouts.long import lay_samples, run_marks
@@ -38,7 +38,7 @@ def open_source(path: Path, options: Options) -> Source:
     if ending in arrays.SUFFIXES:
         return arrays.read_source(path, options) or _alone(path)
     if ending in (".ts", ".arff"):
-        return (archives.read_ts if ending == ".ts" else archives.read_arff)(path, options)
+        return (archives.read_ts if ending == ".ts" else arff.read)(path, options)
     table = open_table(path, options)
     if archives.is_ucr(table):
         return archives.read_ucr(table)

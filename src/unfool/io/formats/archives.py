@@ -26,12 +26,6 @@ def read_ucr(table: Table) -> Source:
     return Source(table, label=table.names[0], kind="signal", independent=True, features=table.names[1:])
 
 
-def read_arff(path: Path, options: Options) -> Source:
-    from unfool.io.formats import arff
-
-    return arff.read(path, options)
-
-
 def read_ts(path: Path, options: Options) -> Source:
     """Channels are separated by colons, and the class or the numeric target comes last."""
     notes: list[str] = []
