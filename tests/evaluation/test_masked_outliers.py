@@ -13,6 +13,7 @@ from unfool.evaluation.overview import overview
 from unfool.evaluation.simca.shares import share_with_interval
 from unfool.evaluation.simca.study import simca_study
 from unfool.models import SIMCA
+from unfool.report.inspection import render
 from unfool.report.simca import verdict
 
 SIMULATED = benchmark("outliers")
@@ -60,6 +61,7 @@ def test_a_small_class_is_measured_from_itself():
     look = overview(unfool.Dataset(X, ["rare"] * 15 + ["common"] * 85, subjects=None))
     assert sorted(look.outliers) == [4, 50]
     assert look.classes_apart == ("rare",)
+    assert "measured from itself: &#39;rare&#39;" in render(look.data, look)
 
 
 def test_classes_far_apart_do_not_hide_a_cluster_in_one():

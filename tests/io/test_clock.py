@@ -133,6 +133,7 @@ def test_stamps_in_text(cells, seconds):
 def columns(n):
     rng, i = np.random.default_rng(n), np.arange(n)
     pulses = np.where(i % (n // 5) == 7, 1 + i // (n // 5) % 2, 0)
+    held = [np.array(codes)[i * 4 // n] for codes in ([0, 1, 2, 1], [1, 1, 2, 2], [10, 20, 30, 20])]
     yield from {
         "counter": [i, i + 5000, i % 256, (i + 3) % 16, i % 4, 2 * i % 256, i // 4, i // 2 % 100, 4 * i + 70, -i],
         "clock": [
@@ -143,7 +144,13 @@ def columns(n):
             1000 * UNIX + in_packets(i * 4.0, 12, rng, 3),
             (5000 + 10 * i + rng.uniform(0, 6, n)).round(),
         ],
-        "trigger": [pulses, 255 * (i // (n // 8) % 2), 64 * pulses],
+        "trigger": [
+            pulses,
+            255 * (i // (n // 8) % 2),
+            64 * pulses,
+            255 - 7 * (i * 6 // n % 2),
+            *held,
+        ],
         None: [
             np.zeros(n),
             np.full(n, 187_500.02),

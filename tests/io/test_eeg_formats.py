@@ -136,6 +136,13 @@ def test_other_event_files_of_mne_count_from_the_first_sample(tmp_path, name, ev
     assert survey(path, kind="eeg", epoch="0:1", events=events).data.meta["start_s"].tolist() == [2, 4.5, 7, 9.5]
 
 
+def test_a_counter_and_a_trigger_are_known_by_their_values(tmp_path):
+    pulses = np.bincount(AT, CODES, 1200)
+    raw_of(np.vstack([UV, np.arange(1200) % 256, pulses]), [*NAMES, "X1", "X2"]).save(path := tmp_path / "a_raw.fif")
+    assert opened(path).channels == tuple(NAMES)
+    assert survey(path, kind="eeg", epoch="0:1").data.labels.tolist() == list(map(str, CODES))
+
+
 def test_a_channel_marked_bad_is_missing(tmp_path):
     (raw := raw_of()).info["bads"] = ["Cz"]
     raw.save(path := tmp_path / "a_raw.fif", verbose="error")

@@ -12,7 +12,9 @@ from support import run
 
 import unfool
 from unfool.data.simulate.waves import ecg_wave, ppg_wave
+from unfool.io import read_measurements
 from unfool.io.file_recording import FileRecording
+from unfool.signal.channels import Channel, of_kind, sort_by_name
 
 mne.set_log_level("ERROR")
 RATE, NAMES = 100, ("Fz", "Cz", "Pz")
@@ -131,6 +133,8 @@ def test_classes_choose_and_join_the_labels_of_any_data(tmp_path):
         ({"kind": "ecg", "epoch": "0:1"}, "--channels"),
         ({"kind": "rr", "band": "1:2"}, "--band is for signals"),
         ({"epoch": "0:1", "rate": 250}, "--resample"),
+        ({"epoch": "0:1", "resample": 1e7}, "Lower --resample"),
+        ({"epoch": "0:1", "notch": 200}, "Correct --notch"),
     ],
 )
 def test_bad_options_are_explained(tmp_path, options, words):
@@ -167,6 +171,8 @@ def test_a_bids_label_is_an_entity_a_participants_column_or_an_events_column(bid
     assert unfool.read(bids, epoch="0:1").labels.tolist() == ["cue", "cue", "end"] * 3
     with pytest.raises(unfool.InputError, match=r"'task', 'group', 'trial_type', 'side'"):
         unfool.read(bids, label="mood")
+    (bids / "task-go_events.tsv").write_text("onset\tdelay\n" + "".join(f"{2 * n}\t0.{31 + n}\n" for n in range(12)))
+    assert unfool.read(bids, label="delay", epoch="0:1").outcome == "number"
 
 
 def test_each_empatica_sensor_keeps_its_time_and_gets_its_own_features(tmp_path):
@@ -302,6 +308,45 @@ def test_the_saved_model_reads_a_raw_file_in_other_units_rate_and_order(tmp_path
         pd.testing.assert_frame_equal(table, by_command[table.columns], atol=1e-2, check_dtype=False)
     assert len(predicted(tmp_path / "new", "--per-window")) == 20
     assert model.preparation.filters[1].band == (2, 20) and model.columns == ("Cz", "Pz")
+
+
+def test_a_rate_too_low_for_the_band_and_mixed_units_are_refused(tmp_path):
+    data = unfool.read(alpha_study(tmp_path, 2, rate=lambda *_: 200), kind="eeg", window=4)
+    for rate in (200, 125):
+        read_measurements(write_edf(tmp_path / "new.edf", eeg(0, rate=rate), rate), preparation=data.preparation)
+    with pytest.raises(unfool.InputError, match=r"new.edf has 'Fz' at 100 Hz.*--resample 100"):
+        read_measurements(write_edf(tmp_path / "new.edf", eeg(0)), preparation=data.preparation)
+    write_edf(tmp_path / "1open.edf", eeg(5, rate=200) / 1000, 200, unit="")
+    with pytest.raises(unfool.InputError, match=r"times as large as that of 1open.edf"):
+        unfool.read(tmp_path / "manifest.csv", kind="eeg", window=4)
+
+
+def test_epochs_are_never_pooled_by_their_labels(tmp_path):
+    notes = [(float(at), 0, str(code)) for at, code in zip(ONSETS, np.sort(CODES), strict=True)]
+    lines = [(write_edf(tmp_path / f"{seed}.edf", eeg(seed), notes=notes).name, seed) for seed in range(5)]
+    data = unfool.read(manifest(tmp_path, lines, "file,subject"), kind="eeg", epoch="0:1")
+    table = unfool.Dataset(data.X[:, 0, :3], np.resize(CODES, 45), subjects=data.subjects, recordings=data.recordings)
+    for rows, features in ((data, "bands"), (table, "raw")):
+        assert unfool.evaluate(rows, features=features, **QUICK).levels == ["row"]
+        with pytest.raises(unfool.InputError, match="labels change within recordings"):
+            unfool.evaluate(rows, level="recording", **QUICK)
+
+
+def test_a_score_per_recording_that_comes_of_length_is_flagged():
+    rng, seconds = np.random.default_rng(0), np.resize([2, 30], 160)
+    X = [rng.normal(size=(1, 20 * length)) for length in seconds]
+    data = unfool.Dataset(X, seconds, subjects=np.arange(160) // 8, kind="signal", rate=20).windows(1)
+    result = unfool.evaluate(data, features="summary", level="recording", **QUICK)
+    flagged = [one.evidence for one in result.findings if one.evidence.get("proxy") == "length"]
+    assert result.above_chance and not result.at("row").above_chance
+    assert [one["explains"] for one in flagged] == [True]
+
+
+def test_a_dense_cap_is_all_eeg_and_force_is_no_emg():
+    cap = [Channel(name, sort_by_name(name)) for name in ("A1", "A2", "B1", "C3", "D32", "EXG1", "Erg1")]
+    assert [one.name for one in of_kind(cap, "eeg")] == ["A1", "A2", "B1", "C3", "D32"]
+    rig = [Channel(name, sort_by_name(name)) for name in ("EMG1", "Force", "Angle", "Torque")]
+    assert [one.name for one in of_kind(rig, "emg")] == ["EMG1"]
 
 
 def test_a_model_of_beats_finds_them_in_a_file_without_annotations(tmp_path):

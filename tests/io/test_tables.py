@@ -259,6 +259,13 @@ def test_a_manifest_may_name_its_spans_in_words(write, read):
     assert read("file,subject,label,Start (s),End S\nrr.txt,a,x,5,15\n").X.shape == (1, 10)
 
 
+def test_oranges_lines_of_types_and_remarks_at_the_end_are_skipped(frame, write):
+    header, _, body = frame.to_csv(index=False).partition("\n")
+    for types in ("s,d,c,c,c\nmeta,class\n", "string,discrete,continuous,continuous,continuous\n,,,,\n"):
+        data = unfool.read(write("orange.csv", f"{header}\n{types}{body}# made by a program\n; checked"))
+        np.testing.assert_array_equal(data.X, frame[["x", "y", "z"]])
+
+
 def test_a_hidden_sheet_is_read_only_by_name(frame, tmp_path):
     with pd.ExcelWriter(path := tmp_path / "t.xlsx") as writer:
         frame[:12].to_excel(writer, sheet_name="old", index=False)

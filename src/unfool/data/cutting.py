@@ -9,7 +9,7 @@ from unfool.data.arrays import stack
 from unfool.data.cache import Arrays
 from unfool.data.on_disk import excerpt
 from unfool.data.recordings import RawSignal, Recording, Stretch, stretches_of
-from unfool.signal import context
+from unfool.signal import artefacts, context
 from unfool.signal.preparation import Preparation
 
 
@@ -29,17 +29,23 @@ class Cutter:
         return self.window is None and self.preparation.epoch is None
 
     def __call__(self) -> Arrays:
-        """Per row: its `part`, `places`, `context`, and `rows` or their excerpts. And the seconds of each fault."""
+        """Per row: its `part`, `places`, `context`, and `rows` or their excerpts. And its faults and swing."""
         raw, found, rows = self.recording.signal(self.preparation.channels), [], []
         unbroken = _Unbroken(raw, self.preparation)
-        faults, seconds = 0.0, 0.0
+        faults, seconds, swing = 0.0, 0.0, np.nan
         for stretch, which in stretches_of(raw, self.preparation, self.parts, self.whole):
             part, places = self._places(stretch, which)
             found.append((part, places, self._context(stretch, places, unbroken)))
             rows += [row if self.keep_rows else excerpt(row) for row in stretch.rows(places)]
             faults, seconds = faults + stretch.prepared.faults, seconds + len(stretch) / stretch.rate  # type: ignore[assignment]
+            swing = np.fmax(swing, _usual_swing(stretch))
         per_row = dict(zip(("part", "places", "context"), map(np.concatenate, zip(*found, strict=True)), strict=True))
-        return per_row | {"rows": stack(rows), "faults": np.array(faults), "seconds": np.array(seconds)}
+        return per_row | {
+            "rows": stack(rows),
+            "faults": np.array(faults),
+            "seconds": np.array(seconds),
+            "swing": np.array(swing),
+        }
 
     def _places(self, stretch: Stretch, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rate, epoch, parts = self.preparation.rate, self.preparation.epoch, self.parts[which]
@@ -85,6 +91,13 @@ def context_measures(preparation: Preparation, window: float | None) -> list[str
     if "eeg" in preparation.sorts and (window or 0) >= context.SHORTEST_WINDOW_S:
         return context.window_measures(preparation.sorts)
     return []
+
+
+def _usual_swing(stretch: Stretch) -> float:
+    """The median peak-to-peak amplitude of a second, in the first few minutes. NaN if nothing moves."""
+    second = max(2, round(stretch.rate))
+    swings = artefacts.peak_to_peak(stretch.prepared.values[:, : 300 * second], second)
+    return float(np.median(moving)) if len(moving := swings[swings > 0]) else np.nan
 
 
 class _Unbroken:

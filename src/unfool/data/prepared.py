@@ -29,6 +29,7 @@ from unfool.signal.settings import Settings
 
 M = TypeVar("M", bound=Measurements)
 COPIES_TO_PREPARE = 5  # of a recording's samples, at once
+_UNITS_APART = 500  # A contraction can be a hundred times a muscle's rest.
 _BYTES_PER_ROW = 8_000  # its place, its excerpt and a modest table of features, through an evaluation
 
 
@@ -60,6 +61,7 @@ def prepared(
         for own in by_recording
     ]
     cuts = _run(cutters) if in_memory else _run(cutters, recorded.cache, executor)
+    _require_one_scale(cutters, cuts)
     source = np.concatenate([own[cut["part"]] for own, cut in zip(by_recording, cuts, strict=True)])
     if not len(source):
         what, option = (f"window of {window:g} s", "--window") if window else ("row", "--epoch")
@@ -120,6 +122,7 @@ def _channels(data: Measurements) -> list[Channel]:
 def _from_arrays(data: Measurements, preparation: Preparation) -> tuple[Recorded, np.ndarray]:
     if (rate := data.rate or preparation.raw_rate) is None:
         raise InputError("The model was trained at several rates. Give these recordings as a Dataset with their rate.")
+    preparation.require_rates([rate] * len(preparation.channels), "X")
     channels, names = tuple(_channels(data)), getattr(data, "recordings", range(1, len(data) + 1))
     recordings = [
         ArrayRecording(f"recording {name}", channels, RawSignal(X, rate)) for name, X in zip(names, data.X, strict=True)
@@ -167,6 +170,19 @@ def _run(cutters: Sequence[Cutter], cache: Path | None = None, executor: Executo
             entries[number].save(cut)
             found[number] = cut
     return found  # type: ignore[return-value]
+
+
+def _require_one_scale(cutters: Sequence[Cutter], cuts: Sequence[Arrays]) -> None:
+    """Files that state no unit may hold volts beside microvolts."""
+    swings = np.array([cut["swing"] for cut in cuts])
+    if cutters[0].preparation.kind in ("eeg", "ecg", "emg") and np.fmax.reduce(swings) > _UNITS_APART * np.fmin.reduce(
+        swings
+    ):
+        small, large = (cutters[int(end(swings))].recording.name for end in (np.nanargmin, np.nanargmax))
+        raise InputError(
+            f"The signal of {large} is {np.nanmax(swings) / np.nanmin(swings):,.0f} times as large as that of {small}, "
+            "as if their units differed. Convert them to one unit, or leave out a recording that failed."
+        )
 
 
 def _quality(cutters: Sequence[Cutter], cuts: Sequence[Arrays]) -> pd.DataFrame:

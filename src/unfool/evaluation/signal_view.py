@@ -162,9 +162,11 @@ def _means(
         own = sample.select([one.name for one in channels]).of_sorts([sort])
         X, rate = _of_one_length(own), own.rate or 1
         if is_epoch:
-            # Averaging channels would cancel a wave. One is chosen, without the labels.
-            lead = int(np.nan_to_num(_mean(X).std(axis=1)).argmax())
-            waves = np.array([_mean(X[codes == code, lead]) for code in range(n_classes)])
+            # Averaging channels would cancel a wave. The one is shown in which the classes differ most.
+            waves = np.array([_mean(X[codes == code]) for code in range(n_classes)])
+            apart = waves - _mean(waves) if n_classes > 1 else waves
+            lead = int(np.nansum(apart**2, axis=(0, 2)).argmax())
+            waves = waves[:, lead]
             evoked[sort] = ClassMeans(channels[lead : lead + 1], own.epoch_start + np.arange(X.shape[2]) / rate, waves)
         if not is_epoch or (len(sorts) == 1 and X.shape[2] >= _LONG_EPOCH_S * rate):
             slowed = max(1, _SLOW_HZ / rate)

@@ -11,10 +11,12 @@ from unfool.io import names
 from unfool.signal.channels import sort_by_name
 
 CLOCK, COUNTER, TRIGGER = "clock", "counter", "trigger"
+GLANCE = 1024  # samples, which are enough to show that a channel goes up and down
 _FEWEST = 8  # samples, or steps of a counter
 _MOST = 2**17  # samples that are looked at to find a clock or a counter
 _FIRST = 4096  # samples that are enough to show noise
 _MOST_CODES = _LARGEST_PACKET = 64
+_MOST_HELD, _LEAST_HOLD = 16, 20  # codes, and the samples that each lasts on average
 
 
 def suspects(values: np.ndarray) -> list[int]:
@@ -38,7 +40,7 @@ def role_of(x: np.ndarray) -> str | None:
     """
     if len(x) < _FEWEST:
         return None
-    if _is_trigger(x):
+    if _is_trigger(x) or _holds_codes(x):
         return TRIGGER
     x = x[:_MOST]
     if len(x := x[~np.isnan(x)]) < _FEWEST:
@@ -87,6 +89,21 @@ def _is_trigger(x: np.ndarray) -> bool:
     at_rest = (codes[at] == 0) | (codes[at + 1] == 0)
     n_codes = len(np.unique(codes[at + 1])) - 1
     return bool(at_rest.mean() >= 0.9 and n_codes <= min(_MOST_CODES, max(4, len(at) / 4)))
+
+
+def _holds_codes(x: np.ndarray) -> bool:
+    """A few whole numbers, each held for long. They are small, or far apart, where a slow sensor reads 36, 37, 36."""
+    head = x[:_FIRST]
+    if np.count_nonzero(head[1:] != head[:-1]) > len(head) / _LEAST_HOLD or not (x.min() >= 0 and _is_whole(x)):
+        return False
+    held = x.round()[np.flatnonzero(np.diff(x.round(), prepend=-1))]
+    levels = np.unique(held)
+    if not (2 <= len(levels) <= _MOST_HELD and len(held) <= len(x) / _LEAST_HOLD):
+        return False
+    if levels[-1] < 10:  # A sensor of so few levels passes through many of them, one at a time.
+        return len(levels) <= 4 or bool(np.abs(np.diff(held)).max() > 1)
+    returns = len(held) >= 6 and min(np.ptp(held[::2]), np.ptp(held[1::2])) == 0 and np.abs(np.diff(held)).max() > 2
+    return bool(returns or np.diff(levels).min() >= 10)
 
 
 def _counts(x: np.ndarray, steps: np.ndarray) -> bool:

@@ -57,7 +57,10 @@ class FileRecording:
         )
 
     def rate(self, channels: Sequence[Channel]) -> float:
-        return max(self.channels[j].rate for j in matched(channels, self.channels, self.path))
+        return max(self.rates(channels))
+
+    def rates(self, channels: Sequence[Channel]) -> list[float]:
+        return [self.channels[j].rate for j in matched(channels, self.channels, self.path)]
 
     def factors(self, channels: Sequence[Channel]) -> np.ndarray:
         """(channel, 1): what brings each to the unit that is wanted. It is NaN for a bad one."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from unfool.data.dataset import Measurements
 from unfool.io import bids, names
 from unfool.io.files import suffix
+from unfool.io.layouts import listed_paths
 
 WFDB_NOTES = (".atr", ".qrs", ".ecg", ".ann", ".wqrs", ".gqrs")
 EVENT_FILES = ("_events.tsv", "_events.csv", "-events.csv", ".events.csv", ".eve", "-eve.txt")
@@ -18,7 +19,6 @@ _LONGEST_HEADER = 2**22
 
 def input_files(path: str | os.PathLike[str], data: Measurements) -> list[Path]:
     """The files that `data` came from, which no output may replace."""
-    from unfool.io.layouts.manifest import listed_paths  # It reads recordings, which need `companions`.
 
     def listed(wanted: str) -> list[Path]:
         column = names.find(list(data.meta), wanted)

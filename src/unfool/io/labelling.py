@@ -52,6 +52,10 @@ def labelled(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
         "class" if options.classes and not options.epoch else options.outcome,
     )
     values = _numbers(table, roles.label, laid.lines, subjects, outcome) if roles.label else None
+    if laid.labels is not None and options.label and not (outcome or options.classes):  # a column of BIDS events
+        owners = np.arange(len(labels)) if subjects is None else subjects
+        is_number = guess_outcome(numbers := as_numbers(labels), owners, names.words(str(options.label))) == "number"
+        values = numbers if is_number else None
     labels = _classes(labels, table, roles, options.codes) if values is None else values
     if roles.subject and (families := namesakes(one_spelling(table.distinct(roles.subject))[0])):
         table.notes.append(

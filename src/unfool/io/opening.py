@@ -12,9 +12,9 @@ from unfool.io import bids, devices, foreign, names, open_recording
 from unfool.io.files import require_file, suffix
 from unfool.io.formats import archives, arff, arrays, empatica
 from unfool.io.inputs import without_companions
-from unfool.io.layouts import Laid, wide
+from unfool.io.layouts import Laid, listed_paths, wide
 from unfool.io.layouts.long import lay_samples, run_marks
-from unfool.io.layouts.manifest import lay_files, listed_paths
+from unfool.io.layouts.manifest import lay_files
 from unfool.io.open_table import is_workbook, open_table
 from unfool.io.options import BEAT_KINDS, Options
 from unfool.io.patterns import file_names, list_folder

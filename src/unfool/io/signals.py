@@ -7,13 +7,11 @@ import numpy as np
 from unfool.data.missing_codes import without_codes
 from unfool.errors import InputError, listing
 from unfool.io import names, sampling
-from unfool.io.channels import channels_among, marker_names, pick_channels
+from unfool.io.channels import channels_among, marker_names
 from unfool.io.grid import Grid
 from unfool.io.options import Options
 from unfool.io.recording import Recording
 from unfool.io.text.cells import is_monotonic
-
-__all__ = ["marker_names", "pick_channels", "signal", "spectrum", "spectrum_in"]
 
 
 def signal(grid: Grid, options: Options) -> Recording:

@@ -89,7 +89,7 @@ def mean_spectrum(result: Record | SignalView, ax: Axes | None = None, sort: str
 
 
 def evoked_wave(result: Record | SignalView, ax: Axes | None = None, sort: str | None = None) -> Axes:
-    """Each class's mean epoch, in the channel where the mean of all classes is largest.
+    """Each class's mean epoch, in the channel where the classes differ most.
 
     Parameters
     ----------

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.data.dataset import VECTOR_KINDS, Dataset
-from unfool.errors import count
+from unfool.errors import count, listing
 from unfool.evaluation.overview import GAMMA, Overview, row_names
 from unfool.features.catalogue import describe
 from unfool.plots import overview as plots
@@ -92,10 +92,13 @@ def _components(look: Overview) -> Section:
 def _outliers(look: Overview, numbered: bool) -> Section:
     data, rows = look.data, look.outliers[:_MOST_LINES]
     about = (
-        f"Each row's distance to a PCA model of {count(look.n_components, 'component')} that was fitted without it. "
+        f"Each row's distance to a PCA model of {count(look.n_components, 'component')} that was fitted without it, "
+        "and without any group of rows far from the bulk, since those would mask each other. "
         f"Well-behaved data have a row beyond the limit about {GAMMA:.0%} of the time. Check such rows for errors of "
         "measurement, but do not drop a row only because it is unusual: new data will have such rows too."
     )
+    if look.classes_apart:
+        about += f" A class that lies apart as a whole is measured from itself: {listing(look.classes_apart)}."
     blocks: list[Block] = [about, Chart(partial(plots.outlier_distances, look))]
     if len(rows):
         table = {"Row": rows + 1} if numbered else {}

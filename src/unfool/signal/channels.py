@@ -17,9 +17,10 @@ _NAMES = {
     "eda": r".*\b(eda|gsr|skin conductance)\b.*",
     "eeg": rf".*\beeg\w*\b.*|{_SCALP}( ({_SCALP}|ref|le|avg))?( [uμ]v)?",
     "other": r".*\b(aux\w*|misc\w*|exg\d|resp\w*|airflow|thor\w*|abdo\w*|snore|sp?o2|sao2|temp\w*|hr|heart rate|pulse|"
-    r"acc\w*|gyr\w*|mag\w*|[ag][xyz]|batter\w*|counter|packet\w*|light|position|photic)\b.*",
+    r"force|torque|moment|angle|gonio\w*|velocity|pressure|acc\w*|gyr\w*|mag\w*|[ag][xyz]|batter\w*|counter|packet\w*|light|position|photic)\b.*",
 }
 _LEADS = r"(lead )?(ml)?(i|ii|iii)|av[rlf]|v[1-6]"
+_NUMBERED = re.compile(r"([0-9]-)?[A-H][0-9]{1,3}")
 _VOLTS = {"v": 1.0, "mv": 1e-3, "uv": 1e-6, "μv": 1e-6, "nv": 1e-9}
 
 
@@ -51,6 +52,8 @@ def of_kind(channels: Sequence[Channel], kind: str, named: bool = False) -> list
     """
     if kind in ("signal", "multimodal"):
         return [replace(one, sort=kind if kind == "signal" else one.sort or "other") for one in channels]
+    if kind == "eeg":  # Dense caps number their electrodes, and some of BioSemi's A1 to H32 look like sites.
+        channels = [replace(one, sort=one.sort or "eeg" * bool(_NUMBERED.fullmatch(one.name))) for one in channels]
     known, unknown = ([one for one in channels if one.sort == sort] for sort in (kind, ""))
     if named and not (known or unknown):
         return [replace(one, sort=kind) for one in channels]

@@ -18,7 +18,8 @@ FAULTS = ("missing", "flat", "clipped", "wild")
 BANDS = {"eeg": (0.5, 45.0), "eog": (0.5, 45.0), "ecg": (0.5, 40.0), "ppg": (0.5, 8.0), "emg": (20.0, 450.0)}
 _MAINS = (50.0, 60.0)  # Both, so that the country of a recording cannot show in it.
 _OPEN = (0.0, inf)
-_MOST_TAPS = 2**21
+_MOST_TAPS, _MOST_UPSAMPLING = 2**21, 16
+_HELD = 0.36  # of a rate: nearer to the Nyquist frequency, resampled recordings differ from those that were not
 _DEAD = 0.5  # of its time: a channel that is bad for longer is no reason to reject what the others recorded
 # Of a row's time. A short row must be whole, since it has little else to be measured from.
 _TOLERATED_IN_CUT, _TOLERATED_IN_WHOLE, _SHORT_S = 0.1, 0.5, 10
@@ -86,8 +87,13 @@ class Preparation:
         lowest = float(usual[len(usual) // 2])
         rate, raw_rate = settings.resample or lowest, lowest if len(usual) == len(rates) else None
         channels = [replace(one, rate=min(one.rate or rate, rate)) for one in channels]
-        # Just below the lowest Nyquist frequency, recordings that were resampled differ from those that were not.
-        ceiling = inf if raw_rate else 0.36 * min(rate, *rates)
+        ceiling = inf if raw_rate else _HELD * min(rate, *rates)
+        if rate > _MOST_UPSAMPLING * max(rates):
+            raise InputError(
+                f"The recordings are sampled at {max(rates):g} Hz, so {rate:g} adds nothing. Lower --resample."
+            )
+        if (mains := max(settings.notch or [0])) >= max(rates) / 2:
+            raise InputError(f"Sampling at {max(rates):g} Hz holds no {mains:g} Hz to remove. Correct --notch.")
         if settings.band and settings.kind == "multimodal":
             raise InputError("Each sort of channel has its own band here. Drop --band, or name one sort with --kind.")
         chosen = tuple(_filter(one, settings, rate, ceiling) for one in channels)
@@ -114,6 +120,15 @@ class Preparation:
     def reach(self) -> float:
         """The seconds over which the filters spread a sample, either way."""
         return max(len(one.taps(self.rate)) // 2 for one in self.filters) / self.rate
+
+    def require_rates(self, rates: Sequence[float], name: object) -> None:
+        """A recording's, per channel. Resampling cannot give it frequencies that it never held."""
+        for channel, own, rate in zip(self.channels, self.filters, rates, strict=True):
+            if rate < channel.rate and not filters.same_rate(rate, channel.rate) and own.band[1] > _HELD * rate:
+                raise InputError(
+                    f"{name} has {channel.name!r} at {rate:g} Hz, which lacks frequencies that the training data had "
+                    f"at {channel.rate:g} Hz. Record at that rate, or train again with --resample {rate:g}."
+                )
 
     def screens(self, channel: Channel) -> bool:
         """Whether its artefacts are sought. Slow sensors, such as those of temperature, rest for long when well."""

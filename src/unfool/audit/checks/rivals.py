@@ -16,6 +16,7 @@ from unfool.audit.findings import Finding
 from unfool.core.sampling import evenly, representatives
 from unfool.data.dataset import VECTOR_KINDS, Dataset
 from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_validate
+from unfool.evaluation.levels import has_level, level_groups
 from unfool.evaluation.nested import Run
 from unfool.evaluation.outcomes import with_priors
 from unfool.evaluation.reducers import row_scores
@@ -59,6 +60,7 @@ def rival_explanations(run: Run, clocks: set[str], p_value: float | None) -> Ite
         else:
             message = f"The label goes in part with {rival.what}: {figures}."
             yield Finding("label-proxy", "note", message, rival.remedy, evidence)
+    yield from _windows_averaged(run)
     if result.above_chance and len(result.data.columns) > 1:
         yield from _one_category(run)
 
@@ -151,6 +153,27 @@ def _length(run: Run) -> Iterator[_Rival]:
         remedy = "Many features depend on length. Cut the recordings to one length with --window, without padding."
         weaker = min((_alone(run, X) for X in logs), key=lambda alone: alone.score)
         yield _Rival("length", "the recordings' length", remedy, weaker)
+
+
+def _windows_averaged(run: Run) -> Iterator[Finding]:
+    """The mean of few windows strays further than that of many, so a length that goes with the label shows in it."""
+    result, level = run.result, "recording" if run.result.level == "row" else run.result.level
+    if not result.data.window or not has_level(result.data, result.design, level):
+        return
+    group, averaged = level_groups(result.data, result.design, level), result.at(level)
+    if (logs := np.log(np.bincount(group))[group, None]).std() < 0.2 or not averaged.above_chance:
+        return
+    if not (alone := _alone(run, logs).at(level)).above_chance or not _explains(alone, averaged, 0.7):
+        return
+    if result.at("row").above_chance:  # Windows do not know their number, and tell the label by themselves.
+        return
+    message = (
+        f"The score per {level} cannot be told apart from the recordings' length: alone it scores {alone.score:.2f}, "
+        f"and the model {averaged.score:.2f}."
+    )
+    remedy = "Report the score per row, or cut the recordings to one length with start_s and end_s."
+    evidence = {"proxy": "length", "columns": [], "score": alone.score, "explains": level == result.level}
+    yield Finding("label-proxy", "warning", message, remedy, evidence)
 
 
 def _unpadded_length(series: np.ndarray) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unfool.data.dataset import Measurements
 from unfool.errors import InputError
 from unfool.evaluation.model import Model
 from unfool.features.base import FeatureSet
@@ -48,7 +49,7 @@ class Membership(Model):
         """The rows as the class models see them."""
         data = self._conformed(X)
         values = self.features.measure(data)
-        require_values(data.X if data.X.ndim == 2 else values)
+        require_values(data, values)
         if values.shape[1] != (width := len(self.rule.models[0].subspace.mean)):  # type: ignore[union-attr]
             raise InputError(f"The model takes {width} values a row, not {values.shape[1]}. Give rows of that length.")
         return self.transform(values) if self.transform else values
@@ -88,11 +89,11 @@ def joined(classes: np.ndarray, accepted: np.ndarray) -> np.ndarray:
     return np.array([AND.join(names[row]) or nothing for row in accepted], dtype=object)
 
 
-def require_values(X: np.ndarray) -> None:
+def require_values(data: Measurements, features: np.ndarray) -> None:
     """A missing value counts as typical, so a row of gaps would pass for a member of every class."""
-    shares = np.isnan(X).mean(axis=1)
+    shares = np.isnan(data.X if data.X.ndim == 2 else features).mean(axis=1)
     if shares.max() > _MOST_MISSING:
         raise InputError(
-            f"Row {shares.argmax() + 1} lacks {shares.max():.0%} of its values, so no class could fairly reject it. "
-            f"Fill it in until at most {_MOST_MISSING:.0%} are missing, or leave it out."
+            f"{data.where(int(shares.argmax()))} lacks {shares.max():.0%} of its values, so no class could fairly "
+            f"reject it. Fill it in until at most {_MOST_MISSING:.0%} are missing, or leave it out."
         )

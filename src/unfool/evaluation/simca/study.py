@@ -13,7 +13,7 @@ from unfool.core.simca.calibration import Calibrated
 from unfool.core.simca.contrasts import contrasts
 from unfool.core.simca.subspace import units
 from unfool.data.dataset import Dataset, Measurements
-from unfool.data.spelling import plain_spelling
+from unfool.data.spelling import plain_spelling, spelled_like
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.overview import plain_features, row_names
 from unfool.evaluation.simca.membership import Membership, Verdicts, require_values
@@ -67,7 +67,7 @@ def simca_study(
     estimator = clone(model or SIMCA())
     estimator.set_params(scale=estimator.scale and chosen.autoscale)
     X, names = chosen.measure(data), row_names(data)
-    require_values(data.X if data.X.ndim == 2 else X)
+    require_values(data, X)
     kept = _kept(names, data, exclude)
     data, X, names = data.take(kept), X[kept], names[kept]
     classes, labels = np.unique(data.labels, return_inverse=True)
@@ -155,7 +155,8 @@ def _judged(source: str, rows: Measurements, model: Membership) -> Batch:
     labels = rows.labels.astype(str) if isinstance(rows, Dataset) else np.full(len(rows), "")
     known = {plain_spelling(str(name)): k for k, name in enumerate(model.classes_)}
     known |= {str(name): k for k, name in enumerate(model.classes_)}
-    codes = np.array([known.get(label, known.get(plain_spelling(label), -1)) for label in labels])
+    spelled = spelled_like(labels, model.classes_)
+    codes = np.array([known.get(label, known.get(plain_spelling(label), -1)) for label in spelled])
     subjects = rows.subjects.astype(str) if isinstance(rows, Dataset) else np.arange(len(rows))
     return Batch(source, row_names(rows), rows.meta, subjects, labels, codes, X, Verdicts.of(model.rule, X))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +15,6 @@ from unfool.io.recording import Recording, unread
 
 # Programs write these, if any, for what is no measurement. Any other unit vouches for a sensor.
 _IDLE_UNITS = ("", "uv", "μv", "mv", "n/a", "na", "-", "nu", "none", "adu", "au", "a.u.", "boolean", "bits", "s", "ms")
-_may_be = lru_cache(maxsize=4096)(bookkeeping.may_be)  # A study's files share their labels.
-_GLANCE = 1024  # samples, which are enough to show that a channel goes up and down
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +71,7 @@ class Frames:
 
     def _chosen(self, labels: tuple[str, ...], options: Options, notes: list[str]) -> list[int]:
         def roles(among: tuple[str, ...]) -> dict[str, str]:
-            doubtful = [labels.index(name) for name in among if _may_be(name)]
+            doubtful = [labels.index(name) for name in among if bookkeeping.may_be(name)]
             return {labels[j]: role for j, role in self._roles(doubtful).items()}
 
         chosen = [labels.index(name) for name in channels_among(self.path, labels, options, notes, roles)]
@@ -91,7 +88,7 @@ class Frames:
         """The clocks, counters and triggers. Few channels need more than a glance, so a header stays quick to read."""
         if not (among := [j for j in doubtful if j not in self.void and self.units[j].casefold() in _IDLE_UNITS]):
             return {}
-        heads = self.load(among, min(self.n_frames, 1 + _GLANCE // max(self.per_frame[j] for j in among)))
+        heads = self.load(among, min(self.n_frames, 1 + bookkeeping.GLANCE // max(self.per_frame[j] for j in among)))
         among = [j for j, head in zip(among, heads, strict=True) if bookkeeping.suspects(head[None])]
         samples = self.load(among, self.n_frames) if among else ()
         return {j: role for j, x in zip(among, samples, strict=True) if (role := bookkeeping.role_of(x))}

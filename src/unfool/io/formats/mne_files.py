@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from unfool.errors import InputError, count, listing
-from unfool.io import bids, inputs, size_limits
-from unfool.io.channels import marker_names, pick_channels
+from unfool.io import bids, bookkeeping, inputs, size_limits
+from unfool.io.channels import channels_among, marker_names
 from unfool.io.files import extra, parsing, quietly, suffix
 from unfool.io.formats import matlab
 from unfool.io.options import Options, plain_code
@@ -40,8 +40,10 @@ def read(path: Path, options: Options) -> Recording:
         types = dict(zip(labels, file.get_channel_types(), strict=True))
         triggers = [name for name in labels if types[name] == "stim"]
         measured = labels if options.channels else tuple(name for name in labels if name not in triggers)
-        channels = pick_channels(path, measured, options, notes)
-        marked = marker_names(labels, options)
+        channels = channels_among(
+            path, measured, options, notes, lambda among: {} if is_cut else _roles(path, file, among)
+        )
+        marked = marker_names(labels, options, notes)
         if options.epoch and not options.events:
             marked = [name for name in _SUMS if name in triggers][:1] or list(dict.fromkeys(triggers + marked))
         size_limits.require_room(path, 8 * n * (len(channels) * options.samples + len(marked)), copies=2)
@@ -58,7 +60,8 @@ def read(path: Path, options: Options) -> Recording:
             if np.isinf(values).any():
                 raise ValueError("some samples are infinite")
         events, joins = _of_epochs(file, options, notes) if is_cut else _of_raw(path, file, options, notes)
-        markers = dict(zip(marked, samples(marked).round(), strict=True)) if marked else {}
+        scales = [[1 if name in triggers else _unit(path, file, labels.index(name))[1]] for name in marked]
+        markers = dict(zip(marked, (samples(marked) * scales).round(), strict=True)) if marked else {}
     firsts = sorted({first for first in joins if 0 < first < n})
     if firsts and not is_cut:
         notes.append(f"The signal was split at {count(len(firsts), 'boundary', 'boundaries')}.")
@@ -141,6 +144,15 @@ def _unit(path: Path, file: Any, j: int) -> tuple[str, float]:
     if suffix(path) == ".vhdr" and channel["unit"] != 107:
         return file._orig_units[channel["ch_name"]].replace("n/a", ""), 1 / channel["range"]
     return _UNITS.get(channel["unit"], ("", 1.0))
+
+
+def _roles(path: Path, raw: Any, among: tuple[str, ...]) -> dict[str, str]:
+    """The clocks, counters and triggers that the file takes for channels. Most others need only a glance."""
+    if not (picks := [raw.ch_names.index(name) for name in among if bookkeeping.may_be(name)]):
+        return {}
+    picks = [picks[j] for j in bookkeeping.suspects(raw.get_data(picks, stop=min(raw.n_times, bookkeeping.GLANCE)))]
+    found = {raw.ch_names[j]: bookkeeping.role_of(raw.get_data([j])[0] * _unit(path, raw, j)[1]) for j in picks}
+    return {name: role for name, role in found.items() if role}
 
 
 def _of_raw(path: Path, raw: Any, options: Options, notes: list[str]) -> tuple[tuple[Event, ...], list[int]]:

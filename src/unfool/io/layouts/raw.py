@@ -46,6 +46,7 @@ def raw_rows(
     for number, file in zip(np.unique(parts["recording"]), used, strict=True):
         rates[number] = file.rate(preparation.channels)
         file.factors(preparation.channels)
+        preparation.require_rates(file.rates(preparation.channels), file.path)
     rows = Measurements(
         np.zeros((len(parts), len(preparation.columns), 1)),
         kind=preparation.kind,
@@ -111,9 +112,12 @@ def _shared_channels(files: Sequence[FileRecording], options: Options, notes: li
             "recordings have with --channels, or give them the same names."
         )
     kept, of_sort = {spelling(one.name) for one in shared}, {key for theirs in every for key in theirs}
+    taken = {one.name for one in shared if one.sort == kind and not options.channels}
     left_out = {
         spelling(one.name): one.name for file in files for one in file.channels if spelling(one.name) not in kept
     }
+    if kind != "signal" and (guessed := [one.name for one in files[0].channels if not one.sort and one.name in taken]):
+        notes.append(f"These channels were taken for {kind.upper()}: {listing(guessed)}. --channels chooses others.")
     for reason, among in (
         (f"not {kind.upper()}, unless --channels names them", False),
         ("not in every recording", True),

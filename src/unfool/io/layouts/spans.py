@@ -53,7 +53,7 @@ def events_per_line(
         return whole
     where = " and ".join(dict.fromkeys(source for source, own in zip(sources, found, strict=True) if own))
     table.notes.append(f"The {'events' if options.epoch else 'labels'} are {where}.")
-    if not options.epoch and any(len({code for *_, code in own}) > 1 for own in found):
+    if labelled and any(len({code for *_, code in own}) > 1 for own in found):
         table.notes.append(LabelsChange("The labels change within recordings."))
     if n_without := sum(not own for own in found):
         what = "events" if options.epoch else "annotations that last"

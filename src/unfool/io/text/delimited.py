@@ -16,7 +16,7 @@ from unfool.io import names, size_limits
 from unfool.io.files import COPIES_OF_TEXT, parsing, read_utf8
 from unfool.io.options import Options
 from unfool.io.table import Table
-from unfool.io.text.dialect import SEPARATORS, Dialect, find_dialect, find_separator, records
+from unfool.io.text.dialect import REMARKS, SEPARATORS, Dialect, find_dialect, find_separator, records
 from unfool.io.totals import without_total_rows
 
 LARGE_BYTES = 2**22
@@ -141,7 +141,7 @@ def _columns(path: Path, content: bytes, dialect: Dialect, numeric: list[int]) -
     broken: list[pyarrow.csv.InvalidRow] = []
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
-        if not row.text.replace(separator, "").strip() or row.text.startswith("#"):
+        if not row.text.replace(separator, "").strip() or (row.text.startswith(REMARKS) and row.text[0] != separator):
             return "skip"
         broken.append(row)
         return "error"

@@ -22,6 +22,7 @@ from unfool.io.text.header import Record, commonest, find_start
 
 # In order of preference: where semicolons and commas both line up, the commas are decimal.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+REMARKS = ("#", "; ")  # A line that begins so, and has not the table's width, is skipped.
 ONE_COLUMN = "\x1f"
 _HEAD_LINES, _HEAD_BYTES, _SNIFFED = 200, 2**16, 2**13
 
@@ -68,7 +69,7 @@ def find_dialect(path: Path, content: bytes, separator: str, options: Options) -
     start = find_start(lines, {name.lower() for name in expected if cells.is_word(name)} - {"first", "last"})
     if start.width > size_limits.MOST_COLUMNS:
         raise InputError(f"{path} has over {size_limits.MOST_COLUMNS:,} columns, which is the limit. Keep fewer.")
-    skipped = start.titles + (start.names is not None) + start.has_units
+    skipped = start.titles + (start.names is not None) + start.has_units + start.n_types
     if not (sample := lines[skipped:]):
         raise InputError(f"{path} has a header but no rows of data. Export or copy it again.")
     some = list(islice(chain.from_iterable(sample), 1000))
@@ -79,6 +80,7 @@ def find_dialect(path: Path, content: bytes, separator: str, options: Options) -
         f"Columns are separated by {SEPARATORS.get(separator)}.": separator in "; |",
         AboutHeader(f"Skipped {count(start.titles, 'line')} above the table."): start.titles,
         AboutHeader("Skipped a line of units below the header."): start.has_units,
+        AboutHeader("Skipped the columns' types below the header."): start.n_types,
         AboutHeader("There is no header line, so columns go by position."): start.names is None and start.width > 1,
         f"The line {lines[start.titles][0][:40]!r} was taken as the header.": start.names and start.width == 1,
         "Numbers have decimal commas.": decimal == ",",
@@ -146,7 +148,7 @@ def records(content: bytes, separator: str) -> Iterator[tuple[int, int, Record]]
 
 
 def _is_aside(record: Record, width: int) -> bool:
-    return len(record) != width and record[0].startswith("#")
+    return len(record) != width and record[0].startswith(REMARKS)
 
 
 def _are_decimals(path: Path, head: Sequence[str], kind: str | None) -> bool:

@@ -14,6 +14,8 @@ _UNIT = re.compile(
     r"[\[(].*[\])]|%|°[CF]?|deg ?[CF]?|a\.? ?u\.?|bpm|ppm|mmHg|dB|min|h|sec|msec|seconds|years?|yrs?|days?|counts|"
     r"(1|[pnuµμmckM]?(s|V|A|S|g|m|l|L|Hz|N|Pa|W|J|K|T|mol|Ohm|rad))(\^?-?[123²³])?(/\w+(\^?[23])?)?"
 )
+_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time", ""}
+_ROLES = {"class", "meta", "ignore", "weight", "c", "m", "i", "w", ""}
 _ENOUGH_CELLS, _LAST_LINES = 60, 20
 
 Record = list[str]
@@ -27,6 +29,7 @@ class Start:
     names: Record | None
     width: int
     has_units: bool = False
+    n_types: int = 0  # lines that give the columns' types and roles, as Orange writes them
 
 
 def find_start(records: Sequence[Record], expected: Collection[str] = ()) -> Start:
@@ -42,6 +45,8 @@ def find_start(records: Sequence[Record], expected: Collection[str] = ()) -> Sta
     first = next((i for i in near if _has_expected(records[i], expected) and _n_filled(records[i]) >= used - 1), first)
     line, body = records[first], records[first + 1 :]
     line = line[1:] if line[0] == "#" and len(line) > width else line
+    if n_types := _n_type_lines(body):
+        return Start(first, line, width, n_types=n_types)
     if _is_header(line, body, expected):
         return Start(first, [line[0].removeprefix("# "), *line[1:]], width, _has_units(body))
     if first and 2 * _n_filled(above := records[first - 1]) > width and not is_comment(above):
@@ -99,6 +104,14 @@ def _is_remark(line: Record, below: Record, width: int) -> bool:
     if len(below) != width or not all(map(is_word, filter(None, below))):
         return False
     return is_comment(line) and len(line[0]) > 1
+
+
+def _n_type_lines(body: Sequence[Record]) -> int:
+    if len(body) < 3 or not set(body[0]) <= _TYPES or {"c", "continuous"}.isdisjoint(body[0]):
+        return 0
+    if not any(kind.startswith("c") and is_number(cell) for kind, cell in zip(body[0], body[2], strict=False)):
+        return 0
+    return 1 + (set(body[1]) <= _ROLES)
 
 
 def _has_units(body: Sequence[Record]) -> bool:

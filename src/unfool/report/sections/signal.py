@@ -40,7 +40,7 @@ def _small_charts(view: SignalView) -> list[Chart]:
     drawn = {
         title + f": {sort.upper() if len(sort) == 3 else sort}" * (len(means) > 1): partial(plot, view, sort=sort)
         for title, plot, means in (
-            ("Mean wave", plots.evoked_wave, view.evoked),
+            ("Mean wave, where the classes differ most", plots.evoked_wave, view.evoked),
             ("Mean spectrum", plots.mean_spectrum, view.spectra),
         )
         for sort in means
