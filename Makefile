@@ -1,12 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check
+.PHONY: demo test check test-lowest
 demo: .venv/installed
 	$(BIN)/unfool demo
 
 test: .venv/installed
 	$(BIN)/pytest -q -n auto
+
+# The same tests with the oldest version of each dependency that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/pip install -q uv
+	.venv-lowest/bin/uv pip install -q --python .venv-lowest --resolution lowest-direct -e ".[dev]"
+	.venv-lowest/bin/pytest -q -n auto
 
 check: .venv/installed
 	$(BIN)/ruff check .

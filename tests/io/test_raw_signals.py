@@ -333,9 +333,9 @@ def test_epochs_are_never_pooled_by_their_labels(tmp_path):
 
 
 def test_a_score_per_recording_that_comes_of_length_is_flagged():
-    rng, seconds = np.random.default_rng(0), np.resize([2, 30], 160)
-    X = [rng.normal(size=(1, 20 * length)) for length in seconds]
-    data = unfool.Dataset(X, seconds, subjects=np.arange(160) // 8, kind="signal", rate=20).windows(1)
+    rng, seconds = np.random.default_rng(1), np.resize([2, 30], 160)
+    X = [rng.normal(size=(4, 20 * length)) for length in seconds]
+    data = unfool.Dataset(X, seconds, subjects=np.arange(160) // 8, kind="signal", rate=20).windows(2)
     result = unfool.evaluate(data, features="summary", level="recording", **QUICK)
     flagged = [one.evidence for one in result.findings if one.evidence.get("proxy") == "length"]
     assert result.above_chance and not result.at("row").above_chance

@@ -10,8 +10,11 @@ from support import assert_close, run
 
 import unfool
 from unfool import InputError
-from unfool.io import axes
+from unfool.evaluation.simca import simca_study
+from unfool.features.catalogue import feature_set
+from unfool.io import axes, read_measurements
 from unfool.io.spectra import AXIS
+from unfool.models import SIMCA
 from unfool.storage.model_file import dumps
 
 USUAL = np.arange(400.0, 600, 2)
@@ -163,3 +166,33 @@ def test_files_must_agree_in_the_units_that_they_give():
         jcamp("c.jdx", *units)
         with pytest.raises(InputError, match=r"c\.jdx is in .* Convert to one unit"):
             unfool.read("m.csv")
+
+
+def test_simca_takes_a_chain_and_new_rows_on_a_nearby_axis():
+    data = unfool.simulate.raman_study(16, 1)
+    frame = pd.DataFrame(data.X, columns=data.columns)
+    frame.rename(columns=lambda name: float(name) + 0.5).to_csv("new.csv", index=False)
+    train, spec = data.changed(labels=np.full(16, "a")), "msc/range:keep=600-800/norm:band=700-750"
+    study = simca_study(train, read_measurements("new.csv", columns=data.columns), SIMCA(2), spec)
+    assert_close(study.calibration.X, feature_set(spec, "spectra").fit_transform(frame), 1e-10)
+    assert study.new[0].X.shape == (16, 101)
+
+
+def test_a_model_refuses_another_unit():
+    names = [f"{x:g} nm" for x in USUAL]
+    frame = pd.DataFrame([shape(USUAL, 1 + i / 9) for i in range(8)], columns=names).assign(label=[*"ab" * 4])
+    frame.to_csv("nm.csv", index=False)
+    data = unfool.read("nm.csv", independent=True)
+    result = unfool.evaluate(data, "lda", "centred", permutations=0, folds=2, repeats=1, n_jobs=1)
+    Path("model.unfool").write_bytes(dumps(result.model))
+    jcamp("a.jdx", "ABSORBANCE", "NANOMETERS")
+    run("predict", "model.unfool", "a.jdx")
+    jcamp("a.jdx", "ABSORBANCE", "1/CM")
+    assert "Convert to one unit" in run("predict", "model.unfool", "a.jdx", status=2)
+
+
+def test_files_that_name_their_axis_hold_spectra():
+    manifest([USUAL, USUAL + 1, USUAL])
+    for path in map(Path, ("0.csv", "1.csv", "2.csv")):
+        path.write_text("Raman shift (cm-1),Intensity\n" + path.read_text())
+    assert AXIS in unfool.read("manifest.csv").meta

@@ -51,6 +51,7 @@ class Measurements:
     recorded: Recorded | None = None
     places: Any = None  # per row, where it lies in `recorded`
     context: Any = None  # (row, measure): what lies around it there
+    unit: str = ""  # of spectra: "VALUES over AXIS", as far as the files say
     lines: Any = None  # per row, the row of `source` that gave it, from 0
 
     def __post_init__(self) -> None:
@@ -284,6 +285,8 @@ class Dataset(Measurements):
         leaves that to the timing.
     lines : array, optional
         Set by reading: the row of `source` that gave each row, for messages.
+    unit : str, optional
+        Of spectra, as in "absorbance over 1/cm". A model refuses data that state another.
     preparation, recorded, places, context
         Set by preparing: what was done, to which recordings, and where in them each row lies and what lies around it.
 

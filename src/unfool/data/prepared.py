@@ -122,7 +122,8 @@ def _channels(data: Measurements) -> list[Channel]:
 def _from_arrays(data: Measurements, preparation: Preparation) -> tuple[Recorded, np.ndarray]:
     if (rate := data.rate or preparation.raw_rate) is None:
         raise InputError("The model was trained at several rates. Give these recordings as a Dataset with their rate.")
-    preparation.require_rates([rate] * len(preparation.channels), "X")
+    if rate != preparation.raw_rate:
+        preparation.require_rates([rate] * len(preparation.channels), "X")
     channels, names = tuple(_channels(data)), getattr(data, "recordings", range(1, len(data) + 1))
     recordings = [
         ArrayRecording(f"recording {name}", channels, RawSignal(X, rate)) for name, X in zip(names, data.X, strict=True)

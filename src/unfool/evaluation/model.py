@@ -69,6 +69,7 @@ class Predictor:
     personal: dict[str, tuple[FittedMember, ...]] | None = None  # by subject; `members` are then the first one's
     adapt: tuple[str, ...] | None = None  # each subject is standardised alone, in each level of these columns
     preparation: Preparation | None = None  # of raw recordings, ahead of the windows
+    unit: str = ""  # of spectra
     extent: np.ndarray | None = None  # (2, column): a table's least and greatest values in training
 
     def __repr__(self) -> str:
@@ -204,6 +205,8 @@ class Predictor:
 
     def _matched(self, X: Any) -> Measurements:
         if self.kind == "spectra":
+            if isinstance(X, Measurements):
+                spectra.require_unit(X.unit, "A new spectrum", self.unit, "the training set")
             if isinstance(X, pd.DataFrame) and (along := spectra.other_axis(X.columns, self.columns)):
                 X = Measurements(X.rename(columns=str)[along], kind="spectra")
             X = spectra.like(X, self.columns) if isinstance(X, Measurements) and X.kind in VECTOR_KINDS else X

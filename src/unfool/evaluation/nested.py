@@ -138,7 +138,7 @@ def final_model(run: Run, level: str | None = None, given_columns: Sequence[str]
         splits = [partition.split(design.subject == subject) for subject in range(len(design.subjects))]
     fits = [(split, result.final.members) for split in splits]
     fitted = fit_members(run.context, fits, run.workers, "Fitting the final model")
-    about: dict[str, Any] = {name: getattr(data, name) for name in ("kind", "columns", "rate", "window")}
+    about: dict[str, Any] = {name: getattr(data, name) for name in ("kind", "columns", "rate", "window", "unit")}
     about |= {
         "members": fitted[0],
         "level": level,
@@ -164,9 +164,9 @@ def fold_model(result: Evaluation, final: Predictor, fold: int) -> Predictor:
     context = FoldContext(result.outcome, specs, measure(result.data, sets, workers, result.question.adapt))
     split = result.question.splits(result.fold)[fold]
     [members] = fit_members(context, [(split, selection.members)], workers, "Fitting")
-    model = replace(
-        final, members=members, personal=final.personal and {str(result.data.subjects[split.train[0]]): members}
-    )
+    personal = final.personal and {str(result.data.subjects[split.train[0]]): members}
+    extent = None if final.extent is None else extremes(result.data.X[split.train])
+    model = replace(final, members=members, personal=personal, extent=extent)
     return replace(model, priors=selection.priors) if isinstance(model, Model) else model
 
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from unfool.data import beats
 from unfool.errors import InputError
-from unfool.io import foreign, heartbeats, signals
+from unfool.io import foreign, heartbeats, names, signals
 from unfool.io.files import suffix
 from unfool.io.formats import arrays, empatica
 from unfool.io.grid import Grid
 from unfool.io.inputs import WFDB_NOTES, as_opened
+from unfool.io.layouts.transposed import AXIS_NAME
 from unfool.io.open_table import open_table
 from unfool.io.options import Options
 from unfool.io.recording import Recording
@@ -103,6 +104,8 @@ def _guess_kind(grid: Grid, options: Options) -> str:
         )
     if options.rate is not None:
         return "signal"
+    if len(grid.names) == 2 and names.says(AXIS_NAME, grid.names[0]):
+        return "spectra"
     if named := heartbeats.names_intervals(grid):
         values = grid.column(named[0])
     elif len(grid.names) == 1 and not grid.named:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from unfool.errors import InputError, listing
-from unfool.io.axes import Range, ranges
 from unfool.signal.settings import PREPARED_KINDS, Settings
 
 if TYPE_CHECKING:
+    from unfool.io.axes import Range
     from unfool.signal.preparation import Preparation
 
 KINDS = ("table", "spectra", "signal", "rr", "peaks", *PREPARED_KINDS)
@@ -42,7 +42,7 @@ class Options:
     sheet: str | None = None
     encoding: str | None = None
     columns: Sequence[str] = ()
-    range: tuple[Range, ...] = ()
+    range: tuple["Range", ...] = ()
     labelled: bool = True  # False for prediction, where annotations give no labels
     events: str | None = None
     classes: Mapping[str, str] | None = None
@@ -101,9 +101,11 @@ class Options:
                 raise InputError(f"--{name} must be a positive number, not {number}.")
 
 
-def _ranges(given: Any) -> tuple[Range, ...]:
+def _ranges(given: Any) -> tuple["Range", ...]:
     if given is None or (isinstance(given, Sequence) and not given):
         return ()
+    from unfool.io.axes import ranges  # `unfool --help` imports this module, and must not load NumPy.
+
     return ranges(given, f"--range must be LO:HI on the spectra's axis, as in 600:1800,2800:3100, and not {given!r}.")
 
 

@@ -198,6 +198,7 @@ def _laid(source: Source, roles: Roles, options: Options) -> Laid:
     if rows.kind != "spectra":
         return laid
     table.notes += rows.notes
+    rows = rows.changed(unit=rows.unit or spectra.header_unit(laid.used))
     return replace(laid, rows=rows, extra=laid.extra | {name: own.to_numpy() for name, own in rows.meta.items()})
 
 

@@ -1,6 +1,6 @@
 """Bringing spectra onto one axis, their commonest or a model's, and cutting it to the ranges asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, compress
@@ -44,14 +44,14 @@ def on_one_axis(
     owners: Sequence[Recording], spectra: Sequence[np.ndarray], options: Options, notes: list[str]
 ) -> Measurements:
     """A row for each spectrum. Unless `options.columns` gives the axis, none is extrapolated."""
-    _one_unit(owners)
+    unit = _one_unit(owners)
     distinct: dict[object, _Axis] = {}
     for row, owner in enumerate(owners):
         distinct.setdefault(owner.channels or len(owner.values), _Axis(owner)).rows.append(row)
     found = list(distinct.values())
     wanted = axes.wavelengths(options.columns) if len(options.columns) > 1 else None
     if len(found) == 1 and (wanted is None or not owners[0].channels):
-        return Measurements(np.array(spectra), kind="spectra", columns=owners[0].channels)
+        return Measurements(np.array(spectra), kind="spectra", columns=owners[0].channels, unit=unit)
     if bare := next((one for one in found if not one.first.channels), None):
         other = found[bare is found[0]]
         raise _differing(bare.described, other.described, "Export each spectrum with its wavelengths")
@@ -70,7 +70,7 @@ def on_one_axis(
     if n_moved:
         notes.append(_note(n_moved, target, max(axes.beyond(one.values, target).max() for one in found)))
     differ = wanted is None and len(set(levels)) > 1
-    return Measurements(X, kind="spectra", columns=columns, meta={AXIS: levels} if differ else None)
+    return Measurements(X, kind="spectra", columns=columns, meta={AXIS: levels} if differ else None, unit=unit)
 
 
 def other_axis(present: Sequence[object], wanted: Sequence[str]) -> list[str]:
@@ -109,6 +109,12 @@ def require_within(columns: Sequence[str], ranges: Sequence[axes.Range]) -> None
     axis = axes.wavelengths(columns)
     if axis is None or not axes.within(axis, ranges, "--range").all():
         raise InputError("--range leaves out points of the training data. Drop it: the model knows its own range.")
+
+
+def header_unit(names: Iterable[str]) -> str:
+    """From headers such as `1100 nm`."""
+    name = next(iter(names), "")
+    return " over nanometers" if name.endswith("nm") else " over 1/cm" * name.endswith(("cm-1", "1/cm"))
 
 
 def require_unit(unit: str, source: object, expected: str, other: object) -> None:

@@ -11,7 +11,7 @@ from unfool.data.beats import end_times
 from unfool.data.dataset import Dataset
 from unfool.evaluation.overview import Overview, row_names
 from unfool.plots.style import INK, MUTED, WRONG, axes, plain
-from unfool.plots.variables import key, levels, profiles, some, variable_axis
+from unfool.plots.variables import key, levels, profiles, some, variable_axis, with_gaps
 
 _MOST_LINES, _MOST_SAMPLES, _MOST_NAMES = 40, 500, 8
 
@@ -27,7 +27,7 @@ def traces(data: Dataset, ax: Axes | None = None) -> Axes:
         ax.set_ylabel("Standard deviations from the mean")
     for name, colour, rows in classes[:_MOST_LINES]:
         shown = X[rows[some(len(rows), max(1, _MOST_LINES // len(classes)))], ::step]
-        ax.plot(x[::step], shown.T, color=colour, linewidth=0.7, alpha=0.6)[0].set_label(name)
+        ax.plot(*with_gaps(x[::step], shown.T), color=colour, linewidth=0.7, alpha=0.6)[0].set_label(name)
     key(ax, len(classes))
     return ax
 

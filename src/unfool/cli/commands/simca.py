@@ -26,13 +26,14 @@ def _components(ctx: click.Context, option: click.Parameter, text: str) -> Any:
 @click.argument("train", type=click.Path(path_type=Path))
 @click.argument("new", nargs=-1, type=click.Path(path_type=Path))
 @some_reading_options(
-    "label", "subject", "independent", "ignore", "kind", "rate", "pattern", "channels", "layout", "sheet", "encoding"
+    *("label", "subject", "independent", "ignore", "kind", "rate", "range"),
+    *("pattern", "channels", "layout", "sheet", "encoding"),
 )
 @click.option(
     "--features",
     metavar="NAME",
     default="auto",
-    help="Preprocessing, such as snv.  [default: raw for a table, centred for spectra]",
+    help="Preprocessing, such as snv or despike/asls/norm.  [default: raw for a table, centred for spectra]",
 )
 @click.option(
     "--components", metavar="N|A=N,...", default="auto", callback=_components, help="[default: by validation]"

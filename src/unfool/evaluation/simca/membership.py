@@ -50,7 +50,7 @@ class Membership(Model):
         data = self._conformed(X)
         values = self.features.measure(data)
         require_values(data, values)
-        if values.shape[1] != (width := len(self.rule.models[0].subspace.mean)):  # type: ignore[union-attr]
+        if data.is_signal and values.shape[1] != (width := len(self.rule.models[0].subspace.mean)):  # type: ignore[union-attr]
             raise InputError(f"The model takes {width} values a row, not {values.shape[1]}. Give rows of that length.")
         return self.transform(values) if self.transform else values
 

@@ -72,11 +72,11 @@ def simca_study(
     data, X, names = data.take(kept), X[kept], names[kept]
     classes, labels = np.unique(data.labels, return_inverse=True)
     require_rows(classes, np.bincount(labels))
-    rows = _Rows(X, labels, data.subjects.astype(str), classes, chosen, estimator)
+    rows = _Rows(X, labels, data.subjects.astype(str), classes, chosen, chosen.measured_axis(data), estimator)
     transform, prepared, fits = rows.calibrate(np.arange(len(X)), name_outliers=True)
     rule = class_models(fits, estimator.alpha)
     about = {"kind": data.kind, "columns": tuple(data.columns), "rate": data.rate, "window": None, "members": ()}
-    membership = Membership(classes_=classes, features=chosen, transform=transform, rule=rule, **about)  # type: ignore[arg-type]
+    membership = Membership(classes_=classes, features=chosen, transform=transform, rule=rule, unit=data.unit, **about)  # type: ignore[arg-type]
     values = transform(X) if transform else X
     verdicts = rows.validated(Verdicts.of(rule, values))
     sets = {"new": new} if isinstance(new, Measurements) else dict(new or {})
@@ -104,6 +104,7 @@ class _Rows:
     subjects: np.ndarray
     classes: np.ndarray
     features: FeatureSet
+    axis: np.ndarray | None
     estimator: SIMCA
 
     def calibrate(self, rows: np.ndarray, name_outliers: bool = False) -> tuple[Any, np.ndarray, list[Calibrated]]:
@@ -111,7 +112,7 @@ class _Rows:
         X, labels = self.X[rows], self.labels[rows]
         if np.isnan(X).any():
             X = np.where(np.isnan(X), pd.DataFrame(X).groupby(labels).transform("mean").to_numpy(), X)
-        matrix, transform = FeaturePipeline(self.features, FeatureMatrix(X)).fit()
+        matrix, transform = FeaturePipeline(self.features, FeatureMatrix(X), self.axis).fit()
         counts = [self.estimator.n_components]
         found = self.estimator.calibrate(matrix.X, labels, self.subjects[rows], self.classes, counts, name_outliers)
         return transform, matrix.X, [fits[0] for fits in found]

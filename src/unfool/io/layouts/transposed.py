@@ -16,7 +16,7 @@ from unfool.io.table import Table
 from unfool.io.text import cells
 from unfool.io.totals import total_columns
 
-_AXIS = re.compile(
+AXIS_NAME = re.compile(
     r"(x )?(wave ?(length|number)s?|raman ?shifts?|wellenl[aä]e?nge|wellenzahl|longueur d onde|nombre d onde|"
     r"longitud de onda|chemical shift|2 ?theta)( .*)?|(x |wl |wn |lambda |λ |shift )?(nm|cm ?[1¹]|1 cm)|m z"
 )
@@ -75,7 +75,7 @@ def _cell(table: Table, name: str, row: int) -> str:
 def _names_an_axis(corners: Sequence[str], options: Options) -> bool:
     """Or else, below the header, a line of labels or subjects."""
     roles = ("label", "subject", str(options.label), str(options.subject))
-    return any(names.says(_AXIS, name) for name in corners) or any(names.find(corners[1:], role) for role in roles)
+    return any(names.says(AXIS_NAME, name) for name in corners) or any(names.find(corners[1:], role) for role in roles)
 
 
 def _looks_like_spectra(body: Table, axis: np.ndarray, options: Options) -> bool:
@@ -97,9 +97,9 @@ def _looks_like_spectra(body: Table, axis: np.ndarray, options: Options) -> bool
 
 def _turned(body: Table, axis: np.ndarray, lines: list[list[str]]) -> Table:
     notes = [note for note in body.notes if not isinstance(note, AboutHeader)]
-    described = [(line[0], line[1:]) for line in lines if line[0] and not names.says(_AXIS, line[0])]
+    described = [(line[0], line[1:]) for line in lines if line[0] and not names.says(AXIS_NAME, line[0])]
     # The first line that names the axis, or nothing, names the samples. Any later one has their units.
-    titles = next((line[1:] for line in lines if not line[0] or names.says(_AXIS, line[0])), None)
+    titles = next((line[1:] for line in lines if not line[0] or names.says(AXIS_NAME, line[0])), None)
     if titles:
         described.insert(0, ("name" if names.find([name for name, _ in described], "sample") else "sample", titles))
     spectra = dict(zip(names.distinct(titles or body.names[1:]), map(body.numbers, body.names[1:]), strict=True))

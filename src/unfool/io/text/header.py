@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from unfool.io.names import INTERVALS, says
 from unfool.io.text.cells import axis_value, is_monotonic, is_number, is_word
@@ -160,4 +161,7 @@ def _is_axis(line: Record, numbers: list[float], body: Sequence[Record], has_wor
     far = bool(after) and (min(numbers) > max(after) or max(numbers) < min(after))
     if has_words:
         return len(numbers) >= 3 and (far or (len(numbers) >= 8 and not is_monotonic(after)))
-    return len(numbers) >= 8 and far and not is_monotonic(after)
+    # Raman counts overlap their shifts, but no measurement climbs so evenly for so long.
+    steps = [abs(b - a) for a, b in pairwise(numbers)]
+    even = len(numbers) >= 30 and all(abs(b - a) <= 0.1 * a for a, b in pairwise(steps))
+    return len(numbers) >= 8 and (far or even) and not is_monotonic(after)
