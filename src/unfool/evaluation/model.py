@@ -9,7 +9,7 @@ import pandas as pd
 
 from unfool.core.sampling import chunks
 from unfool.data.beats import FEWEST_BEATS
-from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
+from unfool.data.dataset import Dataset, Measurements
 from unfool.data.missing_codes import codes_beyond
 from unfool.data.prepared import without_rejected
 from unfool.data.spelling import identity, spelled_like
@@ -17,6 +17,7 @@ from unfool.data.windows import in_rows_like
 from unfool.errors import InputError, listing
 from unfool.evaluation.design import Design
 from unfool.evaluation.levels import adaptation_groups, averaged, level_groups, recording_groups
+from unfool.evaluation.matching import matched
 from unfool.evaluation.measuring import tables
 from unfool.evaluation.outcomes import Outcome, with_priors
 from unfool.evaluation.parallel.workers import Workers
@@ -27,7 +28,7 @@ from unfool.features.base import FeatureSet
 from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.fold_data import Rows
 from unfool.fitting.path import Path, checked
-from unfool.io import names, spectra
+from unfool.io import names
 from unfool.signal.preparation import Preparation
 from unfool.stored import stored
 
@@ -198,60 +199,10 @@ class Predictor:
 
     def _conformed(self, X: Any) -> Measurements:
         """With the columns of training, and NaN for codes such as 999 that lie far from its values."""
-        data = self._matched(X)
+        data = matched(self, X)
         if self.extent is not None and (coded := codes_beyond(data.X, self.extent)).any():
             return data.changed(X=np.where(coded, np.nan, data.X))
         return data
-
-    def _matched(self, X: Any) -> Measurements:
-        if self.kind == "spectra":
-            if isinstance(X, Measurements):
-                spectra.require_unit(X.unit, "A new spectrum", self.unit, "the training set")
-            if isinstance(X, pd.DataFrame) and (along := spectra.other_axis(X.columns, self.columns)):
-                X = Measurements(X.rename(columns=str)[along], kind="spectra")
-            X = spectra.like(X, self.columns) if isinstance(X, Measurements) and X.kind in VECTOR_KINDS else X
-        if isinstance(X, pd.DataFrame) and self.kind in VECTOR_KINDS and self._shares_names(X.columns):
-            X = X.rename(columns=str)
-            self._require(X.columns)
-            X = X[list(self.columns)]
-        data = X if isinstance(X, Measurements) else Measurements(X, kind=self.kind)
-        if self.preparation and data.is_signal:  # Preparing brings the rate and the channels into line.
-            return data
-        if data.kind != self.kind and not {data.kind, self.kind} <= set(VECTOR_KINDS):
-            raise InputError(f"The model takes {self.kind} data, and these are {data.kind}. Check --kind.")
-        if data.is_signal and self.rate and data.rate and not np.isclose(data.rate, self.rate):
-            raise InputError(
-                f"The model was trained at {self.rate:g} Hz, and these recordings are at {data.rate:g} Hz. "
-                "Resample them first."
-            )
-        data = data.changed(kind=self.kind, rate=self.rate)
-        if self.kind == "rr" or data.columns == self.columns:
-            return data
-        if _numbered(data.columns) and len(data.columns) == len(self.given_columns) > len(self.columns):
-            return data.changed(columns=self.given_columns).select(self.columns)
-        if _numbered(data.columns):
-            # Unnamed columns may still hold a row counter that training left out, and so broke the numbering.
-            by_position = _numbered(self.columns) or not set(self.columns) <= set(data.columns)
-        else:
-            by_position = not self._shares_names(data.columns)
-        if by_position:
-            if len(data.columns) != len(self.columns):
-                raise InputError(
-                    f"The model needs {len(self.columns)} columns ({listing(self.columns, 4)}), and these data "
-                    f"have {len(data.columns)}. Give the same ones, in the same order."
-                )
-            return data.changed(columns=self.columns)
-        self._require(data.columns)
-        return data.select(self.columns)
-
-    def _shares_names(self, columns: Sequence[Any]) -> bool:
-        """Whether names decide. They do not for a model of unnamed columns that meets other names."""
-        return not _numbered(self.columns) or not set(self.columns).isdisjoint(map(str, columns))
-
-    def _require(self, columns: Sequence[str]) -> None:
-        present = set(columns)
-        if missing := [name for name in self.columns if name not in present]:
-            raise InputError(f"The model needs these columns, which are missing: {listing(missing)}. Add them.")
 
 
 @stored("model")
@@ -331,8 +282,3 @@ def _in_classes(test: Dataset, classes: np.ndarray, dropped: Sequence[str]) -> D
             f"It knows {listing(classes)}. Correct them, or leave those rows out."
         )
     return test.changed(labels=classes[codes], outcome="class").take(codes >= 0)
-
-
-def _numbered(columns: Sequence[str]) -> bool:
-    """Whether these are the names that unnamed columns get, which say nothing but their position."""
-    return any(all(name == f"{stem}{j + 1}" for j, name in enumerate(columns)) for stem in ("x", "channel"))
