@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from unfool.data.dataset import SERIES_KINDS, Measurements
 from unfool.errors import InputError
 from unfool.features.base import FeatureSet
 from unfool.features.channels import as_signals, channel_names, per_channel
+from unfool.jit import compiled
 from unfool.stored import stored
 
 MEASURES = ("changes", "peaks", "mean")
@@ -49,7 +49,7 @@ class Counts(FeatureSet):
         return _count(np.ascontiguousarray(series), float(self.tolerance), float(self.relative))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _count(series: np.ndarray, least: float, relative: float) -> np.ndarray:
     found = np.empty((len(series), 3))
     for row in range(len(series)):

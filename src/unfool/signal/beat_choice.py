@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
+from unfool.jit import compiled
 from unfool.signal.traces import Trace, running_median
 
 _BLOCK_S = 0.25
@@ -78,7 +79,7 @@ def _beat_level(tops: np.ndarray) -> np.ndarray:
     return np.maximum(near, 0.4 * far)[np.maximum(np.cumsum(live) - 1, 0) // 4]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def block_extremes(x: np.ndarray, block: int) -> tuple[np.ndarray, np.ndarray]:
     """The least and the greatest of each `block` values."""
     n_blocks = (len(x) + block - 1) // block
@@ -91,7 +92,7 @@ def block_extremes(x: np.ndarray, block: int) -> tuple[np.ndarray, np.ndarray]:
     return least, greatest
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def local_maxima(x: np.ndarray, least: np.ndarray, tops: np.ndarray, block: int) -> np.ndarray:
     """The inner local maxima above their block's `least`. The first of equal neighbours counts.
 
@@ -110,7 +111,7 @@ def local_maxima(x: np.ndarray, least: np.ndarray, tops: np.ndarray, block: int)
     return found[:n]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def best_train(
     times: np.ndarray, log_height: np.ndarray, evidence: np.ndarray, usual_s: np.ndarray, rules: Rules
 ) -> np.ndarray:
@@ -154,7 +155,7 @@ def best_train(
     return train[first:]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _masked(evidence: float, margin: float, lateness: float) -> float:
     """The evidence lost by a peak that is only `margin` (a log ratio) above a wave of its neighbour.
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
+from unfool.jit import compiled
 from unfool.signal.beat_choice import Peaks, Rules
 from unfool.signal.traces import Trace, touches
 
@@ -70,7 +71,7 @@ def in_company(mask: np.ndarray) -> np.ndarray:
     return np.maximum(counts[: len(mask)], counts[8:]) >= min(6, len(mask) // 2 + 1)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+@compiled(fastmath={"contract", "reassoc"})
 def resemblance(wave: np.ndarray, starts: np.ndarray, width: int) -> np.ndarray:
     """Each beat's greatest correlation with one of its neighbours, so that ectopic beats vouch for each other.
 

@@ -1,8 +1,9 @@
 """QRS complexes: peaks in the envelope of the band-passed ECG, as in Pan and Tompkins (1985)."""
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
+from unfool.jit import compiled
 from unfool.signal.beat_choice import Peaks, Rules, choose_beats
 from unfool.signal.beat_quality import Train, in_company, judged, resemblance
 from unfool.signal.traces import Trace, convolve, gaussian, summits, trace_of, vertex
@@ -63,7 +64,7 @@ def _usual_contrast(peaks: Peaks) -> float:
     return 1 / max(np.sort((peaks.floor / peaks.height)[peaks.beats])[len(peaks.beats) // 2], 1e-9)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def deflections(slope: np.ndarray, at: np.ndarray, reach: int, flank: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each complex's highest and lowest point within `reach`, above the line that joins its two flanks.
 

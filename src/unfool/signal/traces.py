@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
+
+from unfool.jit import compiled
 
 _BRIDGED_S = 0.02  # Fewer missing samples than this cannot hide a beat.
 _STILL_S, _FLAT_S = 0.08, 0.5
@@ -107,7 +109,7 @@ def vertex(before: np.ndarray, top: np.ndarray, after: np.ndarray) -> np.ndarray
     return np.clip(0.5 * (before - after) / np.where(bend == 0, np.inf, bend), -0.5, 0.5)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def coarse_slope(x: np.ndarray, step: int) -> np.ndarray:
     """The sum of each `step` samples, less that of those before; 0 for the first."""
     slope = np.zeros(len(x) // step, dtype=np.float32)
@@ -125,7 +127,7 @@ def coarse_slope(x: np.ndarray, step: int) -> np.ndarray:
     return slope
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def convolve(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Centred convolution with an odd number of weights, and zeros beyond the ends."""
     out = np.zeros_like(x)
@@ -139,7 +141,7 @@ def convolve(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return out
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def summits(x: np.ndarray, near: np.ndarray, signs: np.ndarray, reach: int, blur: int) -> tuple[np.ndarray, np.ndarray]:
     """The highest sample of `signs * x` within `reach` of each position, after a moving sum over `blur` each way.
 

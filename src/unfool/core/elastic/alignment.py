@@ -1,7 +1,8 @@
 """Which samples DTW matches with which."""
 
 import numpy as np
-from numba import njit
+
+from unfool.jit import compiled
 
 _DIAGONAL, _UP, _LEFT = range(3)
 
@@ -22,7 +23,7 @@ def alignment(x: np.ndarray, y: np.ndarray, radius: int) -> tuple[np.ndarray, fl
     return np.array(steps[::-1]), total
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _best_moves(x: np.ndarray, y: np.ndarray, radius: int, moves: np.ndarray, rows: np.ndarray) -> float:
     above, row = rows[0], rows[1]
     above[0] = 0.0

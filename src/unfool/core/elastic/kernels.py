@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from unfool.core.elastic.simd import WIDTH, any_within, least, load, spread, store, where_within
+from unfool.jit import compiled
 
 NO_CEILING = float(np.finfo(np.float64).max)
 # A workspace's first lines. The table's latest row and then the eight series follow.
@@ -169,7 +170,7 @@ def warp(work: np.ndarray, X: np.ndarray, x: int, n: int, Y: np.ndarray, radius:
         work[TOTAL, lane] = total if total <= work[CEILING, lane] else np.inf
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def fill_matrix(
     X: np.ndarray,
     x_lengths: np.ndarray,

@@ -1,17 +1,17 @@
 """Exact nearest neighbours under DTW and ERP, without computing most of the distances."""
 
 import numpy as np
-from numba import njit
 
 from unfool.core.elastic.kernels import CEILING, NO_CEILING, TOTAL, cost, interleave, sample_line, warp, workspace
 from unfool.core.elastic.simd import WIDTH, load, most, spread, store, where_within
 from unfool.core.learners.neighbours import admit
+from unfool.jit import compiled
 
 # Bounds are added up in another order than totals, and rounding must not lift one above the other.
 _SAFE = 1 - 1e-9
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def keogh_bounds(
     lower: np.ndarray, upper: np.ndarray, Y: np.ndarray, y_lengths: np.ndarray, gap: float | None, bounds: np.ndarray
 ) -> None:
@@ -40,7 +40,7 @@ def keogh_bounds(
                 bounds[x, start + lane] = work[TOTAL, lane] * _SAFE
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def settle(
     X: np.ndarray,
     x_lengths: np.ndarray,

@@ -1,15 +1,15 @@
 """DTW and ERP matrices in narrow bands, where the general kernel's set-up would cost more than the cells."""
 
 import numpy as np
-from numba import njit
 
 from unfool.core.elastic.kernels import cell, cost, interleave, lines, sample_line, skip_cost, workspace
 from unfool.core.elastic.simd import WIDTH, load, spread, store
+from unfool.jit import compiled
 
 _QUERIES = 4
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def fill_narrow(
     X: np.ndarray,
     rows: np.ndarray,

@@ -1,7 +1,8 @@
 """TQuEST (Assfalg et al. 2006): series compared by the intervals on which they exceed a threshold."""
 
 import numpy as np
-from numba import njit
+
+from unfool.jit import compiled
 
 
 def intervals_above(
@@ -23,7 +24,7 @@ def intervals_above(
     return times, np.searchsorted(series[:, 0], np.arange(len(X) + 1))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def add_mean_gaps(
     A: np.ndarray, a_begins: np.ndarray, rows: np.ndarray, B: np.ndarray, b_begins: np.ndarray, totals: np.ndarray
 ) -> None:

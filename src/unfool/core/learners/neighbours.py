@@ -1,15 +1,15 @@
 """Picking the nearest rows, and counting their votes. Of equally near rows, the earlier comes first."""
 
 import numpy as np
-from numba import njit
 
 from unfool.core.linear.discriminant import ABSENT
+from unfool.jit import compiled
 
 # Far below any real difference in vote shares, and far above their rounding error.
 _TIE_BREAK = 1e-10
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def admit(index: np.ndarray, least: np.ndarray, j: int, distance: float) -> None:
     """Put row `j` in its place among the nearest so far, if it has one. Free places hold -1 and infinity."""
     place = len(index)
@@ -32,7 +32,7 @@ def smallest(distances: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     return index, least
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _smallest(distances: np.ndarray, index: np.ndarray, least: np.ndarray) -> None:
     for i in range(len(distances)):
         row, found, values, worst = distances[i], index[i], least[i], np.inf
@@ -42,7 +42,7 @@ def _smallest(distances: np.ndarray, index: np.ndarray, least: np.ndarray) -> No
                 worst = values[-1]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def nearest_within(
     A: np.ndarray, B: np.ndarray, rough: np.ndarray, limit: np.ndarray, index: np.ndarray, least: np.ndarray
 ) -> None:
@@ -70,7 +70,7 @@ def vote_shares(
     return shares
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _vote_shares(
     neighbours: np.ndarray,
     ks: np.ndarray,

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
 from unfool.core.linear.moments import with_ones
+from unfool.jit import compiled
 
 SHRINKAGE = 1e-4  # enough to keep copies of a feature apart
 
-_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+_kernel = compiled(error_model="numpy", fastmath=True)
 
 Scorer = Callable[[np.ndarray], np.ndarray]
 

@@ -6,7 +6,8 @@ over its nodes, of which the first are the roots. A row goes to `child` if its `
 """
 
 import numpy as np
-from numba import njit
+
+from unfool.jit import compiled
 
 _TIE = 1 + 1e-10  # equal gains must tie whatever the order of their sums; the first tried wins
 
@@ -43,7 +44,7 @@ def grow(
     return feature[:n_nodes].copy(), threshold[:n_nodes].copy(), child[:n_nodes].copy(), shares[:n_lines].copy()
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "nnan", "nsz"})
+@compiled(error_model="numpy", fastmath={"reassoc", "nnan", "nsz"})
 def _grow(  # type: ignore[no-untyped-def]
     columns, labels, weights, order, features, n_tried, min_split, best_cuts, state,
     indices, floats, stack, edges, feature, threshold, child, shares,
@@ -130,7 +131,7 @@ def _grow(  # type: ignore[no-untyped-def]
     return n_nodes, n_lines
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _best_cut(values, mass, group, ranked, n, totals, total):  # type: ignore[no-untyped-def]
     """The gain and the place of the best cut. Shell's sort compiles far sooner than `argsort`."""
     for i in range(n):
@@ -172,7 +173,7 @@ def votes(
 
 
 # The nodes may come from a file, so their indices are checked.
-@njit(cache=True, nogil=True, boundscheck=True)
+@compiled(boundscheck=True)
 def _votes(X, feature, threshold, child, shares, say, out):  # type: ignore[no-untyped-def]
     for tree in range(len(say)):
         for row in range(len(X)):

@@ -5,7 +5,8 @@ Throughout, `sums` is (labelling, class, axis): each class's weighted sum of cen
 """
 
 import numpy as np
-from numba import njit
+
+from unfool.jit import compiled
 
 ABSENT = -1e30
 _SINGULAR = 1e-9
@@ -84,7 +85,7 @@ def best_classes(z: np.ndarray, slopes: np.ndarray, offsets: np.ndarray, running
     return best
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _best_classes(z: np.ndarray, slopes: np.ndarray, offsets: np.ndarray, keep: float, out: np.ndarray) -> None:
     n_labellings, n_settings, n_classes = slopes.shape
     totals = np.zeros((n_classes, _BLOCK))

@@ -9,9 +9,10 @@ J. Chemom. 23:495.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
-_kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+from unfool.jit import compiled
+
+_kernel = compiled(fastmath=True, error_model="numpy")
 
 
 @dataclass(frozen=True, eq=False)

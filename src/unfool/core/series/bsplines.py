@@ -3,9 +3,10 @@
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 from scipy.interpolate import BSpline
 from scipy.linalg import cholesky_banded
+
+from unfool.jit import compiled
 
 _SETTLED = 100  # knots from either end, beyond which the B-splines' Cholesky factor no longer changes
 _LANES = 64
@@ -42,7 +43,7 @@ def _design(n: int, k: int, phase: int, degree: int) -> tuple[np.ndarray, np.nda
     return np.concatenate([[0], inside, [n]]), values, factor
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _projected(
     X: np.ndarray,
     starts: np.ndarray,

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numba import njit
+
+from unfool.jit import compiled
 
 NORMS = ("mae", "mse", "max")
 # Per level: the factors of its subdivision steps, and how many samples at each end are not scored.
@@ -43,7 +44,7 @@ def _in_blocks(kernel: Callable[[np.ndarray, int, int], np.ndarray], X: np.ndarr
     return np.max(sizes, axis=0) if NORMS[norm] == "max" else np.sum(sizes, axis=0)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _size(errors: np.ndarray, norm: int) -> float:
     total = 0.0
     if norm == 0:
@@ -58,7 +59,7 @@ def _size(errors: np.ndarray, norm: int) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _deinterleave(x: np.ndarray, phases: np.ndarray) -> None:
     """Copy each phase into a row of its own, so that loops over it are contiguous."""
     k = len(phases)
@@ -68,7 +69,7 @@ def _deinterleave(x: np.ndarray, phases: np.ndarray) -> None:
             target[i] = source[i]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _cubic(X: np.ndarray, k: int, norm: int, start: int, stop: int) -> np.ndarray:
     n = X.shape[1]
     found = np.empty((len(X), k))
@@ -98,13 +99,13 @@ def _cubic(X: np.ndarray, k: int, norm: int, start: int, stop: int) -> np.ndarra
     return found
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _on_cubic(y: np.ndarray, curves: np.ndarray, i: int, u: float) -> float:
     v = 1 - u
     return v * y[i] + u * y[i + 1] + (v * v * v - v) * curves[i] + (u * u * u - u) * curves[i + 1]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _curvatures(y: np.ndarray, m: np.ndarray, spare: np.ndarray) -> None:
     """Fill `m` with the spline's second derivatives over 6, for knots one apart.
 
@@ -129,7 +130,7 @@ def _curvatures(y: np.ndarray, m: np.ndarray, spare: np.ndarray) -> None:
         head, tail = head * pole, tail * pole
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _three_taps(source: np.ndarray, target: np.ndarray, reach: int, side: float, centre: float) -> None:
     middle, right = source[reach:], source[2 * reach :]
     for i in range(len(right)):
@@ -150,7 +151,7 @@ def _filters(k: int) -> np.ndarray:
     return np.stack(filters, axis=1)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _subdivided(X: np.ndarray, filters: np.ndarray, margin: int, norm: int, start: int, end: int) -> np.ndarray:
     n, k = X.shape[1], len(filters)
     found = np.empty((len(X), k, 3))

@@ -1,8 +1,9 @@
 """How regular and how self-similar a series is."""
 
 import numpy as np
-from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
+
+from unfool.jit import compiled
 
 
 def sample_entropy(x: np.ndarray, tolerance: float) -> float:
@@ -18,7 +19,7 @@ def sample_entropy(x: np.ndarray, tolerance: float) -> float:
     return float(np.log(pairs / triples)) if triples else np.nan
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _count_matches(templates: np.ndarray, tolerance: float) -> tuple[int, int]:
     """Templates are sorted by their first value, so each one's matches lie in a run just after it."""
     first, second, third = templates[0], templates[1], templates[2]

@@ -4,7 +4,9 @@ At each sample the kernel with the largest output wins. No bias is needed, so no
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
+
+from unfool.jit import compiled
 
 GROUP_SIZE, N_TAPS = 4, 9
 _LANES = 16
@@ -35,7 +37,7 @@ def win_shares(X: np.ndarray, kernels: np.ndarray, channels: np.ndarray, dilatio
     return wins / max(n, 1)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _count_wins(padded: np.ndarray, n: int, kernels: np.ndarray, starts: np.ndarray, wins: np.ndarray) -> None:
     for row in range(len(padded)):
         for group in range(len(kernels)):

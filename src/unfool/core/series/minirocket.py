@@ -12,6 +12,8 @@ from llvmlite import ir
 from numba import njit, types, uint64
 from numba.extending import intrinsic
 
+from unfool.jit import compiled
+
 HEAVY_TAPS = np.array(list(combinations(range(9), 3)))
 N_KERNELS = len(HEAVY_TAPS)
 WEIGHTS = 3 * np.eye(9, dtype=np.float32)[HEAVY_TAPS].sum(axis=1) - 1  # (kernel, tap)
@@ -73,7 +75,7 @@ def positive_shares(
     return shares
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _transform(
     samples: np.ndarray,
     lengths: np.ndarray,
