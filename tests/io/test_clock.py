@@ -138,6 +138,7 @@ def columns(n):
         "counter": [i, i + 5000, i % 256, (i + 3) % 16, i % 4, 2 * i % 256, i // 4, i // 2 % 100, 4 * i + 70, -i],
         "clock": [
             i / 250,
+            9.5 + i / 9e5,
             (812.3 + i / 256).round(3),
             (i * 2.5).round(),
             UNIX + i // 50,
@@ -150,6 +151,7 @@ def columns(n):
             64 * pulses,
             255 - 7 * (i * 6 // n % 2),
             *held,
+            0 * i + 2,
         ],
         None: [
             np.zeros(n),

@@ -220,6 +220,25 @@ def test_public_exports(opened, public_data, name, n_channels, rate, n):
     assert (recording.values.shape, recording.rate, recording.breaks) == ((n_channels, n), rate, ())
 
 
+def test_a_sensors_name_does_not_excuse_its_clock_or_its_codes(opened):
+    pulses, steps = 10 * (I % 100 == 50), 50 * (1 + I // 200)
+    found = opened(csv(ecg_ts=I / 50, ecg=X, resp_code=pulses, phase=0 * I + 2, Power=steps))
+    assert (found.channels, found.rate) == (("ecg", "Power"), 50)
+
+
+@pytest.mark.parametrize("padding", [np.nan, 0])
+def test_each_sensor_follows_its_own_column_of_times(opened, padding):
+    slow = np.where(I <= N / 10, I / 100, np.nan)
+    padded = {"time_acc": slow, "acc": np.sin(4 * np.pi * slow)}
+    found = opened(csv(time_emg=I / 1000, emg=X, **{key: np.nan_to_num(x, nan=padding) for key, x in padded.items()}))
+    assert (found.channels, found.rate) == (("emg", "acc"), 1000)
+    np.testing.assert_allclose(found.values[1], np.sin(4 * np.pi * I / 1000), atol=0.01)
+
+
+def test_falling_wavenumbers_are_no_clock(opened):
+    assert opened(csv(a=3000 - 2 * I, b=X)).kind == "spectra"
+
+
 def test_long_tables(write):
     labels = ["Vitomie\u0301", *["Vitomi\u00e9"] * (N // 2 - 1), *["1", "1.0"] * (N // 4)]
     parts = [

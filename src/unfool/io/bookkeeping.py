@@ -29,7 +29,9 @@ def suspects(values: np.ndarray) -> list[int]:
 @lru_cache(maxsize=4096)
 def may_be(name: str) -> bool:
     """False if the name is that of a sensor or a quantity."""
-    return names.says(names.COUNTER, name) or not (sort_by_name(name) or names.QUANTITY.search(names.words(name)))
+    if names.says(names.COUNTER, name) or names.ABOUT_SAMPLES.search(words := names.words(name)):
+        return True
+    return not (sort_by_name(name) or names.QUANTITY.search(words))
 
 
 def role_of(x: np.ndarray) -> str | None:
@@ -53,8 +55,9 @@ def role_of(x: np.ndarray) -> str | None:
         return None
     if unix_unit(x[0]) and unix_unit(x[-1]) and np.ptp(x) < x[0] / 50 and 9 * falls <= rises:
         return CLOCK
-    # A temperature may climb as evenly as a clock, but from where no clock starts, and not far.
-    if not falls and 1 < x[0] < 100 and x[-1] < 2 * x[0] and not (steps == 1).all():
+    # A temperature may climb as evenly as a clock, but from where few clocks start, and not far.
+    even = np.ptp(steps) < 0.5 * steps.mean() and (steps[0] == 1 or not 15 < x[0] < 45)
+    if not falls and 1 < x[0] < 100 and x[-1] < 2 * x[0] and not even:
         return None
     if _is_whole(x) and _counts(x, steps):
         return COUNTER
@@ -98,8 +101,10 @@ def _holds_codes(x: np.ndarray) -> bool:
         return False
     held = x.round()[np.flatnonzero(np.diff(x.round(), prepend=-1))]
     levels = np.unique(held)
-    if not (2 <= len(levels) <= _MOST_HELD and len(held) <= len(x) / _LEAST_HOLD):
+    if not (levels[-1] and len(levels) <= _MOST_HELD and len(held) <= len(x) / _LEAST_HOLD):
         return False
+    if len(levels) == 1:  # One code for the whole file.
+        return bool(levels[0] < 256)
     if levels[-1] < 10:  # A sensor of so few levels passes through many of them, one at a time.
         return len(levels) <= 4 or bool(np.abs(np.diff(held)).max() > 1)
     returns = len(held) >= 6 and min(np.ptp(held[::2]), np.ptp(held[1::2])) == 0 and np.abs(np.diff(held)).max() > 2

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from unfool.data.notes import ColumnsLeftOut
+from unfool.data.notes import ColumnsLeftOut, ValuesLeftOut
 from unfool.errors import InputError, listing
 from unfool.io import bookkeeping, names
 from unfool.io.options import Options
@@ -30,6 +30,10 @@ class LeftOut(ColumnsLeftOut):
     @classmethod
     def as_asked(cls, ignored: Sequence[str]) -> list["LeftOut"]:
         return [cls.of("Not a channel, as asked", dict.fromkeys(ignored, IGNORED))] if ignored else []
+
+
+class LeftOutByValues(LeftOut, ValuesLeftOut):
+    """A guess that may be wrong, which the verdict therefore repeats."""
 
 
 def reasons_in(notes: Sequence[str]) -> dict[str, str]:
@@ -73,7 +77,7 @@ def channels_among(
     if found and all(found):
         # The events may be in one of the rest.
         if options.epoch and (others := roles(tuple(name for name in present if name not in found))):
-            notes.append(LeftOut.of(BY_VALUES, others))
+            notes.append(LeftOutByValues.of(BY_VALUES, others))
         return tuple(map(str, found))
     chosen, left_out = _by_name(present, (options.label, options.subject, options.recording, options.events, *ignored))
     if not chosen:
@@ -86,7 +90,7 @@ def channels_among(
         )
     # Something was measured, however it looks.
     if 0 < len(others := roles(chosen)) < len(chosen):
-        notes.append(LeftOut.of(BY_VALUES, others))
+        notes.append(LeftOutByValues.of(BY_VALUES, others))
         return tuple(name for name in chosen if name not in others)
     return chosen
 

@@ -12,14 +12,14 @@ from unfool.io.options import Column, Columns
 _SUBJECTS = "subject|subj|participant|patient|person|user|volunteer|animal|donor|speaker|specimen|batch"
 _NUMBERED = f"{_SUBJECTS}|recording|record|session|trial|sample|case|row|file|replicate"
 _UNITS = "s|sec|secs|seconds|ms|msec|millis|milliseconds|us|μs|micros|microseconds|ns|nanoseconds"
-_TIME = "time ?stamps?|(date ?)?time|date|elapsed|zeit|zeitstempel|tiempo|tijd"
+_TIME = "time ?stamps?|(date ?|up)?time|date|elapsed|zeit|zeitstempel|tiempo|tijd"
 _OF_TIME = f"( in)?( ({_UNITS}|min|h|utc|unix|local|formatted))?"
 
 SUBJECT = re.compile(rf"({_SUBJECTS})s? ?(id|no|nr|number|code|name)?")
 IDENTIFIER = re.compile(
     rf"({_NUMBERED}) ?(id|no|nr|number|code|name)?|(.* )?(id|uuid)|id .*|name|index|idx|unnamed \d+|fold|split"
 )
-CLOCK = re.compile(rf"(.* )?({_TIME}){_OF_TIME}|(t|ts)( ({_UNITS}))?|seconds?|secs?|millis|micros")
+CLOCK = re.compile(rf"(.* )?({_TIME}){_OF_TIME}|(t|ts)( ({_UNITS}))?|seconds?|secs?|mins|millis|micros")
 # Unlike `reaction time` or `T`, these are never a measurement.
 ONLY_CLOCK = re.compile(rf"((.* )?time ?stamps?|(date ?)?time){_OF_TIME}")
 INTERVALS = re.compile(
@@ -37,7 +37,12 @@ COUNTER = re.compile(
 # Anywhere in a name. The sorts of signal that have their own preparation are known to `sort_by_name`.
 QUANTITY = re.compile(
     r"\b(steps?|activity|distance|speed|force|load|pressure|weight|angle|altitude|humidity|energy|calories|volume|"
-    r"flow|switch|contact|spikes?|lux|bpm|[uμm]v|deg ?c|kg)\b"
+    r"flow|switch|contact|spikes?|lux|bpm|[uμm]v|deg ?c|kg|power|watts?|cadence|rpm|incline|strain|"
+    r"displacement|extension|[sd]?bp|mm ?hg|glucose|lactate|v?c?o2|voltage|current)\b"
+)
+# Anywhere in a name. `ECG time` and `resp code` are not the sensor's readings.
+ABOUT_SAMPLES = re.compile(
+    rf"\b({_TIME}|t|ts|ticks?|clock|epoch|samples?|index|idx|counter|seq|codes?|trig(ger)?s?|markers?|events?)\b"
 )
 
 

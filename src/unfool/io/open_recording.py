@@ -96,6 +96,15 @@ def from_grid(grid: Grid, options: Options) -> Recording:
             return signals.signal(grid, options)
 
 
+def _has_wavelengths(grid: Grid) -> bool:
+    """By the name of the file or the first column; or by falling, as wavenumbers do and time does not."""
+    if suffix(grid.path) == ".dpt" or names.says(AXIS_NAME, grid.names[0]):
+        return True
+    axis = grid.values[0]
+    falls = len(axis) >= 50 and 500 < axis[0] < 20_000 and axis[-1] > 10 and (np.diff(axis) < 0).all()
+    return bool(falls) and not names.says(names.CLOCK, grid.names[0])
+
+
 def _guess_kind(grid: Grid, options: Options) -> str:
     if len(grid.names) == 1 and grid.values.shape[1] >= 10 and heartbeats.rises(grid.values[0]):
         raise InputError(
@@ -104,7 +113,7 @@ def _guess_kind(grid: Grid, options: Options) -> str:
         )
     if options.rate is not None:
         return "signal"
-    if len(grid.names) == 2 and names.says(AXIS_NAME, grid.names[0]):
+    if len(grid.names) == 2 and _has_wavelengths(grid):
         return "spectra"
     if named := heartbeats.names_intervals(grid):
         values = grid.column(named[0])

@@ -48,6 +48,32 @@ def order_by(times: np.ndarray, name: str) -> np.ndarray | None:
     return order
 
 
+def on_one_clock(grid: Grid, notes: list[str]) -> Grid:
+    """Where each sensor has a column of times before it, the slower ones end early. They go onto the fastest's."""
+    values, n = grid.values, grid.values.shape[1]
+    if len(values) < 4 or n < 2 or all(abs(last) > 0 for last in values[:, -1].tolist()):
+        return grid
+    lengths = np.where((rises := np.diff(values) > 0).all(axis=1), n, rises.argmin(axis=1) + 1)
+    clocks = [
+        j
+        for j, (name, x, length) in enumerate(zip(grid.names, values, lengths, strict=True))
+        if not np.nan_to_num(x[length:]).any()
+        and bookkeeping.may_be(name)
+        and bookkeeping.role_of(x[:length]) in (bookkeeping.CLOCK, bookkeeping.COUNTER)
+    ]
+    if clocks[:1] != [0] or len(set(lengths[clocks])) < 2:
+        return grid
+    main, kept = max(clocks, key=lambda j: lengths[j]), [j for j in range(len(values)) if j not in clocks]
+    times, own = values[main, : lengths[main]], np.take(clocks, np.searchsorted(clocks, kept) - 1)
+    moved = [
+        np.interp(times, values[at, : lengths[at]], values[j, : lengths[at]], np.nan, np.nan)
+        for j, at in zip(kept, own, strict=True)
+    ]
+    notes.append(f"Each sensor has its own column of times, and was interpolated to those of {grid.names[main]!r}.")
+    called = tuple(grid.names[j] for j in (main, *kept))
+    return replace(grid.take(np.arange(len(times))), names=called, values=np.array([times, *moved]))
+
+
 def by_the_clock(grid: Grid, notes: list[str]) -> tuple[Grid, list[str]]:
     """The grid in order of time, and the columns that tell it. The best of them is first, and has the whole time."""
     if _has_fields(grid.names) and (fields := stamps.from_fields(dict(zip(grid.names, grid.values, strict=True)))):

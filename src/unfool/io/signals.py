@@ -16,7 +16,7 @@ from unfool.io.text.cells import is_monotonic
 
 def signal(grid: Grid, options: Options) -> Recording:
     notes = list(grid.notes)
-    grid, clocks = sampling.by_the_clock(grid, notes)
+    grid, clocks = sampling.by_the_clock(sampling.on_one_clock(grid, notes), notes)
     others = tuple(name for name in grid.names if name not in clocks) if clocks else grid.names
     if grid.named and others[:1] == (names.unnamed(0),) and is_monotonic(grid.values[0]):
         others = others[1:]
