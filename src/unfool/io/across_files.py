@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from unfool.data.table import Table
 from unfool.errors import InputError, listing
 from unfool.io import names
 from unfool.io.channels import BY_VALUES, IGNORED, LeftOut, by_majority, reasons_in
 from unfool.io.open_recording import open_recordings
 from unfool.io.options import Options
 from unfool.io.recording import Recording
-from unfool.io.table import Table
 
 
 def require_ignored(manifest: Table, recordings: Sequence[Recording], options: Options) -> None:

@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from unfool.data.notes import RowsLeftOut
+from unfool.data.table import Table
 from unfool.errors import InputError, count, listing
 from unfool.io import foreign, names
 from unfool.io.open_table import read_table
 from unfool.io.options import Options
 from unfool.io.source import Source
-from unfool.io.table import Table
 from unfool.signal.channels import sort_by_name
 
 ROOT_FILES = ("dataset_description.json", "participants.tsv")

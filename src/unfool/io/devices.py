@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from unfool.data import numerals
+from unfool.data.table import Table
 from unfool.io import names
 from unfool.io.bookkeeping import TRIGGER, unix_unit
 from unfool.io.options import Options
-from unfool.io.table import Table
-from unfool.io.text import cells
 from unfool.signal.channels import sort_by_name
 
 STATUS = "status"
@@ -78,7 +78,7 @@ def _openbci(table: Table, options: Options) -> Export | None:
     aside |= {name: TRIGGER for name in table.names if name.startswith("Digital Channel")}
     # The board writes zeros for its analog pins unless it is switched to them.
     analog = [name for name in table.names if name.startswith("Analog Channel")]
-    if not any(cells.parse(table.column(name), table.decimal)[0].any() for name in analog):
+    if not any(numerals.parse(table.column(name), table.decimal)[0].any() for name in analog):
         aside |= dict.fromkeys(analog, STATUS)
     return Export(table, "OpenBCI", aside=aside, sorts=dict.fromkeys(analog, "other"))
 
@@ -141,7 +141,7 @@ def _empatica(table: Table, options: Options) -> Export | None:
     if table.named and not re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:]{8}", table.names[0]):
         return None
     n_lines = 1 if table.named else 2
-    head = np.array([cells.parse(table.column(name, 3), table.decimal)[0] for name in table.names])
+    head = np.array([numerals.parse(table.column(name, 3), table.decimal)[0] for name in table.names])
     rate, sample = head[0, n_lines - 1 : n_lines + 1]
     sensor = _EMPATICA_RATES.get(rate)
     if not sensor or len(EMPATICA[sensor]) != len(head) or not (table.named or unix_unit(head[0, 0]) == 1):

@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 import numpy as np
 
 from unfool.data import beats
+from unfool.data.table import Table
 from unfool.errors import InputError
 from unfool.io import names, stamps
 from unfool.io.bookkeeping import unix_unit
@@ -16,7 +17,6 @@ from unfool.io.open_table import open_table
 from unfool.io.options import Options
 from unfool.io.recording import Event, Recording
 from unfool.io.starts import DAY, Start
-from unfool.io.table import Table
 
 EDF = (".edf", ".bdf", ".rec")
 _HEADERS = dict.fromkeys(EDF, "edf") | {".hea": "physionet"}

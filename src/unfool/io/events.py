@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 import numpy as np
 import pandas as pd
 
+from unfool.data.table import Table
 from unfool.errors import InputError, listing
 from unfool.io import bids, names
 from unfool.io.event_times import EDF, clock_column, in_recording, onsets_in, unit_of
@@ -17,7 +18,6 @@ from unfool.io.open_recording import open_recordings
 from unfool.io.open_table import is_workbook, open_table
 from unfool.io.options import Options, plain_code
 from unfool.io.recording import Event, Recording
-from unfool.io.table import Table
 from unfool.signal.channels import sort_by_name
 
 DETECTED = "the beats that were detected"

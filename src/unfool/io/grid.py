@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from unfool.data import numerals
+from unfool.data.table import Table
 from unfool.errors import InputError, listing
 from unfool.io import bookkeeping, devices, names, stamps
 from unfool.io.channels import LeftOut
 from unfool.io.options import Options
-from unfool.io.table import Table
-from unfool.io.text import cells
 
 
 @dataclass(eq=False)
@@ -130,7 +130,7 @@ def _timely(columns: tuple[str, ...]) -> tuple[str, ...]:
 def _numbers(export: devices.Export, name: str, wanted: bool) -> np.ndarray | None:
     table = export.table
     if export.remarks and export.sorts.get(name) == "other":  # The logarithm of a band without power is -inf.
-        values, wrong = cells.parse(table.column(name), table.decimal)
+        values, wrong = numerals.parse(table.column(name), table.decimal)
         if not len(wrong):
             return np.where(np.isinf(values), np.nan, values)
     return table.numbers(name) if wanted else table.numbers_unless_text(name)

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from unfool.data import beats
+from unfool.data.numerals import is_number
 from unfool.errors import InputError, listing
 from unfool.io import names
 from unfool.io.grid import Grid
 from unfool.io.options import Options
 from unfool.io.recording import Recording
-from unfool.io.text.cells import is_number
 
 _EXACT_MS = 5
 _SHORTEST_GAP_MS = 100

@@ -6,18 +6,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from unfool.data import numerals
 from unfool.data.dataset import Dataset, Measurements
 from unfool.data.labels import MOST_CLASSES, as_numbers, guess_outcome
 from unfool.data.missing_codes import missing_codes
 from unfool.data.notes import ColumnsLeftOut, RowsLeftOut
 from unfool.data.spelling import namesakes, one_spelling, plain_spelling, spelled_like
+from unfool.data.table import Table
 from unfool.errors import InputError, count, listing
 from unfool.io import names
 from unfool.io.layouts import Laid
 from unfool.io.options import Options, plain_code
 from unfool.io.roles import Roles
-from unfool.io.table import Table
-from unfool.io.text import cells
 
 UNLABELLED = "unlabelled"
 
@@ -104,7 +104,7 @@ def _numbers(
     if outcome == "class" or (not outcome and len(table.distinct(name)) <= MOST_CLASSES // 2):
         return None
     lines = np.arange(len(table)) if lines is None else lines
-    values = cells.parse(table.column(name), table.decimal)[0][lines]
+    values = numerals.parse(table.column(name), table.decimal)[0][lines]
     known = np.isfinite(values)
     if not outcome:
         if known.mean() < 0.5:

@@ -6,10 +6,10 @@ from pkgutil import resolve_name
 
 import pandas as pd
 
+from unfool.data.table import Table
 from unfool.io import foreign
 from unfool.io.files import suffix
 from unfool.io.options import Options
-from unfool.io.table import Table
 
 _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"), "formats.workbook"),

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from unfool.data import numerals
 from unfool.data.dataset import groups
+from unfool.data.table import Table
 from unfool.errors import InputError, listing
 from unfool.io import bids, devices, foreign, names, open_recording
 from unfool.io.files import require_file, suffix
@@ -20,8 +22,6 @@ from unfool.io.options import BEAT_KINDS, Options
 from unfool.io.patterns import file_names, list_folder
 from unfool.io.roles import Roles
 from unfool.io.source import Source
-from unfool.io.table import Table
-from unfool.io.text import cells
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 _MEDIA = (".mp3", ".png", ".jpg", ".jpeg", ".tif", ".tiff")
@@ -114,7 +114,7 @@ def _is_manifest(table: Table, options: Options) -> bool:
     if len(wide.axis_columns(table.names)) >= wide.FEWEST_WAVELENGTHS:
         return False
     paths = listed_paths(table.path, table.text(name)[:20])
-    n_numeric = sum(not len(cells.parse(table.column(name, 20), table.decimal)[1]) for name in table.names[:50])
+    n_numeric = sum(not len(numerals.parse(table.column(name, 20), table.decimal)[1]) for name in table.names[:50])
     if any(os.path.isfile(open_recording.as_opened(path)) or empatica.is_session(path) for path in paths):
         if suffix(paths[0]) in open_recording.SOUNDS and not options.window and _has_measurements(table, options):
             table.notes.append("The columns were read, and not the sounds in 'file'. --kind signal reads those.")
@@ -132,7 +132,7 @@ def _has_measurements(table: Table, options: Options) -> bool:
     """Whether the numbers beside the files are more than a manifest has: codes, an age, the label and the times."""
     roles = (options.label or "label", options.subject or "subject", "recording", "start_s", "end_s")
     aside = {names.look_up(table.names, name) for name in (*roles, *names.as_list(options.confound, table.names))}
-    parsed = [cells.parse(table.column(name, 20), table.decimal) for name in table.names[:50] if name not in aside]
+    parsed = [numerals.parse(table.column(name, 20), table.decimal) for name in table.names[:50] if name not in aside]
     numbers = [values for values, wrong in parsed if not len(wrong)]
     return len(numbers) > 4 or any((values % 1 > 0).any() for values in numbers)
 

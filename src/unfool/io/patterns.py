@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from unfool.data.table import Table
 from unfool.errors import InputError, count, listing
 from unfool.io.inputs import without_companions
-from unfool.io.table import Table
 
 _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*?", "?": "[^/]", "#": "[0-9]+"}
 

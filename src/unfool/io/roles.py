@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from unfool.data import numerals
 from unfool.data.notes import ColumnsLeftOut
+from unfool.data.table import Table
 from unfool.errors import InputError, count
 from unfool.io import names
 from unfool.io.layouts.transposed import with_spectra_in_rows
 from unfool.io.options import Options
 from unfool.io.patterns import split_column
 from unfool.io.source import Source
-from unfool.io.table import Table
 from unfool.io.text import cells
 
 _MOST_SUGGESTIONS = 6
@@ -126,7 +127,7 @@ def _groupings(table: Table, roles: Roles) -> list[tuple[str, int]]:
     """The columns of text or whole numbers whose values repeat, and how many values each has."""
     found = []
     for name in _searched(table, roles):
-        values = cells.parse(table.column(name, 1000), table.decimal)[0]
+        values = numerals.parse(table.column(name, 1000), table.decimal)[0]
         if not np.nansum(np.nan_to_num(values, posinf=0, neginf=0) % 1):
             n = len(table.column(name).unique())
             if 1 < n < len(table) or names.says(names.SUBJECT, name):

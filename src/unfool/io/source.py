@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unfool.io.table import Table
+from unfool.data.table import Table
 
 
 @dataclass(frozen=True, eq=False)

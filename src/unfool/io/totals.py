@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from unfool.data import numerals
 from unfool.data.notes import ColumnsLeftOut, RowsLeftOut
+from unfool.data.table import Table
 from unfool.errors import count, listing
 from unfool.io import names
-from unfool.io.table import Table
-from unfool.io.text import cells
 
 _TOTALS = "(sub ?|grand )?totals?|totale|totaal|sum|summe|somme|suma|soma|gesamt|gesamtergebnis|ergebnis"
 _MEANS = "means?|averages?|avg|mittel|mittelwert|durchschnitt|moyenne|media|média|promedio|gemiddelde"
@@ -86,7 +86,7 @@ class _Body:
     def of(cls, table: Table, rows: np.ndarray) -> "_Body":
         body = cls(rows, [], [])
         for name in table.names[:_COLUMNS]:
-            values = cells.parse(table.column(name), table.decimal)[0]
+            values = numerals.parse(table.column(name), table.decimal)[0]
             if not (names.says(names.IDENTIFIER, name) or name.lower() == "label" or np.isnan(values[rows]).all()):
                 body.numbers.append(values)
             elif (text := table.text(name))[rows].all():

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from unfool.data.table import Table
 from unfool.errors import InputError
 from unfool.io.files import read_lines
 from unfool.io.options import Options
 from unfool.io.source import Source
-from unfool.io.table import Table
 
 Lines = list[tuple[int, str]]
 _POINT = re.compile(r"\(([^()]*)\)")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from unfool.data.table import Table
 from unfool.errors import InputError, listing
 from unfool.io import size_limits
 from unfool.io.files import parsing, suffix
@@ -14,7 +15,6 @@ from unfool.io.grid import Grid
 from unfool.io.names import choose, find, unnamed
 from unfool.io.options import Options
 from unfool.io.source import Source
-from unfool.io.table import Table
 from unfool.io.text.cells import is_monotonic
 
 SUFFIXES = (".npy", ".npz", ".mat")

@@ -6,11 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from unfool.data.table import Table
 from unfool.errors import InputError
 from unfool.io import size_limits
 from unfool.io.files import parsing
 from unfool.io.options import Options
-from unfool.io.table import Table
 
 _IN_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 

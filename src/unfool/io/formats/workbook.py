@@ -8,12 +8,12 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
+from unfool.data.table import Table
 from unfool.errors import InputError, listing
 from unfool.io import size_limits
 from unfool.io.files import parsing
 from unfool.io.names import choose
 from unfool.io.options import Options
-from unfool.io.table import Table
 from unfool.io.text import delimited
 
 _BYTES_A_CELL = 32

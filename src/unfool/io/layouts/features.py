@@ -1,4 +1,4 @@
-"""Telling a table's features from its identifiers, and encoding its categories."""
+"""Telling a table's features from its identifiers, and finding those of earlier data."""
 
 import re
 from collections.abc import Sequence
@@ -6,20 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from unfool.data.dataset import groups
+from unfool.data import categories, numerals
+from unfool.data.categories import Features
 from unfool.data.notes import ColumnsLeftOut
 from unfool.data.spelling import plain_spelling, spelled_like
+from unfool.data.table import Table
 from unfool.errors import InputError, listing
 from unfool.io import names
 from unfool.io.roles import Roles
-from unfool.io.table import Table
 from unfool.io.text import cells
 from unfool.io.totals import total_columns
-
-MOST_CATEGORIES = 30
-_DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{1,2}:[0-9]{2}")
-
-Features = dict[str, np.ndarray]
 
 
 def find_features(table: Table, candidates: Sequence[str], roles: Roles) -> tuple[Features, list[str]]:
@@ -37,7 +33,7 @@ def find_features(table: Table, candidates: Sequence[str], roles: Roles) -> tupl
             serial = not table.named and name == table.names[0] and _are_serials(values)
             reason, new = "an identifier" if serial else _not_measured(name, values, subjects), {name: values}
         else:
-            reason, new = _categories(table, name, subjects)
+            reason, new = categories.encoded(table, name, subjects)
         if reason:
             left_out.setdefault(reason, []).append(name)
         else:
@@ -77,9 +73,9 @@ def match_features(table: Table, wanted: Sequence[str], strict: bool) -> tuple[F
             f"{listing(table.names)}. Add them, under the names that they had in training."
         )
     for column, levels in encoded.items():
-        codes, spellings, written = _levels(spelled_like(table.text(column), levels))
+        codes, spellings, written = categories.levels_of(spelled_like(table.text(column), levels))
         features |= {
-            name: _indicator(codes, spellings.index(level) if level in spellings else -2)
+            name: categories.indicator(codes, spellings.index(level) if level in spellings else -2)
             for level, name in levels.items()
         }
         if new := [text for text, spelling in zip(written, spellings, strict=True) if spelling not in levels]:
@@ -97,7 +93,7 @@ def _key(name: str) -> str | float:
 
 
 def _has_fractions(table: Table, name: str) -> bool:
-    values, wrong = cells.parse(table.column(name, 1000), table.decimal)
+    values, wrong = numerals.parse(table.column(name, 1000), table.decimal)
     return not len(wrong) and bool((values[np.isfinite(values)] % 1).any()) and not names.says(names.SUBJECT, name)
 
 
@@ -134,37 +130,3 @@ def _counts_rows(values: np.ndarray) -> bool:
         or (np.diff(np.sort(values)) == 1).all()
         or (len(values) >= 30 and len(np.unique(values)) == len(values))
     )
-
-
-def _categories(table: Table, name: str, subjects: np.ndarray | None) -> tuple[str | None, Features]:
-    if len(table.column(name, 10_000).unique()) > 10 * MOST_CATEGORIES:
-        return "text with too many different values to be a category", {}
-    codes, _, written = _levels(table.text(name))
-    if all(map(_DATE.match, written)):
-        return "a date or time", {}
-    if len(written) > min(MOST_CATEGORIES, max(np.count_nonzero(codes >= 0) / 2, 2)):
-        return "text with too many different values to be a category", {}
-    if len(written) == 1 and codes.min() == 0:
-        return "the same text in every row", {}
-    if subjects is not None and 2 < len(written) == groups(subjects).max() + 1 == groups(subjects, codes).max() + 1:
-        return "another name for the subject", {}
-    if {text.lower() for text in written} <= {"train", "training", "test", "testing", "val", "valid", "validation"}:
-        return "an earlier split of the rows", {}
-    table.notes.append(f"The column {name!r} was encoded as categories: {listing(sorted(written))}.")
-    return None, {f"{name}={text}": _indicator(codes, written.index(text)) for text in sorted(written)}
-
-
-def _levels(text: np.ndarray) -> tuple[np.ndarray, list[str], list[str]]:
-    """Each cell's category (-1 if missing), and the categories' plain and written spellings."""
-    codes, uniques = pd.factorize(text)
-    # "None" and "-" are as often an answer as the lack of one.
-    absent = cells.MISSING - {"none", "-"}
-    plain = [plain_spelling(one) for one in uniques]
-    written = {
-        spelling: one for spelling, one in zip(plain[::-1], uniques[::-1], strict=True) if spelling not in absent
-    }
-    return pd.Index(list(written), dtype=object).get_indexer(plain)[codes], list(written), list(written.values())
-
-
-def _indicator(codes: np.ndarray, level: int) -> np.ndarray:
-    return np.where(codes == -1, np.nan, codes == level)

@@ -7,7 +7,9 @@ import pandas as pd
 
 from unfool.data.dataset import groups
 from unfool.data.notes import RowsLeftOut
+from unfool.data.numerals import is_word
 from unfool.data.spelling import one_number, one_spelling
+from unfool.data.table import Table
 from unfool.errors import InputError, count, listing
 from unfool.io import names, sampling
 from unfool.io.channels import by_majority
@@ -18,8 +20,6 @@ from unfool.io.open_recording import from_grid
 from unfool.io.options import Options
 from unfool.io.recording import Recording
 from unfool.io.roles import Roles
-from unfool.io.table import Table
-from unfool.io.text.cells import is_word
 
 _STACKED = ("channel", "axis", "sensor", "variable", "lead", "electrode")
 _SHORTEST_RUN = 20

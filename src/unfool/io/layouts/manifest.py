@@ -12,6 +12,7 @@ import pandas as pd
 from unfool.data.notes import RowsLeftOut
 from unfool.data.on_disk import IN_MEMORY_BYTES
 from unfool.data.spelling import plain_spelling
+from unfool.data.table import Table
 from unfool.errors import InputError, count, listing
 from unfool.io import names, size_limits
 from unfool.io.across_files import agreed_channels, require_ignored
@@ -25,7 +26,6 @@ from unfool.io.open_recording import FORMATS, as_opened, open_recordings
 from unfool.io.options import Options
 from unfool.io.recording import Event, Recording, unread
 from unfool.io.roles import Roles
-from unfool.io.table import Table
 
 
 def lay_files(table: Table, roles: Roles, options: Options) -> Laid:

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from unfool.data.notes import LabelsChange, RowsLeftOut
+from unfool.data.table import Table
 from unfool.errors import InputError, count, listing
 from unfool.io import names
 from unfool.io.events import DETECTED, events_of
 from unfool.io.layouts import listed_paths
 from unfool.io.options import Options
 from unfool.io.recording import Event, Recording
-from unfool.io.table import Table
 
 _EVER = 1e12  # s
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from unfool.data import numerals
 from unfool.data.labels import LARGEST
 from unfool.data.notes import AboutHeader
+from unfool.data.table import Table
 from unfool.errors import InputError, count
 from unfool.io import names
 from unfool.io.options import Options
 from unfool.io.source import Source
-from unfool.io.table import Table
 from unfool.io.text import cells
 from unfool.io.totals import total_columns
 
@@ -31,7 +32,7 @@ def with_spectra_in_rows(source: Source, options: Options) -> Source:
         return source
     if _has_roles_in_header(table, options) or not _begins_an_axis(table):
         return source
-    axis = cells.parse(table.column(table.names[0]), table.decimal)[0]
+    axis = numerals.parse(table.column(table.names[0]), table.decimal)[0]
     points, others = np.flatnonzero(np.isfinite(axis)), np.flatnonzero(~np.isfinite(axis))
     if len(points) < _FEWEST_POINTS or len(others) > _MOST_DESCRIBING or np.ptp(points) >= len(points):
         return source
@@ -56,7 +57,7 @@ def _has_roles_in_header(table: Table, options: Options) -> bool:
 
 def _begins_an_axis(table: Table) -> bool:
     """A quick look, which spares other tables the rest."""
-    first = cells.parse(table.column(table.names[0], _MOST_DESCRIBING + _FEWEST_POINTS), table.decimal)[0]
+    first = numerals.parse(table.column(table.names[0], _MOST_DESCRIBING + _FEWEST_POINTS), table.decimal)[0]
     return len(np.unique(first[np.isfinite(first)])) >= max(_FEWEST_POINTS, 0.9 * np.isfinite(first).sum())
 
 
@@ -89,7 +90,7 @@ def _looks_like_spectra(body: Table, axis: np.ndarray, options: Options) -> bool
         return False
     if (body.named and names.says(names.IDENTIFIER, body.names[0])) or (axis[0] in (0, 1) and axis[1] - axis[0] == 1):
         return False
-    X = np.array([cells.parse(body.column(name), body.decimal)[0] for name in body.names[1:200]])
+    X = np.array([numerals.parse(body.column(name), body.decimal)[0] for name in body.names[1:200]])
     X[~(np.abs(X) < LARGEST)] = 0
     # What all spectra share runs along the wavelengths, and is larger than what sets them apart.
     return bool(X.mean(axis=0).std() > X.mean(axis=1).std() and np.diff(X).std() < X.std(axis=1).mean())

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from unfool.data.categories import Features
 from unfool.data.dataset import Measurements
 from unfool.data.missing_codes import without_codes
 from unfool.data.notes import ColumnsLeftOut
+from unfool.data.table import Table
 from unfool.errors import InputError, count, listing
 from unfool.io import names, size_limits
 from unfool.io.grid import Grid
 from unfool.io.layouts import Laid
-from unfool.io.layouts.features import Features, find_features, match_features
+from unfool.io.layouts.features import find_features, match_features
 from unfool.io.layouts.together import together
 from unfool.io.open_recording import from_grid
 from unfool.io.options import BEAT_KINDS, Options
 from unfool.io.roles import Roles
 from unfool.io.source import Source
-from unfool.io.table import Table
 from unfool.io.text import cells
 
 FEWEST_WAVELENGTHS = 8

@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from unfool.data.table import Table
 from unfool.errors import InputError, count
 from unfool.io import names, size_limits
 from unfool.io.files import COPIES_OF_TEXT, parsing, read_utf8
 from unfool.io.options import Options
-from unfool.io.table import Table
 from unfool.io.text.dialect import REMARKS, SEPARATORS, Dialect, find_dialect, find_separator, records
 from unfool.io.totals import without_total_rows
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
+from unfool.data import numerals
 from unfool.data.notes import AboutHeader
+from unfool.data.table import GUARDED
 from unfool.errors import InputError, count
 from unfool.io import size_limits
 from unfool.io.names import as_list, unnamed
 from unfool.io.options import Options
-from unfool.io.table import GUARDED
-from unfool.io.text import cells
 from unfool.io.text.header import Record, commonest, find_start
 
 # In order of preference: where semicolons and commas both line up, the commas are decimal.
@@ -66,14 +66,14 @@ def find_dialect(path: Path, content: bytes, separator: str, options: Options) -
         raise InputError(f"{path} is empty. Export or copy it again.")
     lines = [record for _, _, record in first]
     expected = {"label", "subject", "file", *as_list([options.label or "", options.subject or ""])}
-    start = find_start(lines, {name.lower() for name in expected if cells.is_word(name)} - {"first", "last"})
+    start = find_start(lines, {name.lower() for name in expected if numerals.is_word(name)} - {"first", "last"})
     if start.width > size_limits.MOST_COLUMNS:
         raise InputError(f"{path} has over {size_limits.MOST_COLUMNS:,} columns, which is the limit. Keep fewer.")
     skipped = start.titles + (start.names is not None) + start.has_units + start.n_types
     if not (sample := lines[skipped:]):
         raise InputError(f"{path} has a header but no rows of data. Export or copy it again.")
     some = list(islice(chain.from_iterable(sample), 1000))
-    decimal = cells.decimal_mark(some) or ("," if separator == ";" and any(map(_has_comma, some)) else None)
+    decimal = numerals.decimal_mark(some) or ("," if separator == ";" and any(map(_has_comma, some)) else None)
     if options.kind in (None, "rr") and start.width == 1 and all(map(_has_comma, some)):
         decimal = decimal or ","  # Grouped thousands would leave some intervals without a comma, or mean the same.
     guesses = {
@@ -95,7 +95,7 @@ def find_dialect(path: Path, content: bytes, separator: str, options: Options) -
 
 
 def _has_comma(cell: str) -> bool:
-    return "," in cell and cells.is_number(cell)
+    return "," in cell and numerals.is_number(cell)
 
 
 def _sniff(head: Sequence[str]) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from unfool.data.numerals import is_number, is_word
 from unfool.io.names import INTERVALS, says
-from unfool.io.text.cells import axis_value, is_monotonic, is_number, is_word
+from unfool.io.text.cells import axis_value, is_monotonic
 
 _MISTYPED = re.compile(r"[-+]?[0-9.,]+\S?[0-9.,]*")
 _NO_HEADER = re.compile(r"-$|#[A-Z].*[!?]$|[^#%/]*(\d{3}|\d[.,]\d)")

@@ -12,9 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from unfool.data import numerals
 from unfool.data.spelling import plain_spelling, same_letters, same_numbers
 from unfool.errors import InputError, count, listing
-from unfool.io.text import cells
 
 _WITH_UNIT = r"^([$€£<>≤≥] ?-?[0-9][0-9.,]*|-?[0-9]+(([.,][0-9]+)?( ?[%€]| [^0-9 ]+)|[.,][0-9]+[^0-9 .,]+))$"
 _SAMPLE, _MOST_NAMES = 1000, 20_000
@@ -143,17 +143,17 @@ class Table:
         """A column that must hold numbers. NaN marks a missing one."""
         if isinstance(column := self.columns[name], np.ndarray):
             return column
-        return self._checked(name, *cells.parse(column, self.decimal))
+        return self._checked(name, *numerals.parse(column, self.decimal))
 
     def numbers_unless_text(self, name: str) -> np.ndarray | None:
         """None for a column of text. One with several measurements, or mostly numbers, is numeric but mistyped."""
         if isinstance(column := self.columns[name], np.ndarray):
             return column
-        if len(column) > 4 * _SAMPLE and cells.is_word(str(column[0].as_py()).strip()):
-            values, wrong = cells.parse(sample := _spread(column), self.decimal)
+        if len(column) > 4 * _SAMPLE and numerals.is_word(str(column[0].as_py()).strip()):
+            values, wrong = numerals.parse(sample := _spread(column), self.decimal)
             if len(wrong) > 0.9 * len(sample) and not self._has_numerals(sample, wrong):
                 return None
-        values, wrong = cells.parse(column, self.decimal)
+        values, wrong = numerals.parse(column, self.decimal)
         if len(wrong) and not self._has_numerals(column, wrong):
             numbers = values[np.isfinite(values)]
             if len(np.unique(numbers[numbers % 1 > 0])) < 3 and len(wrong) > len(numbers):
@@ -168,12 +168,12 @@ class Table:
         """Whether these cells are meant as numbers, though they cannot be read as they stand."""
         sample = pc.utf8_trim_whitespace(pc.cast(column.take(rows[:50]), pa.string()))
         with_unit = pc.match_substring_regex(sample, _WITH_UNIT).to_pylist()
-        return all(unit or cells.is_number(cell) for unit, cell in zip(with_unit, sample.to_pylist(), strict=True))
+        return all(unit or numerals.is_number(cell) for unit, cell in zip(with_unit, sample.to_pylist(), strict=True))
 
     def _checked(self, name: str, values: np.ndarray, wrong: np.ndarray) -> np.ndarray:
         if len(wrong):
             cell = self.text(name)[row := int(wrong[0])]
-            if cells.is_number(cell):
+            if numerals.is_number(cell):
                 raise InputError(
                     f"{self.place(row, name)} holds {cell!r}, whose decimal mark is ambiguous or unlike the "
                     "others. Write all numbers with one decimal mark, and without thousands separators."
