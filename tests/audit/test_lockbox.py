@@ -10,9 +10,10 @@ import pytest
 from support import run, study
 
 import unfool
-from unfool.audit.lockbox.protocol import set_aside
+from unfool.audit.lockbox.keeping import set_aside, without_locked
 from unfool.audit.provenance import Origin
 from unfool.data.simulate.hearts import heart_study
+from unfool.io import read_measurements
 from unfool.storage import lockbox
 
 FIXTURE = Path(__file__).parent.parent / "fixtures/format-1/lockbox.json"
@@ -123,6 +124,17 @@ def test_bad_locks_are_refused():
         with pytest.raises(unfool.InputError, match=message):
             unfool.audit.lock(data, **options)
     assert not lockbox.find([Path()])
+
+
+@pytest.mark.parametrize("dropped", [[], ["label"], ["label", "subject"]])
+@pytest.mark.parametrize("step", [1, 7])
+def test_rows_without_labels_are_known_too(csv, dropped, step):
+    run("lock", csv, "--subjects", "S02,S07")
+    table = pd.read_csv(csv)[::step]
+    table.drop(columns=dropped).to_csv("new.csv", index=False)
+    rest = without_locked(read_measurements("new.csv", columns=list("abcdef")))
+    assert np.allclose(rest.X, table.loc[~table["subject"].isin(["S02", "S07"]), list("abcdef")])
+    assert "left out" in rest.notes[-1]
 
 
 def test_one_test_and_a_forced_second(csv):

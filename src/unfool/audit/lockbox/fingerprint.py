@@ -12,7 +12,8 @@ from scipy.spatial import KDTree
 
 from unfool.audit.values import centre_and_spread, row_hashes, standardised
 from unfool.core.sampling import evenly, places
-from unfool.data.dataset import VECTOR_KINDS, Dataset, groups
+from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements, groups
+from unfool.io.names import SUBJECT, says
 from unfool.storage.lockbox import Lockbox, StudyFingerprint
 
 _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_VALUES = 32, 6, 1_000_000
@@ -56,12 +57,14 @@ def locked_fingerprints(data: Dataset, locked: np.ndarray, study: StudyFingerpri
     }
 
 
-def locked_rows(box: Lockbox, data: Dataset, source: Path | None = None) -> np.ndarray:
+def locked_rows(box: Lockbox, data: Measurements, source: Path | None = None) -> np.ndarray:
     """A mask of the rows of the box's subjects. It is empty if these data are another study's.
 
     Names such as S01 recur between studies, so they count only once the values, or the whole roster
     of a derived or edited file, have shown that this is the study.
     """
+    labelled = isinstance(data, Dataset)
+    data = data if isinstance(data, Dataset) else _as_study(data, box)
     subject = groups(data.subjects)
     named = box.portrait.roster is not None and _has_names(data)
     by_name = np.zeros(len(data), dtype=bool)
@@ -72,17 +75,31 @@ def locked_rows(box: Lockbox, data: Dataset, source: Path | None = None) -> np.n
     # A file with part of the study holds part of the locked rows.
     expected = min(len(box.values), int(by_name[rows].sum()) or len(box.values))
     for ours, theirs, same_means in _comparisons(box, names, table):
-        twins = _twins(ours, data.labels[rows], theirs, np.array(box.labels))
+        twins = _twins(ours, data.labels[rows], theirs, np.where(labelled, box.labels, ""))
         n_fine = sum(len(np.unique(column[:200])) > min(20, len(column) / 2) for column in theirs.T)
         # Rows of few values meet their equals in any study, and rows of many fine values in none.
         telling = twins.sure & (twins.alone | (same_file or same_means or n_fine >= 2))
         if 2 * telling.sum() >= expected or (n_fine >= _FEWEST_COLUMNS and (twins.exact & twins.alone).any()):
-            trusted = twins.sure & twins.alone if by_name.any() else twins.likely
+            in_part = by_name.any() or 2 * telling.sum() < len(box.values)
+            trusted = twins.sure & twins.alone if in_part else twins.likely
             return by_name | np.isin(subject, subject[rows[twins.row[trusted]]])
-    if same_file and named and data.preparation:  # Other filters or epochs leave neither values nor labels alike.
+    # Other filters or epochs leave neither values nor labels alike.
+    if same_file and named and (data.preparation or not labelled):
         return by_name
     derived = not set(names) & set(box.portrait.columns)
     return by_name & ((same_file or derived) and named and _label_hash(data) == box.portrait.roster)
+
+
+def _as_study(rows: Measurements, box: Lockbox) -> Dataset:
+    """Rows without labels. Their subjects are in the column that holds most of the locked names, if any holds one."""
+    wanted = _keys(box.subjects if box.portrait.roster is not None else [])
+    # Numbered subjects have the names of trials, ages and labels too, so their column must be called as subjects are.
+    columns = [name for name in rows.meta if says(SUBJECT, str(name)) or not wanted.str.isdecimal().all()]
+    found = {name: wanted.isin(_keys(rows.meta[name].unique())).sum() for name in columns}
+    subjects = rows.meta[max(found, key=found.__getitem__)].map(str) if any(found.values()) else None
+    first = rows.meta["window_start_s"].to_numpy() == 0 if "window_start_s" in rows.meta else np.ones(len(rows))
+    levels: dict[str, Any] = {"subjects": subjects, "recordings": np.cumsum(first, dtype=int)}
+    return Dataset(labels=np.full(len(rows), ""), outcome="class", **levels, **rows.unlabelled)
 
 
 def _openings(data: Dataset) -> tuple[np.ndarray, list[str], np.ndarray]:

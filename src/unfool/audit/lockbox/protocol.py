@@ -13,7 +13,8 @@ from numpy.random import default_rng
 
 from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of, without_interpolated
 from unfool.audit.checks.grouping import find_grouping
-from unfool.audit.lockbox.fingerprint import locked_fingerprints, locked_rows, study_fingerprint
+from unfool.audit.lockbox.fingerprint import locked_fingerprints, study_fingerprint
+from unfool.audit.lockbox.keeping import set_aside
 from unfool.audit.provenance import Origin, earlier_scores
 from unfool.audit.record import SetAside
 from unfool.core.sampling import assign_folds
@@ -25,13 +26,6 @@ from unfool.evaluation.scored import Scored
 from unfool.storage import lockbox, model_file
 from unfool.storage.lockbox import Lockbox, Opening
 from unfool.storage.runs import MODEL, recorded_run
-
-
-def set_aside(data: Dataset, origin: Origin) -> tuple[np.ndarray, list[Lockbox]]:
-    """A mask of the locked rows, and the lockboxes that hold them."""
-    masks = [(locked_rows(box, data, origin.data), box) for box in lockbox.find(origin.folders)]
-    mask = np.any([np.zeros(len(data), dtype=bool), *(mask for mask, _ in masks)], axis=0)
-    return mask, [box for mask, box in masks if mask.any()]
 
 
 def summary(data: Dataset, mask: np.ndarray, boxes: Sequence[Lockbox]) -> SetAside:
