@@ -9,10 +9,14 @@ from .comparison.ranking import compare as compare
 from .data import simulate as simulate
 from .data.dataset import Dataset as Dataset
 from .errors import InputError as InputError
+from .estimators import SubjectKFold as SubjectKFold
+from .estimators import UnfoolClassifier as UnfoolClassifier
+from .estimators import UnfoolRegressor as UnfoolRegressor
 from .evaluation.error_curve import error_curve as error_curve
 from .evaluation.simca.study import simca_study as simca_study
 from .io.reading import read as read
 from .result import Result as Result
+from .saved.reopening import load_result as load_result
 from .storage.model_file import load as load
 from .study import evaluate as evaluate
 from .version import __version__ as __version__

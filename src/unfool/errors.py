@@ -1,6 +1,7 @@
 """The one error that means "fix your input", and helpers for wording it."""
 
 from collections.abc import Iterable
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -18,6 +19,11 @@ class InputError(ValueError):
 
 class GapError(InputError):
     """A series has missing values that a model cannot take. Whoever holds the study can tell which one it is."""
+
+
+def require_whole(name: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from unfool.archive import NotStorableError
 from unfool.audit.findings import in_order
+from unfool.audit.keeping import kept
 from unfool.audit.paper import paper_record
 from unfool.audit.provenance import earlier_scores, repeated_analysis
 from unfool.audit.record import Record
@@ -16,10 +17,10 @@ from unfool.evaluation.model import Predictor
 from unfool.evaluation.nested import fold_model
 from unfool.evaluation.scored import Scored
 from unfool.report.verdict import verdict
-from unfool.storage import model_file
+from unfool.storage import model_file, record_file
 from unfool.storage.export import to_csv, to_json
 from unfool.storage.files import locked, publish
-from unfool.storage.runs import LOCKBOX_PREDICTIONS, MODEL, PREDICTIONS, REPORT, RESULTS, TEST_PREDICTIONS
+from unfool.storage.runs import LOCKBOX_PREDICTIONS, MODEL, PREDICTIONS, RECORD, REPORT, RESULTS, TEST_PREDICTIONS
 from unfool.version import __version__
 
 RESULTS_FORMAT = 1
@@ -111,7 +112,7 @@ class Result(Record):
         }
 
     def save(self, folder: str | os.PathLike[str]) -> "Result":
-        """Write `report.html`, `results.json`, `predictions.csv` and `model.unfool`.
+        """Write `report.html`, `results.json`, `predictions.csv`, `model.unfool` and `record.unfool`.
 
         Parameters
         ----------
@@ -136,13 +137,16 @@ class Result(Record):
             )
         with locked(Path(folder)):
             counted = self._counted(Path(folder))
+            record = record_file.dumps(kept(counted, verdict(counted)))
+            digests = {"model_sha256": model and _sha256(model), "record_sha256": _sha256(record)}
             files = {
                 MODEL: model,
+                RECORD: record,
                 PREDICTIONS: to_csv(self.predictions),
                 TEST_PREDICTIONS: None if self.test is None else to_csv(self.test.predictions),
                 LOCKBOX_PREDICTIONS: None,
                 REPORT: render(counted).encode(),
-                RESULTS: to_json(counted.to_dict() | {"model_sha256": model and hashlib.sha256(model).hexdigest()}),
+                RESULTS: to_json(counted.to_dict() | digests),
             }
             publish(Path(folder), files)
         return counted
@@ -156,3 +160,7 @@ class Result(Record):
 
 def _figures(scored: Scored) -> dict[str, Any]:
     return scored.figures | {"n_subjects": scored.n_subjects, "n_rows": scored.n_rows}
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

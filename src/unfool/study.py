@@ -3,7 +3,6 @@
 import os
 import reprlib
 from dataclasses import asdict, fields
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ from unfool.audit.values import leading_features
 from unfool.audit.wording import tell_of_tests
 from unfool.data.dataset import Dataset
 from unfool.data.prepared import prepared, without_rejected
-from unfool.errors import InputError
+from unfool.errors import InputError, require_whole
 from unfool.evaluation.importance import measure_importance
 from unfool.evaluation.learning_curve import refit_with_fewer
 from unfool.evaluation.levels import natural_level
@@ -135,10 +134,9 @@ def evaluate(
         )
     if n_jobs == 0:
         raise InputError("n_jobs must be a number of workers, or -1 for one per core.")
-    numbers = ("permutations", permutations, 0), ("seed", seed, 0), ("repeats", 1 if repeats is None else repeats, 1)
-    for name, value, least in numbers:
-        if not isinstance(value, Integral) or value < least:
-            raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    require_whole("permutations", permutations, 0)
+    require_whole("seed", seed, 0)
+    require_whole("repeats", 1 if repeats is None else repeats, 1)
     for given in filter(None, (data, test)):
         given.require_squarable()
     asked = {"models": models, "features": features, "permutations": permutations, "seed": seed}

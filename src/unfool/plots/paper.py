@@ -74,7 +74,9 @@ def roc_curve(result: Scored, ax: Axes | None = None, positive: Any = None) -> A
     positive : label, optional
         By default the class that sorts last, unless it has a name such as "control" or "healthy".
     """
-    points, two = probabilities.roc_points(result, positive), probabilities.two_class(result, positive)
+    # An older saved run has its figures, but not all the splits that they came from.
+    recorded = getattr(result, "two_class", None) if positive is None else None
+    points, two = probabilities.roc_points(result, positive), recorded or probabilities.two_class(result, positive)
     ax = axes(ax, _SQUARE)
     ax.plot((0, 1), (0, 1), color=MUTED, linestyle="--", linewidth=1)
     ax.plot(*points, color=HONEST, label=two.auc and f"AUC {two.auc.value:.2f}")

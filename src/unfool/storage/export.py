@@ -1,6 +1,7 @@
 """CSV and JSON as we write them."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,13 @@ def to_csv(table: pd.DataFrame) -> bytes:
         codes, texts = pd.factorize(table[name])
         safe[name] = np.append(_as_text(texts), "")[codes]
     return safe.set_axis(_as_text(table.columns), axis=1).to_csv(index=False, lineterminator="\n").encode()
+
+
+def from_csv(path: Path) -> pd.DataFrame:
+    """What `to_csv` wrote, with every cell as text."""
+    cells = pd.read_csv(path, dtype=object, header=None, na_filter=False)
+    cells = cells.apply(lambda column: column.str.replace("^'" + _FORMULA[1:], "", regex=True))
+    return cells[1:].set_axis(cells.iloc[0].tolist(), axis=1).reset_index(drop=True)
 
 
 def to_json(value: Any) -> bytes:

@@ -10,7 +10,8 @@ from unfool.storage.files import earlier_runs
 MODEL, REPORT, RESULTS = "model.unfool", "report.html", "results.json"
 PREDICTIONS, TEST_PREDICTIONS = "predictions.csv", "test_predictions.csv"
 LOCKBOX_PREDICTIONS = "lockbox_predictions.csv"
-FILES = (MODEL, REPORT, RESULTS, PREDICTIONS, TEST_PREDICTIONS, LOCKBOX_PREDICTIONS)
+RECORD = "record.unfool"
+FILES = (MODEL, RECORD, REPORT, RESULTS, PREDICTIONS, TEST_PREDICTIONS, LOCKBOX_PREDICTIONS)
 
 
 def recorded_run(folder: Path) -> dict[str, Any] | None:
