@@ -1,11 +1,14 @@
-"""Nested records as a zip of JSON, plain NumPy arrays and a checksum. Reading builds only `@stored` dataclasses."""
+"""Nested records as a zip of JSON, plain NumPy arrays and a checksum.
+
+Reading builds only `@stored` dataclasses. Other objects are opaque members, which the caller packs and unpacks.
+"""
 
 import hashlib
 import io
 import json
 import pkgutil
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -20,6 +23,7 @@ from unfool.version import __version__
 
 FORMAT = 4
 _CHECKSUM = "sha256"
+_OUTSIDE = "outside/"
 _HOMES = ("features", "fitting", "models", "distances", "evaluation", "signal")
 
 
@@ -27,19 +31,28 @@ class NotStorableError(TypeError):
     """The record holds an object from outside unfool, which only pickle could store."""
 
 
-def dumps(name: str, record: Any) -> bytes:
+def _refuse(value: Any) -> bytes:
+    raise NotStorableError(f"A {type(value).__name__} cannot be stored without pickle.")
+
+
+def dumps(name: str, record: Any, pack: Callable[[Any], bytes] = _refuse) -> bytes:
     """The same record always gives the same bytes. `name` says what it is, such as "model"."""
     members: dict[str, bytes] = {}
-    header = {"format": FORMAT, "unfool": __version__, name: _encode(record, members)}
+    header = {"format": FORMAT, "unfool": __version__, name: _encode(record, members, pack)}
     members = {f"{name}.json": json.dumps(header, indent=1).encode(), **members}
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for member, content in {**members, _CHECKSUM: checksum(members)}.items():
+    return zipped({**members, _CHECKSUM: checksum(members)})
+
+
+def zipped(members: Mapping[str, bytes]) -> bytes:
+    """Without the time of day."""
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for member, content in members.items():
             archive.writestr(zipfile.ZipInfo(member), content)
     return buffer.getvalue()
 
 
-def load(name: str, path: Path) -> Any:
+def load(name: str, path: Path, unpack: Callable[[list[bytes]], list[Any]] | None = None) -> Any:
+    """`unpack` gets all that `dumps` had packed, before anything else is built."""
     with parsing(path, f"an unfool {name}"), open_archive(path) as archive:
         header = json.loads(archive.read(f"{name}.json"))
         if header["format"] > FORMAT:
@@ -52,7 +65,9 @@ def load(name: str, path: Path) -> Any:
             raise InputError(
                 f"{path} is damaged, or was changed after it was saved. Use the original, or fit it again."
             )
-        return _decode(header[name], members, path)
+        packed = {member: members.pop(member) for member in list(members) if member.startswith(_OUTSIDE)}
+        unpacked = dict(zip(packed, unpack([*packed.values()]), strict=True)) if packed and unpack else {}
+        return _decode(header[name], members | unpacked, path)
 
 
 def checksum(members: Mapping[str, bytes]) -> bytes:
@@ -60,31 +75,34 @@ def checksum(members: Mapping[str, bytes]) -> bytes:
     return "".join(f"{hashlib.sha256(members[name]).hexdigest()}  {name}\n" for name in sorted(members)).encode()
 
 
-def _encode(value: Any, members: dict[str, bytes]) -> Any:
+def _encode(value: Any, members: dict[str, bytes], pack: Callable[[Any], bytes]) -> Any:
     if isinstance(value, np.ndarray) and value.dtype == object:
-        return {"objects": [_encode(item, members) for item in value]}
+        return {"objects": [_encode(item, members, pack) for item in value]}
     if isinstance(value, np.ndarray):
         np.save(buffer := io.BytesIO(), value, allow_pickle=False)
         members[f"arrays/{len(members)}.npy"] = buffer.getvalue()
         return {"array": len(members) - 1}
     if isinstance(value, np.generic):
-        return _encode(value.item(), members)
+        return _encode(value.item(), members, pack)
     if isinstance(value, float) and not np.isfinite(value):
         return {"float": repr(value)}
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, tuple | list):
-        return [_encode(item, members) for item in value]
+        return [_encode(item, members, pack) for item in value]
     if isinstance(value, dict):
-        return {"pairs": _encode(list(value.items()), members)}
+        return {"pairs": _encode(list(value.items()), members, pack)}
     for name, known in STORED.items():
         if known.cls is type(value):
-            fields = {key: _encode(getattr(value, attribute), members) for key, attribute in known.attributes.items()}
+            fields = {
+                key: _encode(getattr(value, attribute), members, pack) for key, attribute in known.attributes.items()
+            }
             return {"type": name, "fields": fields}
-    raise NotStorableError(f"A {type(value).__name__} cannot be stored without pickle.")
+    members[f"{_OUTSIDE}{len(members)}.skops"] = pack(value)
+    return {"outside": len(members) - 1}
 
 
-def _decode(node: Any, members: dict[str, bytes], path: Path) -> Any:
+def _decode(node: Any, members: dict[str, Any], path: Path) -> Any:
     if isinstance(node, list):
         return tuple(_decode(item, members, path) for item in node)
     if not isinstance(node, dict):
@@ -92,6 +110,8 @@ def _decode(node: Any, members: dict[str, bytes], path: Path) -> Any:
     if "array" in node:
         # Each array is used once, so a small file cannot ask for many copies of a large one.
         return read_npy(members.pop(f"arrays/{node['array']}.npy"))
+    if "outside" in node:
+        return members.pop(f"{_OUTSIDE}{node['outside']}.skops")
     if "float" in node:
         return float(node["float"])
     if "objects" in node:

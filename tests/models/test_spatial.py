@@ -218,8 +218,11 @@ def test_a_whole_evaluation_runs_with_a_search_of_a_pyriemann_pipeline(tmp_path)
     pipeline = make_pipeline(Covariances(), TangentSpace(), LogisticRegression())
     models = {"riemann": Search(pipeline, {"logisticregression__C": [1, 10]})}
     result = unfool.evaluate(data, models, permutations=3, folds=3, repeats=1)
-    with pytest.warns(UserWarning, match="model.unfool was not written"):
-        result.save(tmp_path)
+    result.save(tmp_path)
+    with pytest.raises(unfool.InputError, match=r"also needs 'pyriemann"):
+        unfool.load(tmp_path, trust=True)
+    model = unfool.load(tmp_path, trust=[Covariances, TangentSpace])
+    np.testing.assert_array_equal(model.predict_proba(data.X), result.model.predict_proba(data.X))
     assert result.score > 0.9
     assert len(result.permutation.null) == 3
     assert result.importance.views["channels"].index[-1] == "channel3"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone, is_classifier, is_regressor
 
 from unfool.data.dataset import Dataset, Measurements
@@ -15,10 +16,10 @@ from unfool.evaluation.measuring import measure
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.questions import Question
 from unfool.features.base import FeatureSet, Series
-from unfool.features.catalogue import describe, feature_set, listed, named_sets
+from unfool.features.catalogue import describe, feature_set, listed, named_sets, sets_for
 from unfool.features.covariance import Covariance
 from unfool.features.pipeline import FeaturePipeline
-from unfool.fitting.adapter import Refit, RefitRegressor
+from unfool.fitting.adapter import Outside, Refit, RefitRegressor
 from unfool.fitting.estimator import PathModel, Search, Setting, Shape
 from unfool.fitting.series import input_of
 from unfool.models.catalogue import INPUTS, MODELS, named_search
@@ -50,7 +51,7 @@ class ModelSpec:
         model = (
             estimator
             if isinstance(estimator, PathModel)
-            else (Refit if outcome == "class" else RefitRegressor)(estimator)
+            else (Refit if outcome == "class" else RefitRegressor)(estimator, output=get_config()["transform_output"])
         )
         if not features.autoscale and "scale" in model.get_params(deep=False):
             model.set_params(scale=False)
@@ -106,13 +107,15 @@ def assemble(
         spec = ModelSpec.of(name, chosen, _as_search(given), data.outcome, seed)
         if spec.model.takes == "covariances" and isinstance(chosen, Covariance):
             spec.model.set_params(n_bands=chosen.n_bands(data))
+        if isinstance(spec.model, Outside) and measured.X.ndim == 2:
+            spec.model.columns = tuple(chosen.names(data))
         specs.append(spec)
     candidates = Candidates(specs, is_auto(models), tuple(dict.fromkeys(left_out)))
     return candidates, {spec.features: pipelines[spec.features] for spec in specs}
 
 
 def feature_sets(data: Measurements, features: Any) -> list[FeatureSet]:
-    return named_sets(list(defaults.lineup(data)) if is_auto(features) else features, data.kind)
+    return sets_for(data, list(defaults.lineup(data)) if is_auto(features) else features)
 
 
 def is_auto(option: Any) -> bool:
@@ -129,11 +132,11 @@ def _pairs(data: Dataset, models: Any, features: Any) -> list[Pair]:
     return [
         (name, given, chosen)
         for name, given in _models(defaults.MODELS[data.outcome] if is_auto(models) else models, data.outcome).items()
-        for chosen in _sets_for(given, sets, data.kind, is_auto(features))
+        for chosen in _suitable(given, sets, data.kind, is_auto(features))
     ]
 
 
-def _sets_for(given: Any, sets: list[FeatureSet], kind: str, auto: bool) -> list[FeatureSet]:
+def _suitable(given: Any, sets: list[FeatureSet], kind: str, auto: bool) -> list[FeatureSet]:
     """A model that needs series or covariances gets them, whatever features the others get."""
     if (takes := _takes(given)) == "covariances":
         named = [] if auto else [chosen for chosen in sets if type(chosen) is Covariance]

@@ -14,6 +14,7 @@ from unfool.evaluation.parallel.workers import Workers
 from unfool.features.adaptation import standardised_within
 from unfool.features.base import FeatureSet, Raw, Series
 from unfool.features.catalogue import describe
+from unfool.features.function import Function
 from unfool.features.pipeline import FeatureMatrix, FeaturePipeline
 from unfool.memory import require_memory, threads_that_fit
 
@@ -60,7 +61,9 @@ def _from_files(data: Measurements, sets: Sequence[FeatureSet], workers: Workers
         [recording], entries = own.recordings.values(), {}
         for chosen in sets:
             inputs = own.preparation, own.places, own.channels, data.window
-            entry = Entry.of(data.recorded.cache, recording, describe(chosen), *inputs)
+            # A function's title does not tell whether its code has changed.
+            cache = None if isinstance(chosen, Function) else data.recorded.cache
+            entry = Entry.of(cache, recording, describe(chosen), *inputs)
             if (saved := entry.load()) is None:
                 entries[chosen] = entry
             else:
@@ -68,7 +71,7 @@ def _from_files(data: Measurements, sets: Sequence[FeatureSet], workers: Workers
         if entries:
             context = None if data.context is None else data.context[rows]
             about = {name: getattr(data, name) for name in ("kind", "rate", "columns", "window", "preparation")}
-            pieces.append((Measurements(own, context=context, **about), list(entries)))
+            pieces.append((Measurements(own, context=context, lines=rows, **about), list(entries)))
             waiting.append((rows, entries))
     largest = max(recording.size for recording in data.recorded.recordings)
     workers = replace(workers, n_jobs=threads_that_fit(effective_n_jobs(workers.n_jobs), COPIES_TO_PREPARE * largest))
@@ -86,7 +89,7 @@ def _of_file(_: None, piece: tuple[Measurements, list[FeatureSet]]) -> dict[Feat
 
 def _shares(data: Measurements, chosen: FeatureSet) -> list[slice]:
     """Recordings are measured a share at a time. The shares depend on the data alone, and so does the rounding."""
-    if data.kind not in SERIES_KINDS or isinstance(chosen, Raw | Series):
+    if data.kind not in SERIES_KINDS or isinstance(chosen, Raw | Series | Function):
         return [slice(None)]
     step = max(1, _PIECE_VALUES * len(data) // (len(data.columns) * int(data.lengths.sum())))
     return [slice(start, start + step) for start in range(0, len(data), step)]

@@ -1,7 +1,8 @@
 """Feature sets by name."""
 
 import re
-from collections.abc import Mapping, Sequence
+import reprlib
+from collections.abc import Mapping
 from dataclasses import fields
 from pkgutil import resolve_name
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ import numpy as np
 from unfool.data.dataset import Measurements
 from unfool.errors import InputError, listing
 from unfool.features.base import FeatureSet, Joined, distinct_names
+from unfool.features.function import Function, title_of
 
 M = TypeVar("M", bound=Measurements)
 
@@ -62,6 +64,11 @@ def feature_set(spec: str | FeatureSet, kind: str) -> FeatureSet:
         if fitted := [describe(part) for part in parts if part.step is not None]:
             raise InputError(f"{listing(fitted)} is fitted inside the folds, so it cannot be joined. Use a comma.")
         return Joined(parts)
+    if not isinstance(spec, str | FeatureSet):
+        raise InputError(
+            f"{reprlib.repr(spec)} is no feature set. Give a name, or a function from one row to numbers. A "
+            "scikit-learn transformer belongs in a pipeline with its model."
+        )
     chosen = spec if isinstance(spec, FeatureSet) else _chained(spec)
     if kind not in chosen.kinds:
         raise InputError(
@@ -75,6 +82,8 @@ def describe(chosen: FeatureSet) -> str:
     """The text that `feature_set` would turn into `chosen`."""
     if isinstance(chosen, Joined):
         return "+".join(map(describe, chosen.parts))
+    if isinstance(chosen, Function):
+        return chosen.title
     if chosen.name == "chain":
         unsaid = chosen.autoscale and not any(link.autoscale for link in chosen.links)
         return "/".join(map(describe, chosen.links)) + ":scale=1" * unsaid
@@ -86,6 +95,19 @@ def named_sets(features: Any, kind: str) -> list[FeatureSet]:
     return list(dict.fromkeys(feature_set(spec, kind) for spec in listed(features, "features")))
 
 
+def sets_for(data: Measurements, features: Any) -> list[FeatureSet]:
+    """As `named_sets`, and plain functions too. A dict gives those their titles."""
+    specs = listed(features, "features")
+    titles = [*map(str, specs)] if isinstance(features, Mapping) else [None] * len(specs)
+    specs = [*features.values()] if isinstance(features, Mapping) else specs
+    taken = [spec for spec in specs if isinstance(spec, str)]
+    for i, spec in enumerate(specs):
+        if callable(spec) and not isinstance(spec, FeatureSet | type):
+            taken.append(title := titles[i] or title_of(spec))
+            specs[i] = Function.on(data, spec, title + f" {taken.count(title)}" * (taken.count(title) > 1))
+    return named_sets(specs, data.kind)
+
+
 def listed(option: Any, what: str) -> list[Any]:
     """An option that may be one thing, a list, or names between commas."""
     if isinstance(option, str):
@@ -95,7 +117,7 @@ def listed(option: Any, what: str) -> list[Any]:
     return items
 
 
-def extract(data: M, features: str | FeatureSet | Sequence[str | FeatureSet]) -> M:
+def extract(data: M, features: Any) -> M:
     """The same rows as a table of features, with several sets side by side.
 
     A set with a fitted step, such as MSC, is fitted to all the rows given, and the table's `notes` say so.
@@ -104,8 +126,8 @@ def extract(data: M, features: str | FeatureSet | Sequence[str | FeatureSet]) ->
     ----------
     data : Dataset or Measurements
         The rows.
-    features : str, FeatureSet or list of those
-        Names may carry options, as in `"spectrogram:bins=64"`, and be joined by commas.
+    features : str, FeatureSet, function, or a list or dict of those
+        Names may carry options, as in `"spectrogram:bins=64"`, and be joined by commas. A function takes one row.
 
     Returns
     -------
@@ -118,7 +140,7 @@ def extract(data: M, features: str | FeatureSet | Sequence[str | FeatureSet]) ->
     >>> unfool.features.extract(data, "hrv").columns[:2]
     ('mean_nn_ms', 'median_nn_ms')
     """
-    sets = named_sets(features, data.kind)
+    sets = sets_for(data, features)
     notes = [
         f"{describe(chosen)} was fitted to all {len(data):,} rows. Name it in an evaluation to fit it inside the folds."
         for chosen in sets

@@ -41,6 +41,7 @@ class FeatureMatrix(Memo):
     """Every row of one feature set: (rows, features), or series as `Measurements` holds signals."""
 
     X: np.ndarray
+    unfilled: "FeatureMatrix | None" = None  # the same values with their gaps, if some were filled
 
     @property
     def has_missing(self) -> bool:
@@ -61,7 +62,7 @@ class FeatureMatrix(Memo):
         return self.once((function, *arguments), lambda: FeatureMatrix(function(self.X, *arguments)))
 
     def filled(self, values: np.ndarray) -> "FeatureMatrix":
-        return FeatureMatrix(np.where(np.isnan(self.X), values, self.X)) if self.has_missing else self
+        return FeatureMatrix(np.where(np.isnan(self.X), values, self.X), self) if self.has_missing else self
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,6 +56,15 @@ class Rows(Memo):
         """The values. Other models share them, so they must not be changed in place."""
         return self._matrix.X if self._whole else self.once("X", lambda: self._matrix.X.take(self._index, axis=0))
 
+    def head(self, n: int) -> "Rows":
+        return Rows(self._matrix, self._index[:n])
+
+    def with_gaps(self, columns: np.ndarray) -> np.ndarray:
+        """A copy of a table's values, with those that were missing in the masked `columns` missing again."""
+        if (unfilled := self._matrix.unfilled) is None or not columns.any():
+            return self.X.copy()
+        return np.where(columns, unfilled.X.take(self._index, axis=0), self.X)
+
     @property
     def n_features(self) -> int:
         return self._matrix.X.shape[1]

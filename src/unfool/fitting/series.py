@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from sklearn.utils import get_tags
 from sklearn.utils.validation import check_consistent_length, validate_data
 
 from unfool.features.minirocket import validated_series
 from unfool.fitting.estimator import PathModel
+from unfool.fitting.outside.parts import input_tag, parts
 
 # Their estimators take epochs, though few say so in their tags. MNE's wrapper of linear models takes tables.
 _EPOCH_PACKAGES, _EXCEPT = {"pyriemann", "mne"}, "LinearModel"
@@ -28,19 +28,11 @@ def input_of(estimator: Any) -> str:
     """What the estimator takes, as `PathModel.takes` says it. One from outside takes series if any part of it does."""
     if isinstance(estimator, PathModel):
         return estimator.takes
-    parts = [estimator, *estimator.get_params().values()] if _is_estimator(estimator) else []
-    return "series" if any(map(_asks_for_epochs, filter(_is_estimator, parts))) else "table"
-
-
-def _is_estimator(thing: Any) -> bool:
-    return hasattr(thing, "get_params") and not isinstance(thing, type)
+    return "series" if any(map(_asks_for_epochs, parts(estimator))) else "table"
 
 
 def _asks_for_epochs(estimator: Any) -> bool:
     classes = type(estimator).__mro__
     if _EPOCH_PACKAGES & {cls.__module__.partition(".")[0] for cls in classes}:
         return _EXCEPT not in {cls.__name__ for cls in classes}
-    try:
-        return get_tags(estimator).input_tags.three_d_array
-    except AttributeError:  # It has no tags, or wraps one that has none.
-        return False
+    return input_tag(estimator, "three_d_array")

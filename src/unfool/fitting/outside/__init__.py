@@ -1,0 +1,1 @@
+"""What an estimator from outside unfool asks for, read from its parts and their tags."""

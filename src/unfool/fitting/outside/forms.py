@@ -1,0 +1,60 @@
+"""The form in which an estimator is given its rows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.preprocessing import FunctionTransformer
+
+from unfool.fitting.epochs import as_epochs
+from unfool.fitting.fold_data import Rows
+from unfool.fitting.outside.gaps import takes_gaps
+from unfool.fitting.outside.parts import package_of, parts
+from unfool.stored import stored
+
+_REFUSED_BY_LIGHTGBM = re.compile(r'[",:\[\]{}]')
+
+
+@stored("outside-form")
+@dataclass(frozen=True, eq=False)
+class Form:
+    gaps: np.ndarray  # (column,), or one value for series: whether missing values stay so
+    columns: tuple[str, ...] | None = None  # of a data frame; None for an array
+    ragged: bool = False  # series go as a list, since their lengths differ
+
+    def __call__(self, rows: Rows) -> Any:
+        """A copy, since an estimator may work in place and other models share these rows."""
+        if rows.X.ndim == 2:
+            X = rows.with_gaps(self.gaps)
+            return X if self.columns is None else pd.DataFrame(X, columns=list(self.columns), copy=False)
+        if self.ragged:
+            return [self._series(series[None])[0] for series in rows.X]
+        return self._series(rows.X)
+
+    def _series(self, X: np.ndarray) -> np.ndarray:
+        return (X if self.gaps.all() and X.dtype != object else as_epochs(X)).copy()
+
+
+def forms(estimator: Any, columns: Sequence[str], train: Rows) -> list[Form]:
+    """Those to try, the likelier first. No tag tells whether someone's code indexes by name or by position."""
+    if train.X.ndim != 2:
+        return [Form(takes_gaps(estimator, ["series"]), ragged=train.X.dtype == object)]
+    numbered = [f"x{j + 1}" for j in range(train.n_features)]
+    names = list(columns) if len(columns) == len(numbered) else numbered
+    array = Form(takes_gaps(estimator, names))
+    frame = replace(array, columns=tuple(names))
+    return [frame, array] if _prefers_names(estimator, names, names != numbered) else [array, frame]
+
+
+def _prefers_names(estimator: Any, names: list[str], meaningful: bool) -> bool:
+    """The rest of scikit-learn does the same with an array, in less time."""
+    own = list(parts(estimator))
+    if any(isinstance(part, ColumnTransformer) for part in own):
+        return True
+    if "lightgbm" in map(package_of, own):
+        return not any(map(_REFUSED_BY_LIGHTGBM.search, names))
+    return meaningful and any(package_of(part) != "sklearn" or isinstance(part, FunctionTransformer) for part in own)
