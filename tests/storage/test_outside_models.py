@@ -113,7 +113,7 @@ def test_trust_does_not_cover_all_that_lies_in_a_trusted_package(name):
 
 
 def test_a_stored_file_predicts_as_it_did():
-    expected = json.loads((FIXTURE / "predictions.json").read_text())
+    expected = json.loads((FIXTURE / "expected.json").read_text())
     if any(Version(version(name)) < Version(written) for name, written in expected["versions"].items()):
         pytest.skip("Neither library reads the files of its later versions.")
     model = unfool.load(FIXTURE / "pipeline.unfool", trust=True)

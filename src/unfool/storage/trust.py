@@ -18,6 +18,7 @@ Trust = bool | Sequence[Any]
 _PLAIN = {
     *(f"builtins.{name}" for name in ("dict", "object", "bytes", "slice", "range", "frozenset", "NoneType")),
     *("collections.OrderedDict", "collections.defaultdict", "functools.partial", "numpy.ndarray", "numpy.dtype"),
+    "scipy._lib.array_api_compat.numpy._aliases.asarray",  # held by a spline
 }
 _CLASSES = re.compile(
     r"(sklearn(?!\.(datasets|externals|conftest|_build_utils))|lightgbm\.(sklearn|basic)|numpy\.(random|ma)"
