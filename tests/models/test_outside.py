@@ -78,7 +78,7 @@ def test_code_for_arrays_gets_arrays(estimator):
 
 def test_a_misspelt_column_is_told_with_those_there_are():
     estimator = make_pipeline(make_column_transformer((StandardScaler(), ["agee"])), LDA())
-    with pytest.raises(ValueError, match="agee|not a column") as caught:
+    with pytest.raises(ValueError, match=r"agee|not a column") as caught:
         validated(dataset(FRAME), {"theirs": estimator})
     assert "'age', 'pulse', 'mass'" in caught.value.__notes__[0]
 
