@@ -48,7 +48,8 @@ def unpack(contents: Sequence[bytes], path: Path, trust: Trust) -> list[Any]:
         raise InputError(
             f"{path} holds an estimator from outside unfool, made of "
             f"{listing([name for name in names if not name.startswith('builtins.')], 30)}. Opening it runs those "
-            "libraries' code on the file's contents. If you trust its source, give --trust, or trust=True in Python."
+            "libraries' code on the file's contents. If you trust its source, give --trust, or in Python "
+            "unfool.load(path, trust=True)."
         )
     import skops.io
 
