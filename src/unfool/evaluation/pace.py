@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -23,14 +24,17 @@ def fits_to_test(question: Question, permutations: int, repeats: int | None) -> 
     return sum(len(question.splits(fold)) for fold in folds) * (permutations and permutations + 1)
 
 
-def warn_if_slow(context: FoldContext, splits: NestedSplits, n_repeats: int, n_tests: int, workers: Workers) -> None:
-    """Time one fit of each outside model. `n_tests` is `fits_to_test`."""
+def warn_if_slow(
+    context: FoldContext, splits: NestedSplits, n_repeats: int, n_tests: Callable[[], int], workers: Workers
+) -> None:
+    """Time one fit of each outside model. `n_tests` is `fits_to_test`, which other runs need not work out."""
     n_nested = n_repeats * (len(splits.inner) + len(splits.outer))
     for number, spec in enumerate(context.specs):
         if not isinstance(spec.model, Outside):
             continue
         task = FoldTask([*splits.inner, *splits.outer][0], {number: 0})
-        n_fits, of_test = (len(spec.settings) * n for n in (n_nested + n_tests, n_tests))
+        of_test = len(spec.settings) * n_tests()
+        n_fits = len(spec.settings) * n_nested + of_test
         seconds = _seconds(context, task, workers)
         if PATIENCE_S / n_fits < seconds < _WARM_UP_S:
             seconds = min(seconds, _seconds(context, task, workers))
