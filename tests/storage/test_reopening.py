@@ -39,7 +39,8 @@ def live(name):
     rng, options = np.random.default_rng(0), {"permutations": 0, "n_jobs": 1}
     subjects, labels = np.repeat(NAMES, 8), np.tile(["01", "=1+1"], 24)
     X = rng.normal(size=(48, 2)) + (labels == "01")[:, None]
-    meta = pd.DataFrame({"site": np.repeat(["NA", "007", "=A"], 16), "day": np.tile(np.arange(8) // 2, 6)})
+    days = pd.to_datetime(np.tile(np.arange(8) // 2, 6), unit="D", utc=True)
+    meta = pd.DataFrame({"site": np.repeat(["NA", "007", "=A"], 16), "day": days})
     data = unfool.Dataset(X, labels, subjects=subjects, meta=meta.assign(weight=rng.normal(size=48)))
     if name == "classes":
         test = unfool.Dataset(X[:8] + rng.normal(size=(8, 2)), labels[:8], subjects=np.repeat(["t1", "t2"], 4))
@@ -172,6 +173,7 @@ def test_older_runs_give_what_they_gave_then(name):
     assert expected["confusion"] is None or opened.confusion.to_numpy().tolist() == expected["confusion"]
     for level, own in found.get("levels", {}).items():
         assert (opened.at(level).score, opened.at(level).n_rows) == (own["score"], own["n"])
+    assert opened.at("recording").score == pytest.approx(opened.score)  # Each row is a recording.
     assert to_csv(opened.predictions) == (RUNS / name / "predictions.csv").read_bytes()
     own = "bland_altman residuals predicted_against_measured" if opened.is_number else "calibration roc_curve"
     for plot in ["subject_scores", "model_comparison", "learning_curve", *own.split()]:

@@ -1,5 +1,6 @@
 """The parts of a run that has no `record.unfool`, from `results.json` and `predictions.csv` alone."""
 
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from unfool.errors import InputError
 from unfool.evaluation.agreement import Agreement
 from unfool.evaluation.design import Design
 from unfool.evaluation.explanations import LearningCurve
-from unfool.evaluation.levels import distinct_levels
+from unfool.evaluation.levels import LEVELS, distinct_levels, level_groups
 from unfool.evaluation.outcomes import Outcome
 from unfool.io.files import parsing
 from unfool.saved.parts import Lacking, SavedCandidates, SavedScores, SavedSpec, figures, number, without_values
@@ -37,7 +38,7 @@ def older_parts(folder: Path, found: dict[str, Any]) -> dict[str, Any]:
     parts = _scores(folder / PREDICTIONS, found, found, found["n_repeats"], lacking)
     rows = SavedScores(lacking, **parts)
     if "levels" in found:
-        parts["recorded_levels"] = {name: _level(rows, name, found, lacking) for name in found["levels"]}
+        parts["recorded_levels"] = _levels(rows, found, lacking)
         parts["confusion"] = vars(parts["recorded_levels"][found["level"]])["confusion"]
         parts["levels"] = list(found["levels"])
     elif not isinstance(parts["data"], Lacking):
@@ -138,6 +139,16 @@ def _by_levels(design: Design, table: pd.DataFrame, question: dict[str, Any]) ->
         return design
     level = min(wide, key=np.max)
     return design.by(groups(design.subject, level) if question["personal"] else level)
+
+
+def _levels(rows: SavedScores, found: dict[str, Any], lacking: Lacking) -> dict[str, SavedScores]:
+    """Of levels that are the same in these data, only one was recorded."""
+    levels = {name: _level(rows, name, found, lacking) for name in found["levels"]}
+    by_size = {one.n_rows: one for one in levels.values()}
+    for name in set(LEVELS) - set(levels):
+        with suppress(InputError, KeyError):
+            levels[name] = by_size[level_groups(rows.data, rows.design, name).max() + 1]
+    return levels
 
 
 def _level(rows: SavedScores, name: str, found: dict[str, Any], lacking: Lacking) -> SavedScores:

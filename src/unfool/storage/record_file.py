@@ -40,6 +40,8 @@ def _plain(value: Any) -> Any:
             return value
         codes, distinct = pd.factorize(value, use_na_sentinel=False)
         return {"coded": [codes.astype(np.min_scalar_type(len(distinct))), _plain(list(distinct))]}
+    if isinstance(value, pd.Timestamp):
+        return {"time": value.isoformat()}
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, Mapping):
@@ -59,6 +61,8 @@ def _restored(node: Any) -> Any:
             return table
         case {"coded": (codes, distinct)}:
             return np.fromiter(_restored(distinct), dtype=object)[codes]
+        case {"time": text}:
+            return pd.Timestamp(text)
         case {"dict": items}:
             return {key: _restored(item) for key, item in items.items()}
         case tuple():
