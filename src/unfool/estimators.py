@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from unfool.audit.preparation import Prepared, prepare
 from unfool.audit.provenance import Origin
 from unfool.data.dataset import VECTOR_KINDS, Dataset
+from unfool.data.notes import RowsLeftOut
 from unfool.data.prepared import prepared, without_rejected
 from unfool.errors import InputError, count, listing, require_whole
 from unfool.evaluation.nested import Plan, final_model, nested
@@ -132,15 +133,15 @@ class _Choice(BaseEstimator):
                 stacklevel=3,
             )
         subjects = None if groups is None else np.asarray(groups)
-        data = given = Dataset(X, y, subjects=subjects, outcome=outcome, kind=self.kind or "", rate=self.rate)
+        data = Dataset(X, y, subjects=subjects, outcome=outcome, kind=self.kind or "", rate=self.rate)
         data.require_squarable()
         plan = Plan(self.models, self.features, self.n_splits, self.n_repeats, self.metric, seed=self.random_state)
         with workers_for(self.n_jobs, None, None, None) as workers:
-            study = _study(without_rejected(prepared(data)[0]) if data.needs_preparing else data)
+            study = _study(data)
             question = _Unnested(**{field.name: getattr(study.question, field.name) for field in fields(Question)})
             run = nested(study.data, question, plan, workers)
             self._model, self.selected_ = final_model(run, "row", data.columns), run.result.selected
-        return given
+        return data
 
     def _outputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -212,10 +213,11 @@ def _require_counts(owner: SubjectKFold | _Choice) -> None:
 
 def _study(data: Dataset) -> Prepared:
     """As `evaluate` would have it. There is no report to tell of rows that are left out, so a warning does."""
-    study = prepare(data, Origin())
+    study = prepare(without_rejected(prepared(data)[0]) if data.needs_preparing else data, Origin())
     if n_rows := len(data) - len(study.data):
         reasons = [f"The classes {listing(study.dropped)} occur in one subject only."] * bool(study.dropped)
         reasons += ["Some subjects are in a lockbox."] * bool(study.lockbox)
+        reasons += [note for note in study.data.notes if isinstance(note, RowsLeftOut)]
         reasons += [finding.message for finding in study.findings if finding.id == "duplicates"]
         warnings.warn(" ".join([f"Left out {count(n_rows, 'row')}, as `evaluate` does.", *reasons]), stacklevel=4)
     return study

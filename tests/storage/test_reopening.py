@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from pandas.testing import assert_frame_equal
+from sklearn.naive_bayes import GaussianNB
 from support import run, study
 
 import unfool
@@ -149,6 +150,16 @@ def test_earlier_runs_open_and_keep_their_own_model(saved, tmp_path):
     assert repr(before.model) == repr(live("classes").model)
 
 
+def test_only_the_model_of_an_outside_estimator_needs_trust(monkeypatch):
+    monkeypatch.setattr("unfool.report.page.render", lambda result: "")
+    data = study(3, 2, 2)
+    result = unfool.evaluate(data, {"bayes": GaussianNB()}, permutations=0, n_jobs=1).save("out")
+    assert str(load_result("out")) == str(result)
+    with pytest.raises(InputError, match="trust"):
+        load_result("out").model.predict(data.X)
+    assert_frame_equal(load_result("out", trust=True).model.table(data.X), result.model.table(data.X))
+
+
 def test_a_lockbox_test_made_since_is_told(tmp_path):
     data = study(8, 2, 2)
     pd.DataFrame(data.X).add_prefix("f").assign(subject=data.subjects, label=data.labels).to_csv("d.csv", index=False)
@@ -212,6 +223,7 @@ def test_without_its_record_a_run_keeps_the_written_decisions(saved, name, tmp_p
     opened = load_result("out")
     assert_frame_equal(opened.confusion, result.confusion, check_index_type=False, check_column_type=False)
     assert_frame_equal(opened.by_subject, result.by_subject, check_index_type=False)
+    assert opened.answers.n_rows == len(table)
     with pytest.raises(InputError, match=r"record\.unfool, which is missing"):
         drawn("calibration", opened)
 

@@ -39,7 +39,8 @@ def older_parts(folder: Path, found: dict[str, Any]) -> dict[str, Any]:
     rows = SavedScores(lacking, **parts)
     if "levels" in found:
         parts["recorded_levels"] = _levels(rows, found, lacking)
-        parts["confusion"] = vars(parts["recorded_levels"][found["level"]])["confusion"]
+        parts["answers"] = parts["recorded_levels"][found["level"]]
+        parts["confusion"] = vars(parts["answers"])["confusion"]
         parts["levels"] = list(found["levels"])
     elif not isinstance(parts["data"], Lacking):
         parts["levels"] = distinct_levels(rows.data, rows.design, "row")
@@ -160,7 +161,8 @@ def _level(rows: SavedScores, name: str, found: dict[str, Any], lacking: Lacking
     else:
         known["confusion"] = Lacking("A confusion matrix needs classes, and this result is of a number.")
     if name == "row":
-        return SavedScores(lacking, **vars(rows) | known)
+        # The run's own count includes subjects who were only learned from.
+        return SavedScores(lacking, **{k: v for k, v in vars(rows).items() if k != "n_subjects"} | known)
     try:
         pooled = rows.at(name)
     except InputError as error:

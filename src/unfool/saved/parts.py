@@ -1,6 +1,6 @@
 """Stand-ins for the parts of a result. Each answers with what was recorded, and says what was not."""
 
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -31,10 +31,11 @@ UNKEPT = Lacking(
 
 
 class Recorded:
-    """For a subclass of a dataclass. The values given outrank its properties, and its other fields are `lacking`."""
+    """For a subclass of a dataclass. What is `known` outranks its properties; other required fields are `lacking`."""
 
     def __init__(self, lacking: Lacking, /, **known: Any) -> None:
-        vars(self).update({field.name: lacking for field in fields(self)} | known)  # type: ignore[arg-type]
+        required = [field.name for field in fields(self) if field.default is MISSING]  # type: ignore[arg-type]
+        vars(self).update(dict.fromkeys(required, lacking) | known)
 
     def __getattribute__(self, name: str) -> Any:
         if name not in (own := object.__getattribute__(self, "__dict__")):

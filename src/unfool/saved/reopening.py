@@ -27,6 +27,7 @@ from unfool.storage import model_file, record_file
 from unfool.storage.files import earlier_runs
 from unfool.storage.lockbox import Opening, StudyFingerprint
 from unfool.storage.runs import MODEL, RECORD, RESULTS
+from unfool.storage.trust import Trust
 
 # What the first runs did not write, since it could be nothing else.
 _FIRST_RUNS: dict[str, Any] = {
@@ -39,7 +40,7 @@ _FIRST_RUNS: dict[str, Any] = {
 }
 
 
-def load_result(folder: str | os.PathLike[str]) -> Result:
+def load_result(folder: str | os.PathLike[str], trust: Trust = False) -> Result:
     """Open a run that `unfool evaluate` or `Result.save` wrote, for its figures, tables, plots and model.
 
     The folder holds no measurements, so what needs them raises `InputError`. So does whatever an earlier version of
@@ -49,6 +50,8 @@ def load_result(folder: str | os.PathLike[str]) -> Result:
     ----------
     folder : str or path-like
         The output folder, one of its `earlier/N`, or the `results.json` in either.
+    trust : bool or list
+        As for `load`. Only `model` needs it, and only if it holds an estimator from outside unfool.
 
     Returns
     -------
@@ -75,12 +78,14 @@ def load_result(folder: str | os.PathLike[str]) -> Result:
             lacking, parts = UNKEPT, current_parts(record_file.load(record), found)
         else:
             raise InputError(f"{record} is damaged, or is of another run than {path}. Copy the folder again.")
-        return SavedResult(lacking, **parts | _stated(found), folder=path.parent.absolute(), written=written)
+        parts |= _stated(found)
+        return SavedResult(lacking, **parts, folder=path.parent.absolute(), written=written, trust=trust)
 
 
 class SavedResult(SavedScores, Result):
     folder: Path
     written: dict[str, Any]  # results.json
+    trust: Trust
 
     def __init__(self, *lacking: Any, **known: Any) -> None:
         super().__init__(*lacking, **known)
@@ -93,7 +98,7 @@ class SavedResult(SavedScores, Result):
             raise InputError(f"The run in {self.folder} was saved without its model. Evaluate again to get it.")
         for path in (run / MODEL for run in (self.folder, *reversed(earlier_runs(self.folder)))):
             if path.is_file() and _sha256(path) == digest:
-                return model_file.load(path)
+                return model_file.load(path, self.trust)
         raise InputError(f"{self.folder / MODEL} is missing, or is not this run's model. Copy the folder again.")
 
     def __str__(self) -> str:
