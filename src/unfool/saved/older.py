@@ -3,12 +3,13 @@
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from unfool.audit.probabilities import Estimate, TwoClass
+from unfool.audit.probabilities import Estimate
 from unfool.data.dataset import groups
 from unfool.errors import InputError
 from unfool.evaluation.agreement import Agreement
@@ -45,8 +46,8 @@ def older_parts(folder: Path, found: dict[str, Any]) -> dict[str, Any]:
     elif not isinstance(parts["data"], Lacking):
         parts["levels"] = distinct_levels(rows.data, rows.design, "row")
     if (two := found["two_class"]) and two["auc"]:
-        estimates = (Estimate(two[name]["value"], (*two[name]["interval"],)) for name in _RATES)
-        parts["two_class"] = TwoClass(two["positive"], two["negative"], *estimates)
+        rates = {name: Estimate(two[name]["value"], (*two[name]["interval"],)) for name in _RATES}
+        parts["two_class"] = SimpleNamespace(positive=two["positive"], **rates)  # For the ROC curve's legend.
     curve = pd.DataFrame(found["learning_curve"], columns=["subjects", "score", "low", "high"], dtype=float)
     by_row, chance = found.get("levels", {}).get("row", found), found["classes"] and 1 / len(found["classes"])
     points: dict[str, Any] = {name: column.to_numpy() for name, column in curve.items()}
@@ -96,6 +97,8 @@ def _rows(path: Path, found: dict[str, Any], own: dict[str, Any], n_repeats: int
     as_scored = "record_sha256" not in found and np.array_equal(outcome.decide(outputs), predicted)
     if found["outcome"] == "class":
         parts["probabilities"] = outputs if as_scored else lacking
+        if found["metric"] != "accuracy":  # The probabilities that were scored are for equally common classes.
+            parts["prevalence"] = np.full(len(design.classes), 1 / len(design.classes))
     if n_repeats == 1:
         parts["decisions"] = predicted[None]
         parts["held_out"] = outputs[None] if as_scored or found["outcome"] == "number" else lacking
