@@ -11,19 +11,22 @@ import numpy as np
 import pandas as pd
 
 from unfool.data import beats
+from unfool.data.alignment import for_rows
 from unfool.data.arrays import stack
+from unfool.data.given import plain_fields
 from unfool.data.labels import LARGEST, as_numbers, conformed, guess_outcome
 from unfool.data.on_disk import RowsOnDisk
 from unfool.data.recordings import Recorded
 from unfool.data.spelling import one_number, one_spelling, plain_spelling
 from unfool.errors import GapError, InputError, count, listing
+from unfool.signal.channels import Channel
 from unfool.signal.preparation import Preparation
 from unfool.signal.settings import PREPARED_KINDS, Settings
 
 VECTOR_KINDS = ("table", "spectra")
 SIGNAL_KINDS = ("signal", *PREPARED_KINDS)
 SERIES_KINDS = (*SIGNAL_KINDS, "rr")
-_PER_ROW = ("X", "coded_normal", "places", "context", "lines")
+_PER_ROW = ("X", "coded_normal", "places", "context", "lines", "index")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,26 +56,24 @@ class Measurements:
     context: Any = None  # (row, measure): what lies around it there
     unit: str = ""  # of spectra: "VALUES over AXIS", as far as the files say
     lines: Any = None  # per row, the row of `source` that gave it, from 0
+    index: Any = None  # per row, its label in the pandas frame that gave it
+    channels: tuple[Channel, ...] = ()  # the sorts and units that raw recordings state
 
     def __post_init__(self) -> None:
         if self.rate is not None and not 0 < self.rate < np.inf:
             raise InputError(f"The sampling rate must be a positive number of Hz, not {self.rate}.")
+        vars(self).update(plain_fields(vars(self)))
         kind = self.kind or _guess_kind(self.X)
         X = _as_rows(self.X, kind)
         width = 1 if kind == "rr" else len(X.channels if isinstance(X, RowsOnDisk) else X[0])
-        named = isinstance(self.X, pd.DataFrame) and kind in VECTOR_KINDS and not len(self.columns)
-        columns = self.X.columns if named else self.columns
         stem = "channel" if kind in SERIES_KINDS else "x"
-        names = tuple(map(str, columns)) or tuple(f"{stem}{j + 1}" for j in range(width))
+        names = tuple(map(str, self.columns)) or tuple(f"{stem}{j + 1}" for j in range(width))
         if len(names) != width:
             raise InputError(f"There are {len(names)} column names for {width} columns. Give one for each.")
         if len(set(names)) < width:
             twice = pd.Index(names)[pd.Index(names).duplicated()]
             raise InputError(f"Several columns are called {listing(twice)}. Give each its own name.")
-        meta = pd.DataFrame(index=range(len(X))) if self.meta is None else pd.DataFrame(self.meta)
-        if len(meta) != len(X):
-            raise InputError(f"`meta` has {len(meta)} lines for {len(X)} rows. Give one for each row.")
-        vars(self).update(X=X, kind=kind, columns=names, meta=meta.reset_index(drop=True))
+        vars(self).update(X=X, kind=kind, columns=names)
         if self.coded_normal is not None:
             vars(self).update(coded_normal=_as_codes(self.coded_normal, X, kind))
 
@@ -130,6 +131,23 @@ class Measurements:
     def unlabelled(self) -> dict[str, Any]:
         """The fields from which a `Dataset` of these rows is made."""
         return {field.name: getattr(self, field.name) for field in fields(Measurements)}
+
+    def aligned(self, values: Any, what: str) -> Any:
+        """Values in the order of the rows.
+
+        Parameters
+        ----------
+        values : object
+            A pandas Series is matched by its index, or refused. Anything else stays as it is.
+        what : str
+            Its name, for a message.
+
+        Returns
+        -------
+        object
+            The values.
+        """
+        return for_rows(values, self.index, self.meta, what)
 
     def judged_beats(self) -> list[beats.Beats]:
         """Each row of beat intervals, with its normal ones marked."""
@@ -252,12 +270,16 @@ class Dataset(Measurements):
 
     Parameters
     ----------
-    X : array, data frame or list of arrays
+    X : array, data frame, list of arrays, or MNE's Raw or Epochs or a list of those
         (rows, columns) for a table or spectra. Otherwise a series per row, of any length: (samples,) or (channels,
-        samples) for a signal, and (intervals,) in ms or s for `rr`, which are held in ms.
-    labels : array of shape (rows,)
-        The class of each row, or a number to predict.
-    subjects : array of shape (rows,), or None
+        samples) for a signal, and (intervals,) in ms or s for `rr`, which are held in ms. A frame's text and
+        category columns become indicators `column=category`; dates and names join `meta`. Each Raw or epoch is a row,
+        in uV, without its triggers.
+    labels : array of shape (rows,), or str
+        The class of each row, or a number to predict. Like `subjects` and `recordings`, it may name a column of `X` or
+        `meta`, or give one value for each of MNE's objects, and a Series is aligned with `X` by its index. None takes
+        the events of Epochs.
+    subjects : array of shape (rows,), str or None
         Whose each row is. None states that no two recordings share a subject.
     recordings : array of shape (rows,), optional
         Which rows were cut from one recording. By default each row is its own.
@@ -273,7 +295,7 @@ class Dataset(Measurements):
     rate, window : float, optional
         The sampling rate in Hz, and the seconds that recordings have been cut to.
     columns : list of str
-        Names of the columns or channels. By default those of a data frame.
+        Names of the columns or channels. By default those of a data frame. Of MNE's objects, those to take.
     meta : data frame, optional
         A line per row, for what describes it without being a feature.
     notes : tuple of str
@@ -285,6 +307,8 @@ class Dataset(Measurements):
         leaves that to the timing.
     lines : array, optional
         Set by reading: the row of `source` that gave each row, for messages.
+    index, channels : optional
+        Set from `X`: the pandas index of the rows, and the sorts and units of MNE's channels.
     unit : str, optional
         Of spectra, as in "absorbance over 1/cm". A model refuses data that state another.
     preparation, recorded, places, context
@@ -438,10 +462,6 @@ def _as_rows(X: Any, kind: str) -> np.ndarray:
         raise InputError("There are no rows. Check the data that you passed.")
     if isinstance(X, RowsOnDisk):
         return X  # type: ignore[return-value]
-    if isinstance(X, pd.DataFrame):
-        if text := [name for name, dtype in X.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]:
-            raise InputError(f"These columns are not numeric: {listing(text)}. Drop or encode them.")
-        X = X.to_numpy(dtype=float, na_value=np.nan)
     if kind in VECTOR_KINDS:
         table = _as_numbers(X, "X")
         if table.ndim != 2 or table.size == 0:

@@ -44,6 +44,7 @@ class Table:
     repeated: dict[str, str] = field(default_factory=dict)
     heading: Sequence[Sequence[str]] = ()
     turned: bool = False
+    index: pd.Index | None = None  # of a pandas frame
     _codings: dict[str, tuple[pa.Array, pa.Array, bool]] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -95,7 +96,10 @@ class Table:
             name: next(views) if isinstance(column, np.ndarray) else column.take(rows)
             for name, column in self.columns.items()
         }
-        return replace(self, columns=columns, block=block, line=line and (lambda row: line(int(rows[row]))))
+        index = None if self.index is None else self.index[rows]
+        return replace(
+            self, columns=columns, block=block, index=index, line=line and (lambda row: line(int(rows[row])))
+        )
 
     def column(self, name: str, most: int | None = None) -> pa.ChunkedArray:
         column = self.columns[name][:most]

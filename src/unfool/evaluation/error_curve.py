@@ -63,7 +63,7 @@ def error_curve(
             f"An error curve is of one feature set, and {len(others) + 1} are named. Make a curve for each, or join "
             "them with a plus."
         )
-    design = Design.of(data.labels, data.subjects)
+    design, folds = Design.of(data.labels, data.subjects), data.aligned(folds, "folds")
     if np.shape(folds) != (len(data),):
         fold = Question.of(data, design).outer_folds(folds, 1, np.random.default_rng(seed))[0]
     elif groups(design.subject, fold := numbered_folds(folds)).max() >= len(design.subjects):

@@ -6,25 +6,30 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from unfool.data import frames, mne_objects
+from unfool.data.alignment import aligned, index_of
+from unfool.data.arrays import stack
 from unfool.data.dataset import VECTOR_KINDS, Measurements
 from unfool.errors import InputError, listing
-from unfool.io import spectra
+from unfool.io import names, spectra
+from unfool.io.new_rows import as_written, in_columns, named_like
+from unfool.io.reading import read_every_row
+from unfool.io.text.cells import axis_value
+from unfool.signal import channels
 
 if TYPE_CHECKING:
     from unfool.evaluation.model import Predictor
 
 
 def matched(model: "Predictor", X: Any) -> Measurements:
-    if model.kind == "spectra":
-        if isinstance(X, Measurements):
-            spectra.require_unit(X.unit, "A new spectrum", model.unit, "the training set")
-        if isinstance(X, pd.DataFrame) and (along := spectra.other_axis(X.columns, model.columns)):
-            X = Measurements(X.rename(columns=str)[along], kind="spectra")
-        X = spectra.like(X, model.columns) if isinstance(X, Measurements) and X.kind in VECTOR_KINDS else X
-    if isinstance(X, pd.DataFrame) and model.kind in VECTOR_KINDS and _shares_names(model, X.columns):
-        X = X.rename(columns=str)
-        _require(model, X.columns)
-        X = X[list(model.columns)]
+    """Rows from a pandas frame keep its index, and have its other columns as `meta`."""
+    if objects := mne_objects.objects_in(X):
+        X = _of_mne(model, objects)
+    elif isinstance(frame := frames.as_pandas(X), pd.DataFrame):
+        X = _of_frame(model, frame, index_of(X))
+    if model.kind == "spectra" and isinstance(X, Measurements):
+        spectra.require_unit(X.unit, "A new spectrum", model.unit, "the training set")
+        X = spectra.like(X, model.columns) if X.kind in VECTOR_KINDS else X
     data = X if isinstance(X, Measurements) else Measurements(X, kind=model.kind)
     if model.preparation and data.is_signal:  # Preparing brings the rate and the channels into line.
         return data
@@ -52,8 +57,80 @@ def matched(model: "Predictor", X: Any) -> Measurements:
                 f"have {len(data.columns)}. Give the same ones, in the same order."
             )
         return data.changed(columns=model.columns)
+    if model.kind in VECTOR_KINDS and not set(model.columns) <= set(data.columns):  # Its categories may be others.
+        return data.changed(X=in_columns(as_written(data), model.columns, model.kind).X, columns=model.columns)
     _require(model, data.columns)
     return data.select(model.columns)
+
+
+def per_row(X: Any, data: Measurements, values: Any, what: str) -> Any:
+    """Values such as the groups, in the order of the rows that `X` gave."""
+    return data.aligned(values, what) if isinstance(X, Measurements) else aligned(values, data.index, what)
+
+
+def _of_frame(model: "Predictor", frame: pd.DataFrame, index: pd.Index | None) -> Measurements:
+    if model.kind not in VECTOR_KINDS:
+        if _is_bare(model, frame):
+            return Measurements(frame, kind=model.kind).changed(index=index)
+        data = _read(model, frame)
+        return data.changed(index=None) if index is None else data
+    named = named_like(frames.with_index_columns(frame), model.columns)
+    if model.kind == "spectra" and (along := spectra.other_axis(list(named.columns), model.columns)):
+        data = Measurements(named[along], kind="spectra", meta=named.drop(columns=along))
+    elif _shares_names(model, list(named.columns)):
+        data = in_columns(named, model.columns, model.kind, of_pandas=index is not None)
+    else:
+        data = Measurements(frame, kind=model.kind)
+    unit = spectra.header_unit(name for name in named if axis_value(name) is not None) * (model.kind == "spectra")
+    return data.changed(index=index, unit=unit)
+
+
+def _is_bare(model: "Predictor", frame: pd.DataFrame) -> bool:
+    """Whether each line is a series and nothing else. Other frames are laid out as files are."""
+    telling = (names.SUBJECT, names.IDENTIFIER, names.MARKER, names.CLOCK, names.INTERVALS)
+    given = list(map(str, frame.columns))
+    return (
+        frames.is_numeric(frame)
+        and not any(names.says(pattern, name) for name in given[:20] + given[-20:] for pattern in telling)
+        and not any(names.find(given, name) for name in _channel_names(model))
+    )
+
+
+def _of_mne(model: "Predictor", objects: list[Any]) -> Measurements:
+    """A row for each Raw or epoch; or if the model takes epochs, for each event."""
+    if model.kind in (*VECTOR_KINDS, "rr"):
+        raise InputError(f"The model takes {model.kind} data, and these are signals. Give data like its training data.")
+    if model.preparation and model.preparation.epoch:
+        # Epochs were chosen already, whatever their events are called.
+        codes = {name: name for one in objects if mne_objects.is_epochs(one) for name in one.event_id}
+        return _read(model, objects, classes=codes)
+    needed = _channel_names(model)
+    present = [names.find(objects[0].ch_names, name) for name in needed]
+    data = Measurements(objects, columns=[*filter(None, present)] if all(present) else ())
+    if not model.preparation:
+        return data.changed(columns=model.columns) if all(present) else data
+    wanted, where = model.preparation.channels, mne_objects.name_of(objects[0], 1)
+    own = [data.channels[j] for j in channels.matched(wanted, data.channels, where)]
+    factors = [channels.unit_factor(one.unit, other.unit) for one, other in zip(own, wanted, strict=True)]
+    if None in factors:
+        one, other = own[factors.index(None)], wanted[factors.index(None)]
+        raise InputError(f"{where} has {one.name!r} in {one.unit!r}, where {other.unit!r} is expected. Check its type.")
+    X = stack([row * np.array(factors)[:, None] for row in data.select([one.name for one in own]).X])
+    return data.changed(X=X, columns=tuple(needed), channels=wanted)
+
+
+def _channel_names(model: "Predictor") -> Sequence[str]:
+    return [one.name for one in model.preparation.channels] if model.preparation else model.columns
+
+
+def _read(model: "Predictor", given: Any, **options: Any) -> Measurements:
+    if model.preparation:
+        options |= {"preparation": model.preparation, "rate": model.preparation.raw_rate}
+    elif model.kind == "rr":  # It has a rate only if it was trained on peak positions.
+        options |= {"kind": "peaks" if model.rate else "rr", "rate": model.rate}
+    else:
+        options |= {"kind": model.kind, "rate": model.rate, "columns": model.columns}
+    return read_every_row(given, new=model.adapt or (), **options)
 
 
 def _shares_names(model: "Predictor", columns: Sequence[Any]) -> bool:

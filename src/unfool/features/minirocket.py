@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unfool.core.series.minirocket import N_KERNELS, evenly_spread, output_quantiles, positive_shares, spread_dilations
 from unfool.data.dataset import Measurements
+from unfool.data.frames import check_column_order
 from unfool.errors import GapError, InputError, count
 from unfool.stored import stored
 
@@ -123,6 +124,7 @@ class MiniRocket(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
 def validated_series(estimator: Any, X: Any, reset: bool) -> np.ndarray:
     """An estimator's input as `Measurements` holds signals. A table's rows are series of one channel."""
+    check_column_order(estimator, X, reset)
     listed = isinstance(X, list | tuple) or (getattr(X, "shape", ())[1:] == () and getattr(X, "dtype", None) == "O")
     if getattr(X, "ndim", 0) != 3 and not (listed and len(X) and np.ndim(X[0])):
         finite = "allow-nan" if get_tags(estimator).input_tags.allow_nan else True

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unfool.core.series import corrections
 from unfool.data.dataset import SIGNAL_KINDS, VECTOR_KINDS, Measurements
+from unfool.data.frames import check_column_order
 from unfool.errors import InputError, count, listing
 from unfool.features.base import FeatureSet, Raw
 from unfool.io import axes
@@ -97,6 +98,7 @@ class Preprocessing(FeatureSet, OneToOneFeatureMixin, TransformerMixin, BaseEsti
     def _rows(self, X: Any, reset: bool) -> Measurements:
         if reset:
             self.columns_ = tuple(getattr(X, "columns", ()))
+        check_column_order(self, X, reset)
         X = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
         return Measurements(X, kind="spectra", columns=self.columns_)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from unfool.data.mne_objects import SORTS
 from unfool.data.notes import RowsLeftOut
 from unfool.data.table import Table
 from unfool.errors import InputError, count, listing
@@ -12,23 +13,11 @@ from unfool.io import foreign, names
 from unfool.io.open_table import read_table
 from unfool.io.options import Options
 from unfool.io.source import Source
-from unfool.signal.channels import sort_by_name
 
 ROOT_FILES = ("dataset_description.json", "participants.tsv")
 _KINDS = {"eeg": "eeg", "ieeg": "eeg", "emg": "emg", "physio": "multimodal"}  # by the files' suffix
 _COLUMNS = {"sub": "subject", "ses": "session"}
 _ENDINGS, _UNREAD = (".edf", ".bdf", ".vhdr", ".set", ".fif", ".gdf", ".tsv.gz"), (".nwb", ".mefd")
-_SORTS = {
-    "eeg": "eeg",
-    "ecog": "eeg",
-    "seeg": "eeg",
-    "dbs": "eeg",
-    "ecg": "ecg",
-    "emg": "emg",
-    "ppg": "ppg",
-    "gsr": "eda",
-}
-_SORTS |= dict.fromkeys(("eog", "heog", "veog"), "eog") | {"trig": "trigger", "eda": "eda"}
 
 
 def is_root(folder: Path) -> bool:
@@ -92,16 +81,8 @@ def channel_sorts(path: Path) -> tuple[dict[str, str], set[str]]:
     table = read_table(listed)
     if not {"name", "type"} <= set(table):
         raise InputError(f"{listed} needs the columns 'name' and 'type'. Correct it.")
-    sorts = {
-        name: _SORTS.get(sort.casefold(), "other") for name, sort in zip(table["name"], table["type"], strict=True)
-    }
+    sorts = {name: SORTS.get(sort.casefold(), "other") for name, sort in zip(table["name"], table["type"], strict=True)}
     return sorts, set(table["name"][table["status"] == "bad"]) if "status" in table else set()
-
-
-def stated_sort(name: str, stated: str) -> str:
-    """A channel's sort, given the type that its file states. Programs put EEG or misc for what they were not told."""
-    own, named = _SORTS.get(stated.casefold(), "other") if stated else "", sort_by_name(name)
-    return named if own in ("", "eeg", "other") and named not in ("", "eeg") else own or named
 
 
 def _recordings(root: Path, kind: str | None) -> tuple[str, list[Path]]:

@@ -30,7 +30,8 @@ class FileRecording:
 
     @classmethod
     def of(cls, name: str, recording: Recording, options: Options) -> "FileRecording":
-        path, n = recording.path.absolute(), len(recording.values)
+        own = {name: options.held[name]} if options.held and name in options.held else None
+        path, n = recording.path if own else recording.path.absolute(), len(recording.values)
         if (rate := recording.rate) is None:
             raise InputError(f"{recording.path} does not give its sampling rate. Give it with --rate HZ.")
         sorts, bad = bids.channel_sorts(path)
@@ -41,12 +42,14 @@ class FileRecording:
             Channel(label, sorts.get(label) or sort_by_name(label), own, unit) for label, own, unit in described
         )
         held = RawSignal(recording.values, rate, recording.breaks) if recording.has_samples else None
-        reading = replace(options, samples=True, rate=rate, settings=None, preparation=None, classes=None)
+        reading = replace(options, samples=True, rate=rate, settings=None, preparation=None, classes=None, held=own)
         named, size = bool(recording.channels), recording.values.nbytes
         return cls(name, path, reading, channels, named, frozenset(bad), size, _stamps(path), held)
 
     @property
     def identity(self) -> object:
+        if self.options.held:  # Nothing shows whether an object has changed.
+            return None
         return (
             self.stamps,
             self.channels,

@@ -144,4 +144,6 @@ def described(laid: Laid, table: Table, options: Options) -> Measurements:
     given = {names.choose(table.path, table.names, name): name for name in names.as_list(options.confound, table.names)}
     meta = meta.rename(columns=given).assign(**laid.extra)
     lines = np.arange(len(laid.rows)) if laid.lines is None else laid.lines
-    return laid.rows.changed(meta=meta, notes=tuple(table.notes), source=table.path, lines=lines)
+    index = None if table.index is None else table.index[lines]
+    source = None if options.held else table.path
+    return laid.rows.changed(meta=meta, notes=tuple(table.notes), source=source, lines=lines, index=index)

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 import numpy as np
 
 from unfool.data import beats
+from unfool.data.table import Table
 from unfool.errors import InputError
 from unfool.io import foreign, heartbeats, names, signals
 from unfool.io.files import suffix
@@ -60,6 +61,8 @@ def open_recordings(paths: Sequence[Path], options: Options) -> Iterator[Recordi
     for number, path in enumerate(paths, 1):
         if alike is not None and (grid := next(alike)) is not None:
             yield from_grid(grid, options)
+        elif options.held and path.name in options.held:
+            yield _of_object(Path(path.name), options.held[path.name], options)
         elif path.is_dir():
             foreign.refuse(path)
             yield empatica.read(path, options)
@@ -76,6 +79,12 @@ def open_recordings(paths: Sequence[Path], options: Options) -> Iterator[Recordi
             grid.notes += table.notes
             alike = alike or grids_like(grid, paths[number:])
             yield from_grid(grid, options)
+
+
+def _of_object(path: Path, held: object, options: Options) -> Recording:
+    if isinstance(held, Table):
+        return from_grid(Grid.of(held, options), options)
+    return resolve_name("unfool.io.formats.mne_files:read")(path, options, held)
 
 
 def from_grid(grid: Grid, options: Options) -> Recording:

@@ -39,12 +39,15 @@ def open_source(path: Path, options: Options) -> Source:
         return arrays.read_source(path, options) or _alone(path)
     if ending in (".ts", ".arff"):
         return (archives.read_ts if ending == ".ts" else arff.read)(path, options)
-    table = open_table(path, options)
+    return source_of(open_table(path, options), options)
+
+
+def source_of(table: Table, options: Options) -> Source:
     if archives.is_ucr(table):
         return archives.read_ucr(table)
     if _is_manifest(table, options):
         return Source(table, lists_files=True)
-    return _alone(path) if _is_one_recording(table, options) else Source(table)
+    return _alone(table.path) if _is_one_recording(table, options) else Source(table)
 
 
 def lay_out(source: Source, roles: Roles, options: Options) -> Laid:

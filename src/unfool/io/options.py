@@ -50,6 +50,7 @@ class Options:
     preparation: "Preparation | None" = None  # one that is settled already, in place of `settings`
     event_label: str | None = None  # the column of the event files that holds the label
     samples: bool = True  # False where a file's header is enough
+    held: Mapping[str, Any] | None = None  # by name: the tables or MNE's objects that stand in for files
 
     @classmethod
     def of(cls, **keywords: Any) -> "Options":

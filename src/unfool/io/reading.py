@@ -15,6 +15,7 @@ from unfool.io import spectra
 from unfool.io.labelling import described, in_classes, labelled
 from unfool.io.layouts import Laid
 from unfool.io.layouts.wide import FEWEST_WAVELENGTHS
+from unfool.io.objects import open_object
 from unfool.io.opening import lay_out, open_source
 from unfool.io.options import Column, Columns, Options
 from unfool.io.roles import Roles, ask_for_label, ask_for_subject, assign
@@ -31,7 +32,7 @@ class Survey:
 
 
 def read(
-    path: str | os.PathLike[str],
+    path: Any,
     *,
     label: Column | None = None,
     subject: Column | None = None,
@@ -70,8 +71,9 @@ def read(
 
     Parameters
     ----------
-    path : str or path-like
-        The file or folder.
+    path : str, path-like, data frame, or MNE's Raw or Epochs
+        The file or folder. A pandas, polars or pyarrow frame is read as its CSV file would be. A list of MNE's objects
+        has one for each subject, and a dict also names the subjects.
     label, subject, recording : str or int, optional
         The columns that say what to predict, whose row it is, and what it was cut from. By default those so named.
     independent : bool
@@ -140,25 +142,42 @@ def read(
     """
     keywords = {name: value for name, value in locals().items() if name not in ("path", "executor", "cache")}
     options = Options.of(**keywords | {"events": events and os.fspath(events)})
-    return _survey(Path(path), options, True, executor, None if cache is None else Path(cache)).data
+    return _survey(path, options, True, executor, None if cache is None else Path(cache)).data
 
 
 def survey(path: str | os.PathLike[str], **options: Any) -> Survey:
     """As `read`, but carrying on when the label or the subject is not known."""
-    return _survey(Path(path), Options.of(**options), strict=False)
+    return _survey(path, Options.of(**options), strict=False)
 
 
-def read_measurements(path: str | os.PathLike[str], **options: Any) -> Measurements:
+def read_measurements(path: Any, **options: Any) -> Measurements:
     """Rows that need no labels: a table, a manifest, a folder or one recording. The keywords are those of `read`."""
-    chosen = Options.of(**options, labelled=False)
-    source, roles = assign(open_source(Path(path), chosen), chosen)
-    return _in_rows(described(_laid(source, roles, chosen), source.table, chosen), chosen)
+    return _in_rows(*_unlabelled(path, options))
+
+
+def read_every_row(path: Any, **options: Any) -> Measurements:
+    """As `read_measurements`, but uncut, and with the rows that would be rejected only marked."""
+    rows, chosen = _unlabelled(path, options)
+    return prepared(rows, chosen.preparation, keep_short=True)[0] if chosen.preparation else rows
+
+
+def _unlabelled(path: Any, keywords: dict[str, Any]) -> tuple[Measurements, Options]:
+    source, options = _opened(path, Options.of(**keywords, labelled=False))
+    source, roles = assign(source, options)
+    return described(_laid(source, roles, options), source.table, options), options
+
+
+def _opened(path: Any, options: Options) -> tuple[Source, Options]:
+    if isinstance(path, str | os.PathLike):
+        return open_source(Path(path), options), options
+    return open_object(path, options)
 
 
 def _survey(
-    path: Path, options: Options, strict: bool, executor: Executor | None = None, cache: Path | None = None
+    path: Any, options: Options, strict: bool, executor: Executor | None = None, cache: Path | None = None
 ) -> Survey:
-    source, roles = assign(open_source(path, options), options)
+    source, options = _opened(path, options)
+    source, roles = assign(source, options)
     table, needs = source.table, {}
     if roles.label is None:
         needs["label"] = ask_for_label(table, roles)
@@ -172,7 +191,7 @@ def _survey(
         del needs["label"]
     if strict and needs:
         raise InputError(needs["label"])
-    data = labelled(laid, table, roles, options).changed(source=path.resolve())
+    data = labelled(laid, table, roles, options).changed(source=None if options.held else Path(path).resolve())
     if options.classes and "label" not in needs and (laid.labels is not None or not options.epoch):
         data = in_classes(data, options.classes)
     if data.recorded:

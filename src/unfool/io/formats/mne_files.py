@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from unfool.data import mne_objects
 from unfool.errors import InputError, count, listing
-from unfool.io import bids, bookkeeping, inputs, size_limits
+from unfool.io import bookkeeping, inputs, size_limits
 from unfool.io.channels import channels_among, marker_names
 from unfool.io.files import extra, parsing, quietly, suffix
 from unfool.io.formats import matlab
@@ -19,20 +20,22 @@ from unfool.io.recording import Event, Recording, unread
 from unfool.signal.channels import spelling
 
 _WHAT = {".vhdr": "a BrainVision recording", ".set": "an EEGLAB data set", ".fif": "a FIF file", ".gdf": "a GDF file"}
-# By FIF's codes for volts, teslas and teslas per metre: the unit in which the field thinks, and what leads to it.
-_UNITS = {107: ("uV", 1e6), 112: ("fT", 1e15), 201: ("fT/cm", 1e13)}
 # Where recording was resumed or a piece cut out, in the words of EEGLAB, MNE and BrainVision.
 _JOIN = re.compile(r"(.*[ /])?boundary|New Segment/.*")
 _GDF_JOIN = str(0x7FFE)
 _SUMS = ("STI101", "STI 014")  # Neuromag's channels that hold the code which its other trigger lines spell
 
 
-def read(path: Path, options: Options) -> Recording:
-    """Times count from the first sample. What is marked bad is missing, and stored epochs lie end to end."""
+def read(path: Path, options: Options, file: Any = None) -> Recording:
+    """Times count from the first sample. What is marked bad is missing, and stored epochs lie end to end.
+
+    `file` is a Raw or Epochs object that is open already, which `path` then only names.
+    """
     notes: list[str] = []
-    with _library(path) as mne:
-        file = _open(mne, path)
-        is_cut = isinstance(file, mne.BaseEpochs)
+    with _library(path, is_open=file is not None) as mne:
+        unsaid = None if file is not None or suffix(path) == ".fif" else "eeg"  # MNE's type where a file gives none
+        file = _open(mne, path) if file is None else file
+        is_cut = mne_objects.is_epochs(file)
         labels, rate = tuple(file.ch_names), float(file.info["sfreq"])
         n = len(file.times) * len(file.events) if is_cut else file.n_times
         if not (n > 0 and 0 < rate < np.inf):
@@ -48,20 +51,15 @@ def read(path: Path, options: Options) -> Recording:
             marked = [name for name in _SUMS if name in triggers][:1] or list(dict.fromkeys(triggers + marked))
         size_limits.require_room(path, 8 * n * (len(channels) * options.samples + len(marked)), copies=2)
 
-        def samples(wanted: Any, **how: str) -> np.ndarray:
-            picks = [labels.index(name) for name in wanted]
-            return np.hstack(file.get_data(picks)) if is_cut else file.get_data(picks, **how)
-
         units, factors = zip(*(_unit(path, file, labels.index(name)) for name in channels), strict=True)
-        values = samples(channels, reject_by_annotation="NaN") if options.samples else unread(len(channels), n)
+        values = _joined(mne_objects.samples(file, channels, factors)) if options.samples else unread(len(channels), n)
         bad = [name for name in channels if name in file.info["bads"]]
-        if options.samples:
-            values *= np.where(np.isin(channels, bad), np.nan, factors)[:, None]
-            if np.isinf(values).any():
-                raise ValueError("some samples are infinite")
+        if options.samples and np.isinf(values).any():
+            raise ValueError("some samples are infinite")
         events, joins = _of_epochs(file, options, notes) if is_cut else _of_raw(path, file, options, notes)
         scales = [[1 if name in triggers else _unit(path, file, labels.index(name))[1]] for name in marked]
-        markers = dict(zip(marked, (samples(marked) * scales).round(), strict=True)) if marked else {}
+        codes = (_joined(file.get_data([*map(labels.index, marked)])) * scales).round() if marked else ()
+        markers = dict(zip(marked, codes, strict=True))
     firsts = sorted({first for first in joins if 0 < first < n})
     if firsts and not is_cut:
         notes.append(f"The signal was split at {count(len(firsts), 'boundary', 'boundaries')}.")
@@ -69,7 +67,6 @@ def read(path: Path, options: Options) -> Recording:
         notes.append(f"These channels are marked bad, and count as missing: {listing(bad)}.")
     if triggers and not options.channels:
         notes.append(f"These are triggers, not channels, unless --channels names them: {listing(triggers)}.")
-    unsaid = None if suffix(path) == ".fif" else "eeg"  # what MNE takes a channel for where the file gives no type
     return Recording(
         path,
         "signal",
@@ -81,7 +78,7 @@ def read(path: Path, options: Options) -> Recording:
         events=events,
         notes=notes,
         markers=markers,
-        sorts={name: bids.stated_sort(name, types[name]) for name in channels if types[name] != unsaid},
+        sorts={name: mne_objects.stated_sort(name, types[name]) for name in channels if types[name] != unsaid},
     )
 
 
@@ -94,10 +91,15 @@ def read_events(path: Path, recording: Path) -> tuple[Event, ...]:
     return _listed(path, raw)
 
 
+def _joined(values: np.ndarray) -> np.ndarray:
+    return np.hstack(list(values)) if values.ndim == 3 else values
+
+
 @contextmanager
-def _library(path: Path) -> Iterator[Any]:
+def _library(path: Path, is_open: bool = False) -> Iterator[Any]:
     mne = extra("mne", path)
-    with parsing(path, _WHAT.get(suffix(path), "a list of events"), "EDF"), quietly("mne"), mne.use_log_level("error"):
+    reading = nullcontext() if is_open else parsing(path, _WHAT.get(suffix(path), "a list of events"), "EDF")
+    with reading, quietly("mne"), mne.use_log_level("error"):
         yield mne
 
 
@@ -143,7 +145,7 @@ def _unit(path: Path, file: Any, j: int) -> tuple[str, float]:
         return "", 1.0
     if suffix(path) == ".vhdr" and channel["unit"] != 107:
         return file._orig_units[channel["ch_name"]].replace("n/a", ""), 1 / channel["range"]
-    return _UNITS.get(channel["unit"], ("", 1.0))
+    return mne_objects.unit_of(file, j)
 
 
 def _roles(path: Path, raw: Any, among: tuple[str, ...]) -> dict[str, str]:
@@ -167,7 +169,9 @@ def _of_raw(path: Path, raw: Any, options: Options, notes: list[str]) -> tuple[t
         elif not text.startswith("SyncStatus/"):
             # These formats give a mere moment the length of one sample.
             end = onset + lasting if lasting * rate > 1.5 else onset
-            events.append((float(onset), float(end), _code(text, options) if suffix(path) == ".vhdr" else str(text)))
+            events.append(
+                (float(onset), float(end), _code(text, options) if suffix(path) in (".vhdr", "") else str(text))
+            )
     if n_bad:
         notes.append("What is annotated as bad counts as missing.")
     beside = next(filter(Path.is_file, inputs.fif_events(path)), None) if suffix(path) == ".fif" else None
@@ -183,10 +187,9 @@ def _of_epochs(epochs: Any, options: Options, notes: list[str]) -> tuple[tuple[E
     first, last = epochs.times[0], epochs.times[-1] + 1 / rate
     notes.append(f"The file holds epochs, from {first:g} to {last:g} s around their events.")
     start, end = (-first, -first) if options.epoch else (0, length / rate)
-    texts = {code: text for text, code in epochs.event_id.items()}
     joins = [length * i for i in range(len(epochs.events))]
-    codes = epochs.events[:, 2].tolist()
-    return tuple((at / rate + start, at / rate + end, texts[c]) for at, c in zip(joins, codes, strict=True)), joins
+    named = zip(joins, mne_objects.event_names(epochs), strict=True)
+    return tuple((at / rate + start, at / rate + end, text) for at, text in named), joins
 
 
 def _listed(path: Path, raw: Any) -> tuple[Event, ...]:

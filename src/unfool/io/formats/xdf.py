@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from unfool.data import mne_objects
 from unfool.errors import InputError, count, listing
-from unfool.io import bids, names, size_limits
+from unfool.io import names, size_limits
 from unfool.io.channels import marker_names, pick_channels
 from unfool.io.files import extra, parsing, quietly, require_file
 from unfool.io.options import Options
@@ -175,7 +176,7 @@ def read(path: Path, options: Options) -> Recording:
         notes=notes,
         rates=rates,
         markers=markers,
-        sorts={name: bids.stated_sort(name, owners[name][0].type_of(owners[name][1])) for name in channels},
+        sorts={name: mne_objects.stated_sort(name, owners[name][0].type_of(owners[name][1])) for name in channels},
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from unfool.data import categories, numerals
 from unfool.data.categories import Features
@@ -16,6 +17,10 @@ from unfool.io import names
 from unfool.io.roles import Roles
 from unfool.io.text import cells
 from unfool.io.totals import total_columns
+
+_TRUTH = {"true": 1.0, "false": 0.0}
+
+Origin = tuple[str, str | None]  # a column, and perhaps one of its categories
 
 
 def find_features(table: Table, candidates: Sequence[str], roles: Roles) -> tuple[Features, list[str]]:
@@ -48,44 +53,67 @@ def find_features(table: Table, candidates: Sequence[str], roles: Roles) -> tupl
     return features, used
 
 
-def match_features(table: Table, wanted: Sequence[str], strict: bool) -> tuple[Features, list[str]]:
-    """The features of earlier data: by name, by wavelength, or as `column=category`.
-
-    Unless `strict`, all of a column's categories may be new, as the cages of a test set should be.
-    """
-    spelled = {_key(name): name for name in reversed(table.names)}
-    features: Features = {}
-    used, missing = [], []
-    encoded: dict[str, dict[str, str]] = {}
+def sources_of(present: Sequence[str], wanted: Sequence[str]) -> tuple[dict[str, Origin], list[str]]:
+    """Where features are found: by name, by wavelength, or as `column=category`. And the columns that are missing."""
+    exact, taken = set(present), set(wanted)
+    spelled = {} if exact >= taken else {_key(name): name for name in reversed(present) if name not in taken}
+    sources: dict[str, Origin] = {}
     for name in wanted:
-        if found := name if name in table.columns else spelled.get(_key(name)):
-            features[name] = table.numbers(found)
-            used.append(found)
+        if found := name if name in exact else spelled.get(_key(name)):
+            sources[name] = found, None
             continue
-        splits = [(spelled.get(_key(name[: at.start()])), name[at.end() :]) for at in re.finditer("=", name)]
-        if split := next((split for split in splits if split[0]), None):
-            encoded.setdefault(str(split[0]), {})[plain_spelling(split[1])] = name
-        else:
-            missing.append(name.partition("=")[0])
+        for at in re.finditer("=", name):
+            if found := spelled.get(_key(name[: at.start()])):
+                sources.setdefault(name, (found, plain_spelling(name[at.end() :])))
+    return sources, list(dict.fromkeys(name.partition("=")[0] for name in wanted if name not in sources))
+
+
+def match_features(table: Table, wanted: Sequence[str], most_new: float) -> tuple[Features, list[str]]:
+    """The features of earlier data.
+
+    A column with none of the known categories and over `most_new` others is taken to be spelled differently.
+    """
+    sources, missing = sources_of(table.names, wanted)
     if missing:
         raise InputError(
-            f"{table.path} lacks columns that the model needs: {listing(dict.fromkeys(missing))}. It has "
+            f"{table.path} lacks columns that the model needs: {listing(missing)}. It has "
             f"{listing(table.names)}. Add them, under the names that they had in training."
         )
+    features: Features = {}
+    encoded: dict[str, dict[str, str]] = {}
+    for name, (column, level) in sources.items():
+        if level is None:
+            features[name] = _numbers(table, column)
+        else:
+            encoded.setdefault(column, {})[level] = name
     for column, levels in encoded.items():
-        codes, spellings, written = categories.levels_of(spelled_like(table.text(column), levels))
+        text = spelled_like(table.text(column), levels)
+        if _TRUTH.keys() >= levels.keys():
+            text = np.where(text == "1", "true", np.where(text == "0", "false", text))
+        codes, spellings, written = categories.levels_of(text)
         features |= {
             name: categories.indicator(codes, spellings.index(level) if level in spellings else -2)
             for level, name in levels.items()
         }
         if new := [text for text, spelling in zip(written, spellings, strict=True) if spelling not in levels]:
-            if strict and len(new) == len(written):
+            if most_new < len(new) == len(written):
                 raise InputError(
                     f"In {table.path}, the column {column!r} holds {listing(new)}, and the model knows only "
                     f"{listing(levels)}. Write the categories as in training."
                 )
             table.notes.append(f"The column {column!r} has categories that the model has not seen: {listing(new)}.")
-    return {name: features[name] for name in wanted}, [*used, *encoded]
+    return {name: features[name] for name in wanted}, list(dict.fromkeys(column for column, _ in sources.values()))
+
+
+def _numbers(table: Table, name: str) -> np.ndarray:
+    """Truth values, which a data frame or a Parquet file gave the model as numbers, are 1 and 0."""
+    if pa.types.is_string(getattr(table.columns[name], "type", pa.null())):
+        first = table.column(name).drop_null()[:1].to_pylist()
+        if first and first[0].strip().lower() in _TRUTH:
+            codes, spellings, _ = categories.levels_of(table.text(name))
+            if _TRUTH.keys() >= set(spellings):
+                return np.array([*map(_TRUTH.__getitem__, spellings), np.nan])[codes]
+    return table.numbers(name)
 
 
 def _key(name: str) -> str | float:

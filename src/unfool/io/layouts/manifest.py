@@ -39,7 +39,8 @@ def lay_files(table: Table, roles: Roles, options: Options) -> Laid:
     paths = listed_paths(table.path, distinct)
     options = _as_the_files_need(paths, options)
     is_raw = options.prepared_kind is not None
-    reading = replace(options, samples=not is_raw)
+    # An object is read at once, since its owner may change it.
+    reading = replace(options, samples=not is_raw or paths[0].name in (options.held or ()))
     recordings = list(_opened(table, paths, file_of_line, reading))
     require_ignored(table, recordings, options)
     if agreed := agreed_channels(recordings, reading, table.notes):
@@ -130,9 +131,12 @@ def _opened(table: Table, paths: list[Path], file_of_line: np.ndarray, options: 
     except InputError:
         if n_opened == len(paths) or os.path.exists(as_opened(paths[n_opened])) or paths[n_opened] == table.path:
             raise
+        if paths[n_opened].name in (options.held or ()):
+            raise
         raise InputError(
             f"{table.place(int(np.argmax(file_of_line == n_opened)))} lists {paths[n_opened]}, which does not exist. "
-            "Paths are relative to the manifest. Correct it, or pass --kind table if this is a table of features."
+            f"Paths are relative to the {'working folder' if options.held else 'manifest'}. Correct it, or pass "
+            "--kind table if this is a table of features."
         ) from None
 
 

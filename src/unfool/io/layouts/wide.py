@@ -134,7 +134,8 @@ def _as_in_training(table: Table, free: list[str], options: Options) -> tuple[Fe
     if not by_name and len(free) == len(wanted) and nameless and (not table.named or "x1" in wanted):
         table.notes.append("Columns were matched to the model's by position.")
         return dict(zip(wanted, map(table.numbers, free), strict=True)), free
-    return match_features(table, wanted, strict=not options.labelled)
+    # All of a test set's categories may be new, as its cages should be.
+    return match_features(table, wanted, most_new=np.inf if options.labelled else 0)
 
 
 def _numbers(table: Table, columns: list[str]) -> tuple[Features, list[str]]:
