@@ -14,7 +14,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, VotingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from support import study, validated
 
@@ -74,6 +74,13 @@ def test_columns_are_given_by_name(estimator):
 @pytest.mark.parametrize("estimator", [Positional(), make_pipeline(FunctionTransformer(lambda X: X[:, :2]), LDA())])
 def test_code_for_arrays_gets_arrays(estimator):
     assert_as_by_hand(estimator, FRAME, STUDY.X)
+
+
+def test_a_category_is_given_under_its_own_name():
+    site = pd.Series(np.array(["a", "b", "c"])[FRAME.age.rank().astype(int) % 3]).mask(FRAME.index % 7 == 0)
+    indicators = pd.get_dummies(site, "site", "=", dtype=float).mask(site.isna())
+    by_name = make_column_transformer((OrdinalEncoder(), ["site"]), ("passthrough", ["age"]))
+    assert_as_by_hand(make_pipeline(by_name, TREE), FRAME.join(indicators), FRAME.assign(site=site))
 
 
 def test_a_misspelt_column_is_told_with_those_there_are():

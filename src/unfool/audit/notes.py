@@ -6,8 +6,10 @@ from unfool.data import beats
 from unfool.errors import count, listing
 from unfool.evaluation.nested import Run
 from unfool.features.catalogue import describe
+from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.adapter import Outside
-from unfool.fitting.outside.gaps import takes_gaps
+from unfool.fitting.fold_data import Rows
+from unfool.fitting.outside.forms import forms
 from unfool.fitting.outside.groups import splitting_rows
 
 
@@ -41,7 +43,7 @@ def missing_shares(run: Run) -> dict[str, np.ndarray]:
 def _treatment(run: Run, features: str, gaps: np.ndarray) -> str:
     specs = [spec for spec in run.context.specs if describe(spec.features) == features]
     kept = {
-        spec.name: takes_gaps(spec.model.estimator, spec.model.columns)[gaps.any(axis=0)]
+        spec.name: _left_open(spec.model, run.context.pipelines[spec.features].measured)[gaps.any(axis=0)]
         for spec in specs
         if isinstance(spec.model, Outside) and spec.features.step is None
     }
@@ -50,6 +52,12 @@ def _treatment(run: Run, features: str, gaps: np.ndarray) -> str:
         return filled
     everywhere = len(takers) == len(specs) and all(columns.all() for columns in kept.values())
     return f"were left to {listing(takers)}" + f" where it takes them, and otherwise {filled}" * (not everywhere)
+
+
+def _left_open(model: Outside, measured: FeatureMatrix) -> np.ndarray:
+    """A form whose names the estimator does not know leaves open no more than the one that it takes."""
+    offered = forms(model.estimator, model.columns, Rows(measured))
+    return np.any([form.gaps for form in offered], axis=0)
 
 
 def _gaps(run: Run) -> dict[str, np.ndarray]:

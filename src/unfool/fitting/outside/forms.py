@@ -25,12 +25,15 @@ class Form:
     gaps: np.ndarray  # (column,), or one value for series: whether missing values stay so
     columns: tuple[str, ...] | None = None  # of a data frame; None for an array
     ragged: bool = False  # series go as a list, since their lengths differ
+    categories: bool = False  # indicators, named `column=category`, go as the column that they came from
 
     def __call__(self, rows: Rows) -> Any:
         """A copy, since an estimator may work in place and other models share these rows."""
         if rows.X.ndim == 2:
             X = rows.with_gaps(self.gaps)
-            return X if self.columns is None else pd.DataFrame(X, columns=list(self.columns), copy=False)
+            if self.columns is None:
+                return X
+            return _decoded(X, self.columns) if self.categories else pd.DataFrame(X, None, [*self.columns], copy=False)
         if self.ragged:
             return [self._series(series[None])[0] for series in rows.X]
         return self._series(rows.X)
@@ -47,7 +50,26 @@ def forms(estimator: Any, columns: Sequence[str], train: Rows) -> list[Form]:
     names = list(columns) if len(columns) == len(numbered) else numbered
     array = Form(takes_gaps(estimator, names))
     frame = replace(array, columns=tuple(names))
-    return [frame, array] if _prefers_names(estimator, names, names != numbered) else [array, frame]
+    frames = [frame]
+    if any("=" in name for name in names):
+        codes, origins = pd.factorize(np.array([name.partition("=")[0] for name in names], dtype=object))
+        frames.append(Form(takes_gaps(estimator, origins)[codes], tuple(names), categories=True))
+    return [*frames, array] if _prefers_names(estimator, names, names != numbered) else [array, *frames]
+
+
+def _decoded(X: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
+    """Indicators that were filled with their means give the commonest category."""
+    positions: dict[str, list[int]] = {}
+    for j, name in enumerate(names):
+        positions.setdefault(name.partition("=")[0], []).append(j)
+
+    def column(own: list[int]) -> Any:
+        if "=" not in names[own[0]]:
+            return X[:, own[0]]
+        codes = np.where(X[:, own].max(axis=1) > 0, X[:, own].argmax(axis=1), -1)
+        return pd.Categorical.from_codes(codes, [names[j].partition("=")[2] for j in own])
+
+    return pd.DataFrame({name: column(own) for name, own in positions.items()})
 
 
 def _prefers_names(estimator: Any, names: list[str], meaningful: bool) -> bool:
