@@ -58,6 +58,12 @@ def test_a_change_to_any_member_is_refused(members, load):
             load({other: members[other] for other in members if other != name})
 
 
+def test_arrays_that_do_not_fit_together_are_refused_despite_a_new_checksum(members, load):
+    arrays = {name: npy(np.zeros((7, 7))) for name in members if name.endswith(".npy")}
+    with pytest.raises(InputError, match="changed after it was saved: "):
+        load(members | arrays, new_checksum=True)
+
+
 def test_newer_files_ask_for_an_upgrade(members, load):
     with pytest.raises(InputError, match=r"format 99.*Upgrade"):
         load(members | {"model.json": json.dumps({"format": 99})})

@@ -9,6 +9,7 @@ from unfool import archive
 from unfool.errors import InputError
 from unfool.storage import outside
 from unfool.storage.runs import MODEL
+from unfool.storage.soundness import require_sound
 from unfool.storage.trust import Trust
 
 if TYPE_CHECKING:
@@ -39,4 +40,5 @@ def load(path: str | os.PathLike[str], trust: Trust = False) -> "Predictor":
     model = archive.load("model", path, partial(outside.unpack, path=path, trust=trust))
     if not hasattr(model, "table"):
         raise InputError(f"{path} is damaged: it holds nothing that predicts. Save the model again.")
+    require_sound(model, path)
     return model
