@@ -96,7 +96,7 @@ def features_of(frame: pd.DataFrame, kind: str) -> tuple[pd.DataFrame, pd.DataFr
 
 def _cells(name: str, column: pd.Series) -> pa.Array:
     """Numbers stay numbers, durations become seconds, and the rest is the text that a CSV file would have."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, pd.CategoricalDtype | pd.SparseDtype) or column.dtype == np.float16:
         column = column.astype(object)
     if (column := column.infer_objects()).dtype.kind == "m":
         column = column.dt.total_seconds()

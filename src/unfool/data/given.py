@@ -61,7 +61,10 @@ def _of_frame(fields: Fields, roles: list[str]) -> Fields:
     for values in (fields[role] for role in roles if np.shape(fields[role]) == (len(frame),)):
         own, cells = getattr(values, "name", None), np.asarray(values, dtype=object).astype(str)
         for j, (name, dtype) in enumerate(frame.dtypes.items()):
-            if (isinstance(own, str) and name == own) or dtype.kind not in "biuf":
+            is_text, is_called = dtype.kind not in "biuf", isinstance(own, str) and name == own
+            if is_text and is_called:  # Even if the values were recoded.
+                is_role[j] = True
+            elif is_text or is_called:
                 is_role[j] |= np.array_equal(frame.iloc[:, j].to_numpy(dtype=object).astype(str), cells)
     features, aside, notes = features_of(frame.loc[:, ~is_role] if is_role.any() else frame, kind)
     described = pd.concat(
