@@ -6,6 +6,9 @@ import pyarrow as pa
 import pytest
 
 import unfool
+from unfool.evaluation.matching import matched
+from unfool.features import SNV, MiniRocket
+from unfool.io import read_measurements
 
 pl = pytest.importorskip("polars")
 QUICK = {"models": "lda", "permutations": 0, "n_jobs": 1}
@@ -169,3 +172,27 @@ def test_indexes_that_disagree_are_refused():
         data.aligned(data.meta["day"].str[:7], "confound")
     with pytest.raises(unfool.InputError, match="shuffled"):
         unfool.Dataset(X.to_numpy(), list(frame["label"]), subjects=None).aligned(mixed["day"], "confound")
+
+
+@pytest.mark.parametrize("cell", ["oops", np.inf])
+def test_a_cell_that_is_no_number_spoils_only_its_row(trained, tmp_path, cell):
+    _, data, model = trained
+    frame = study().astype({"b": object})
+    frame.loc[2, "b"] = cell
+    frame.to_csv(path := tmp_path / "new.csv", index=False)
+    expected = np.where(np.arange(len(frame))[:, None] == 2, np.nan, data.X)
+    for rows in (matched(model, frame.infer_objects()), read_measurements(path, columns=model.columns)):
+        np.testing.assert_array_equal(rows.X, expected)
+        assert any("row 3" in note and f"'{cell}'" in note for note in rows.notes)
+    with pytest.raises(unfool.InputError, match="column 'b'"):
+        unfool.read(path, columns=model.columns)
+    with pytest.raises(unfool.InputError, match="column 'b'"):
+        model.predict(frame.assign(b=cell))
+
+
+@pytest.mark.parametrize("step", [SNV(), MiniRocket(84, random_state=0)])
+def test_transformers_refuse_reordered_wavelengths(step):
+    spectra = pd.DataFrame(np.random.default_rng(0).random((6, 12)), columns=np.arange(1100.0, 1112))
+    step.fit(spectra).transform(spectra)
+    with pytest.raises(unfool.InputError, match="same order"):
+        step.transform(spectra.iloc[:, ::-1])

@@ -9,7 +9,7 @@ import pandas as pd
 from unfool.data import frames, mne_objects
 from unfool.data.alignment import aligned, index_of
 from unfool.data.arrays import stack
-from unfool.data.dataset import VECTOR_KINDS, Measurements
+from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
 from unfool.errors import InputError, listing
 from unfool.io import names, spectra
 from unfool.io.new_rows import as_written, in_columns, named_like
@@ -58,7 +58,10 @@ def matched(model: "Predictor", X: Any) -> Measurements:
             )
         return data.changed(columns=model.columns)
     if model.kind in VECTOR_KINDS and not set(model.columns) <= set(data.columns):  # Its categories may be others.
-        return data.changed(X=in_columns(as_written(data), model.columns, model.kind).X, columns=model.columns)
+        rows = in_columns(
+            as_written(data), model.columns, model.kind, most_new=None if isinstance(data, Dataset) else 1
+        )
+        return data.changed(X=rows.X, columns=model.columns)
     _require(model, data.columns)
     return data.select(model.columns)
 

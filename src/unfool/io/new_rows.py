@@ -10,6 +10,7 @@ import pandas as pd
 
 from unfool.data import frames
 from unfool.data.dataset import Measurements
+from unfool.data.notes import ValuesLeftOut
 from unfool.errors import InputError, listing
 from unfool.io import names
 from unfool.io.layouts.features import Origin, match_features, sources_of
@@ -28,8 +29,13 @@ def named_like(frame: pd.DataFrame, wanted: Sequence[str]) -> pd.DataFrame:
     return frame.set_axis([own if own in known else other for own, other in zip(given, tidy, strict=True)], axis=1)
 
 
-def in_columns(frame: pd.DataFrame, wanted: Sequence[str], kind: str, of_pandas: bool = False) -> Measurements:
-    """The `wanted` features, by name. The frame's other columns become `meta`."""
+def in_columns(
+    frame: pd.DataFrame, wanted: Sequence[str], kind: str, of_pandas: bool = False, most_new: int | None = 1
+) -> Measurements:
+    """The `wanted` features, by name. The frame's other columns become `meta`.
+
+    One new site is a new site, but "male" and "female" for "M" and "F" are a slip; see `match_features`.
+    """
     sources, missing = sources_of(list(frame.columns), wanted)
     if missing:
         raise InputError(f"The model needs these columns, which are missing: {listing(missing)}. Add them.")
@@ -40,13 +46,16 @@ def in_columns(frame: pd.DataFrame, wanted: Sequence[str], kind: str, of_pandas:
     own, meta = frame[used], frame.loc[:, ~(frame.columns.isin(used) | frame.columns.duplicated())]
     if frames.is_numeric(own) and all(level is None for _, level in sources.values()):
         X = own[[sources[name][0] for name in wanted]].to_numpy(dtype=float, na_value=np.nan)
-        return Measurements(X, kind=kind, columns=wanted, meta=meta)
+        if not np.isinf(X).any():
+            return Measurements(X, kind=kind, columns=wanted, meta=meta)
     notes: list[str] = []
     table = frames.as_table(_with_none(own, sources.values(), notes) if of_pandas else own, used)
-    # One new site is a new site, but "male" and "female" for "M" and "F" are a slip.
-    X = table.matrix(list(match_features(table, wanted, most_new=1)[0].values()))
-    if notes := notes + table.notes:
-        warnings.warn(" ".join(notes), stacklevel=2)
+    X = table.matrix(list(match_features(table, wanted, most_new)[0].values()))
+    notes += table.notes
+    if said := [
+        note for note in notes if not isinstance(note, ValuesLeftOut)
+    ]:  # The model tells of rows without values.
+        warnings.warn(" ".join(said), stacklevel=2)
     return Measurements(X, kind=kind, columns=wanted, meta=meta, notes=tuple(notes))
 
 

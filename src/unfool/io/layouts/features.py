@@ -9,15 +9,16 @@ import pyarrow as pa
 
 from unfool.data import categories, numerals
 from unfool.data.categories import Features
-from unfool.data.notes import ColumnsLeftOut
+from unfool.data.notes import ColumnsLeftOut, ValuesLeftOut
 from unfool.data.spelling import plain_spelling, spelled_like
 from unfool.data.table import Table
-from unfool.errors import InputError, listing
+from unfool.errors import InputError, count, listing
 from unfool.io import names
 from unfool.io.roles import Roles
 from unfool.io.text import cells
 from unfool.io.totals import total_columns
 
+_MOST_WRONG = 1 / 3  # of a column's cells; more, and its format is at fault
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 Origin = tuple[str, str | None]  # a column, and perhaps one of its categories
@@ -68,10 +69,11 @@ def sources_of(present: Sequence[str], wanted: Sequence[str]) -> tuple[dict[str,
     return sources, list(dict.fromkeys(name.partition("=")[0] for name in wanted if name not in sources))
 
 
-def match_features(table: Table, wanted: Sequence[str], most_new: float) -> tuple[Features, list[str]]:
-    """The features of earlier data.
+def match_features(table: Table, wanted: Sequence[str], most_new: int | None) -> tuple[Features, list[str]]:
+    """The features of earlier data. `most_new` is None for a test set, and otherwise the rows are to be predicted.
 
-    A column with none of the known categories and over `most_new` others is taken to be spelled differently.
+    Then a column with none of the known categories and over `most_new` others is taken to be spelled differently, and
+    the odd row with a cell that is no number loses its values, so that it alone gets no prediction.
     """
     sources, missing = sources_of(table.names, wanted)
     if missing:
@@ -81,9 +83,18 @@ def match_features(table: Table, wanted: Sequence[str], most_new: float) -> tupl
         )
     features: Features = {}
     encoded: dict[str, dict[str, str]] = {}
+    spoilt: dict[int, str] = {}
     for name, (column, level) in sources.items():
         if level is None:
-            features[name] = _numbers(table, column)
+            try:
+                features[name] = _numbers(table, column)
+            except InputError:
+                values, wrong = numerals.parse(table.column(column), table.decimal)
+                wrong = np.union1d(wrong, np.flatnonzero(np.isinf(values)))
+                if most_new is None or len(wrong) > _MOST_WRONG * len(table):
+                    raise
+                features[name] = values
+                spoilt |= dict.fromkeys(wrong.tolist(), column)
         else:
             encoded.setdefault(column, {})[level] = name
     for column, levels in encoded.items():
@@ -96,12 +107,21 @@ def match_features(table: Table, wanted: Sequence[str], most_new: float) -> tupl
             for level, name in levels.items()
         }
         if new := [text for text, spelling in zip(written, spellings, strict=True) if spelling not in levels]:
-            if most_new < len(new) == len(written):
+            if most_new is not None and most_new < len(new) == len(written):
                 raise InputError(
                     f"In {table.path}, the column {column!r} holds {listing(new)}, and the model knows only "
                     f"{listing(levels)}. Write the categories as in training."
                 )
             table.notes.append(f"The column {column!r} has categories that the model has not seen: {listing(new)}.")
+    if spoilt:
+        row, rows = min(spoilt), np.isin(np.arange(len(table)), list(spoilt))
+        features = {name: np.where(rows, np.nan, values) for name, values in features.items()}
+        table.notes.append(
+            ValuesLeftOut(
+                f"{table.place(row, spoilt[row])} holds {table.text(spoilt[row])[row][:40]!r}, no usable number. "
+                f"The values of {count(len(spoilt), 'such row')} were not read."
+            )
+        )
     return {name: features[name] for name in wanted}, list(dict.fromkeys(column for column, _ in sources.values()))
 
 

@@ -135,7 +135,7 @@ def _as_in_training(table: Table, free: list[str], options: Options) -> tuple[Fe
         table.notes.append("Columns were matched to the model's by position.")
         return dict(zip(wanted, map(table.numbers, free), strict=True)), free
     # All of a test set's categories may be new, as its cages should be.
-    return match_features(table, wanted, most_new=np.inf if options.labelled else 0)
+    return match_features(table, wanted, most_new=None if options.labelled else 0)
 
 
 def _numbers(table: Table, columns: list[str]) -> tuple[Features, list[str]]:
