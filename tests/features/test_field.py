@@ -35,6 +35,17 @@ def test_flicker_is_the_canonical_correlation():
     assert Flicker().names(rows([x]))[found.argmax()] == "17 Hz"
 
 
+def test_pooled_measures_do_not_depend_on_the_order_of_the_channels():
+    X = np.random.default_rng(0).normal(size=(3, 4, 60)) * [[1], [5], [2], [9]]
+    one, other = (
+        unfool.features.extract(unfool.Dataset(own, [0, 1, 0], subjects=None, rate=200), "summary:pooled=1")
+        for own in (X, X[:, [2, 0, 3, 1]])
+    )
+    pooled = [name.startswith("average") or "of rank" in name for name in one.columns]
+    np.testing.assert_allclose(one.X[:, pooled], other.X[:, pooled], atol=1e-12)
+    np.testing.assert_allclose(one.select(["ln_sd of rank 2"]).X[:, 0], np.log(X[:, 1].std(axis=1)))
+
+
 def test_hudgins_is_its_definition():
     x = np.random.default_rng(0).standard_normal((2, 50))
     x -= x.mean(axis=1, keepdims=True)

@@ -11,6 +11,7 @@ import pytest
 
 import unfool
 from unfool.data import beats
+from unfool.io import read_measurements
 from unfool.io.open_recording import open_recordings
 from unfool.io.options import Options
 
@@ -233,6 +234,32 @@ def test_each_sensor_follows_its_own_column_of_times(opened, padding):
     found = opened(csv(time_emg=I / 1000, emg=X, **{key: np.nan_to_num(x, nan=padding) for key, x in padded.items()}))
     assert (found.channels, found.rate) == (("emg", "acc"), 1000)
     np.testing.assert_allclose(found.values[1], np.sin(4 * np.pi * I / 1000), atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("above", "timed"),
+    [
+        ("# Sampling rate: 2 000 Hz\nECG\tEDA\n", False),
+        (f"a.acq\n0.5 msec/sample\n2 channels\nECG\nmV\nEDA\nuS\nCH1\tCH2\n{N}\t{N}\n", False),
+        (f"a.acq\n0.5 msec/sample\n2 channels\nECG\nmV\nEDA\nuS\nsec\tCH1\tCH2\n\t{N}\t{N}\n", True),
+        ("Interval=\t0.0005 s\nTimeFormat=\tStartOfBlock\nChannelTitle=\tECG\tEDA\nRange=\t10 V\t10 V\n", True),
+        ("Interval=\t0.5 ms\nChannelTitle=\tECG\tEDA\nRange=\t10 V\t10 V\n", False),
+    ],
+)
+def test_text_from_acqknowledge_and_labchart(opened, above, timed):
+    found = opened(above + "".join(f"{i / 2000}\t" * timed + f"{x}\t{-x}\n" for i, x in enumerate(X)))
+    assert (found.channels, found.rate) == (("ECG", "EDA"), 2000)
+    np.testing.assert_array_equal(found.values, [X, -X])
+
+
+def test_sensors_that_take_turns_are_not_one_channel(opened):
+    with pytest.raises(unfool.InputError, match="stack its channels"):
+        opened(csv(time=I // 2 / 100, sensor=np.resize(["acc", "gyr"], N), x=X))
+
+
+def test_stretches_to_predict_know_their_times(write):
+    rows = read_measurements(write("a.csv", csv(time=I / 50 + 60 * (I >= 200), x=X)), kind="signal")
+    assert rows.meta["start_s"].tolist() == [0, 64]
 
 
 def test_falling_wavenumbers_are_no_clock(opened):

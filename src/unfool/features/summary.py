@@ -37,6 +37,9 @@ class Summary(FeatureSet):
         The bands in each octave, from 1 to 12.
     neighbours : int
         Each channel is correlated with so many that follow it: by default every pair of up to 21 channels.
+    pooled : int
+        1 adds what does not depend on which electrode lies where: each measure's mean over the channels, and their
+        spreads by rank.
     """
 
     name = "summary"
@@ -44,6 +47,7 @@ class Summary(FeatureSet):
 
     per_octave: int = 1
     neighbours: int = 20
+    pooled: int = 0
 
     def __post_init__(self) -> None:
         if not 1 <= self.per_octave <= 12 or self.neighbours < 0:
@@ -63,13 +67,18 @@ class Summary(FeatureSet):
         correlations = np.empty((len(data), len(first)))
         for rows, batch in batches(data.X) if len(first) else ():
             correlations[rows] = _correlations(batch)[:, first, second]
-        return np.hstack([values.reshape(len(data), -1), correlations])
+        ranked = np.sort(ln_sd)[:, ::-1]
+        pooled = [values.mean(axis=1), ranked, ranked - ranked.mean(axis=1, keepdims=True)] if self.pooled else []
+        return np.hstack([values.reshape(len(data), -1), correlations, *pooled])
 
     def names(self, data: Measurements) -> list[str]:
         unit = "Hz" if data.rate and data.is_signal else "cycles/sample"
         bands = [f"ln_power {low:.3g}-{high:.3g} {unit}" for low, high in pairwise(self._edges(data))]
         pairs = [f"{data.columns[i]} & {data.columns[j]} correlation" for i, j in zip(*self._pairs(data), strict=True)]
-        return channel_names(data, (*_LEVELS, *_SHAPES, *_SPECTRUM, "ln_sd", *bands)) + pairs
+        measures, ranks = (*_LEVELS, *_SHAPES, *_SPECTRUM, "ln_sd", *bands), range(1, len(as_signals(data).columns) + 1)
+        pooled = [f"average {name}" for name in measures]
+        pooled += [f"{name} of rank {rank}" for name in ("ln_sd", "relative ln_sd") for rank in ranks]
+        return channel_names(data, measures) + pairs + pooled * bool(self.pooled)
 
     def _edges(self, data: Measurements) -> tuple[float, ...]:
         """From 0 to the Nyquist frequency. Those between span 7 octaves, or more to get down to 1 Hz.

@@ -23,6 +23,7 @@ _RATE = re.compile(
     r"(?i)(?:sampl(?:e|ing)[ _]?(?:rate|freq(?:uency)?)|\bfs|\bsrate)[ _]?[(\[]?(k?hz)?[)\]]?[\"':=,;\s]+"
     r"([0-9]{1,9}(?:[.,][0-9]{1,9})?) ?(k?hz)?"
 )
+_STEP = re.compile(r"^([0-9]*\.?[0-9]+) (m?)sec/sample|^Interval=\s*([0-9]*\.?[0-9]+) (m?)s\b")
 _MUSE_STATUS = re.compile(r"HeadBandOn|HSI_.*|Battery")
 _MUSE_DERIVED = re.compile(r"(Delta|Theta|Alpha|Beta|Gamma)_.*|Mellow|Concentration")
 
@@ -44,7 +45,7 @@ class Export:
 
 def recognise(table: Table, options: Options) -> Export:
     """Any other table is given as it is, with the rate that the lines above it may state."""
-    for known in (_openbci, _opensignals, _muse, _polar, _empatica):
+    for known in (_openbci, _opensignals, _muse, _polar, _biopac, _empatica):
         if export := known(table, options):
             return replace(export, rate=export.rate or _stated_rate(table.preamble))
     return Export(table, rate=_stated_rate(table.preamble))
@@ -55,8 +56,12 @@ def _stated_rate(lines: Sequence[str]) -> float | None:
     rates = {
         float(number.replace(",", ".")) * (1000 if "k" in (before + after).lower() else 1)
         for line in lines
-        for before, number, after in _RATE.findall(re.sub(r"(?<![0-9])([0-9]{1,3}),([0-9]{3})\b", r"\1\2", line))
+        for before, number, after in _RATE.findall(
+            re.sub(r"(?<![0-9])([0-9]{1,3})[,' \xa0\u202f]([0-9]{3})\b", r"\1\2", line)
+        )
     }
+    steps = ((a or c, b or d) for line in lines for a, b, c, d in _STEP.findall(line.replace(",", ".")))
+    rates |= {float(f"{(1000 if milli else 1) / float(step):.6g}") for step, milli in steps if float(step)}
     return (rates.pop() or None) if len(rates) == 1 else None
 
 
@@ -132,6 +137,17 @@ def _muse(table: Table, options: Options) -> Export | None:
 def _polar(table: Table, options: Options) -> Export | None:
     known = table.names[0] in ("Phone timestamp", "Phone Data RX timestamp")
     return Export(table, "Polar Sensor Logger") if known else None
+
+
+def _biopac(table: Table, options: Options) -> Export | None:
+    """Each channel's name and unit stand above the header, and its number of samples below."""
+    if len(table.preamble) < 3 or not table.preamble[1].endswith("sec/sample"):
+        return None
+    codes, described = [name for name in table.names if re.fullmatch("CH[0-9]+", name)], table.preamble[3:]
+    called = dict(zip(codes, described[::2], strict=True)) if len(described) == 2 * len(codes) else {}
+    first = [str(table.column(name, 1)[0].as_py()).strip() for name in codes]
+    has_counts = all(map(str.isdecimal, first)) and str(len(table) - 1) in first
+    return Export(_renamed(table, [called.get(name, name) for name in table.names], int(has_counts)), "AcqKnowledge")
 
 
 def _empatica(table: Table, options: Options) -> Export | None:

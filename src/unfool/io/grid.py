@@ -14,6 +14,8 @@ from unfool.io import bookkeeping, devices, names, stamps
 from unfool.io.channels import LeftOut
 from unfool.io.options import Options
 
+_STACKED = ("channel", "axis", "sensor", "variable", "lead", "electrode")
+
 
 @dataclass(eq=False)
 class Grid:
@@ -54,6 +56,7 @@ class Grid:
                 columns[name] = values
             else:
                 text.append(name)
+        require_unstacked(table, text)
         if not columns:
             raise InputError(
                 f"{table.path} has no column of numbers. Its columns are {listing(table.names)}. Check that it is "
@@ -120,6 +123,14 @@ class Grid:
         steps = np.diff(first)
         even = steps.min() > 0 and np.mean(np.abs(steps / np.median(steps) - 1) < 0.05) > 0.95
         return [self.names[0]] if even else []
+
+
+def require_unstacked(table: Table, among: Collection[str]) -> None:
+    if stacked := [name for name in among if names.words(name) in _STACKED and len(table.column(name).unique()) > 1]:
+        raise InputError(
+            f"{table.path} seems to stack its channels, by the column {stacked[0]!r}. Give each channel a column of "
+            "its own, or pass that name to --ignore if it means something else."
+        )
 
 
 @lru_cache(maxsize=64)

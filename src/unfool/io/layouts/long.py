@@ -13,7 +13,7 @@ from unfool.data.table import Table
 from unfool.errors import InputError, count, listing
 from unfool.io import names, sampling
 from unfool.io.channels import by_majority
-from unfool.io.grid import Grid
+from unfool.io.grid import Grid, require_unstacked
 from unfool.io.layouts import Laid
 from unfool.io.layouts.together import together
 from unfool.io.open_recording import from_grid
@@ -21,22 +21,13 @@ from unfool.io.options import Options
 from unfool.io.recording import Recording
 from unfool.io.roles import Roles
 
-_STACKED = ("channel", "axis", "sensor", "variable", "lead", "electrode")
 _SHORTEST_RUN = 20
 _RUNS_JUDGED = 25
 
 
 def lay_samples(table: Table, roles: Roles, options: Options) -> Laid:
     """A row is a run of one recording's lines with one label and no gap in time."""
-    if stacked := [
-        n
-        for n in table.names
-        if names.words(n) in _STACKED and n not in roles.aside and len(table.column(n).unique()) > 1
-    ]:
-        raise InputError(
-            f"{table.path} seems to stack its channels, by the column {stacked[0]!r}. Give each channel a column of "
-            "its own, or pass that name to --ignore if it means something else."
-        )
+    require_unstacked(table, [name for name in table.names if name not in roles.aside])
     marks = [name for name in run_marks(table, options) if name not in roles.aside]
     grid = Grid.of(table, options, without={*roles.aside, *marks})
     keys = [name for name in (roles.subject, roles.recording) if name]

@@ -80,6 +80,12 @@ def lay_files(table: Table, roles: Roles, options: Options) -> Laid:
         rows, extra = together(owners, pieces, options, table.notes, [event[:2] for event in events]), {}
     if codes[0]:
         extra |= {"start_s": starts, "end_s": ends} | ({} if options.labelled else {"event": codes})
+    elif not options.labelled and len(set(lines)) < len(lines) and all(one.rate for one in recordings):
+        # Nothing else tells a file's stretches between gaps apart in a table of predictions.
+        spanned = [
+            own for line in dict.fromkeys(lines) for own in stretches_in(recordings[file_of_line[line]], *spans[line])
+        ]
+        extra |= dict(zip(("start_s", "end_s"), np.transpose(spanned), strict=True))
     return Laid(
         rows,
         lines=np.array(lines),

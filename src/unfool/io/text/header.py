@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from unfool.data.numerals import is_number, is_word
 from unfool.io.names import INTERVALS, says
@@ -31,12 +31,15 @@ class Start:
     names: Record | None
     width: int
     has_units: bool = False
-    n_types: int = 0  # lines that give the columns' types and roles, as Orange writes them
+    n_types: int = 0  # lines that give the columns' types or ranges, as Orange and LabChart write them
 
 
 def find_start(records: Sequence[Record], expected: Collection[str] = ()) -> Start:
     """`records` are the first that hold anything. `expected` has names, in lower case, that only a header has."""
     width = commonest([len(record) for record in records if not is_comment(record)] or [len(records[-1])])
+    if "ChannelTitle=" in (keys := list(takewhile(lambda key: key.endswith("="), (line[0] for line in records)))):
+        at = keys.index("ChannelTitle=")  # LabChart's header, among lines of settings. The time has no title.
+        return Start(at, ["Time", *records[at][1:]][-width:], width, n_types=len(keys) - at - 1)
     if width == 1:
         return _start_of_list(records, expected)
     used = max(_n_filled(record) for record in records[-_LAST_LINES:])
