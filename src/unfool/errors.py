@@ -26,6 +26,10 @@ def require_whole(name: str, value: object, least: int) -> None:
         raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
 
 
+class Notice(UserWarning):
+    """Something that the user must hear of, though the work goes on. The command prints it as a plain line."""
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """Quote a few items for a message.
 

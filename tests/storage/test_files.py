@@ -4,17 +4,21 @@ import errno
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from pathlib import Path
 
 import pandas as pd
 import pytest
+from support import run, study
 
 from unfool import InputError
 from unfool.io.open_table import read_table
 from unfool.storage import files
 from unfool.storage.export import to_csv, to_json
 
+pytestmark = pytest.mark.filterwarnings("ignore::unfool.errors.Notice")
 NAMES = ("model.unfool", "report.html", "results.json")
 KILLED = """
 import os, pathlib, sys
@@ -110,3 +114,68 @@ def test_formulas_stay_text_and_come_back(tmp_path):
 
 def test_json_is_strict():
     assert to_json([float("nan"), float("inf"), 1]).split() == [b"[", b"null,", b"null,", b"1", b"]"]
+
+
+@pytest.mark.parametrize("held", NAMES)
+@pytest.mark.parametrize("refused", [("unlink", "replace"), ("read_bytes",)], ids=["shared", "exclusive"])
+def test_a_file_that_is_held_open_loses_neither_run(tmp_path, monkeypatch, held, refused):
+    files.publish(tmp_path, run_of("old"))
+    with monkeypatch.context() as windows:
+        hold_open(windows, tmp_path / held, refused)
+        with pytest.raises(files.KeptElsewhere, match=rf"{held} cannot be replaced.*newer.1"):
+            files.publish(tmp_path, run_of("new"))
+    assert [contents(run) for run in (tmp_path, *files.earlier_runs(tmp_path))] == [run_of("old"), run_of("new")]
+
+
+def test_a_table_goes_beside_one_that_is_held_open(tmp_path, monkeypatch):
+    (table := tmp_path / "t.csv").write_text("old")
+    hold_open(monkeypatch, table)
+    with pytest.raises(InputError, match=r"t-2\.csv"):
+        files.write_file(table, b"new")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"t.csv": "old", "t-2.csv": "new"}
+
+
+def hold_open(monkeypatch, held, refused=("unlink", "replace")):
+    """As Excel does on Windows."""
+    for name in refused:
+
+        def attempt(*paths, usual=getattr(Path, name), **options):  # noqa: B008
+            if held.resolve() in (path.resolve() for path in paths):
+                raise PermissionError(errno.EACCES, "In use", str(paths[0]))
+            return usual(*paths, **options)
+
+        monkeypatch.setattr(Path, name, attempt)
+
+
+def test_commands_that_share_a_folder(monkeypatch):
+    def listed(folder):
+        return {path.name: path.read_bytes() for path in folder.glob("[!.]*") if path.is_file()}
+
+    data = study(6, 2)
+    pd.DataFrame(data.X).add_prefix("x").assign(subject=data.subjects, label=data.labels).to_csv("t.csv", index=False)
+    evaluate, out = (
+        ("evaluate", "t.csv", "--models", "lda", "--permutations", 0, "--repeats", 1),
+        Path("unfool-results"),
+    )
+    out.mkdir()
+    for name in ("report.html", "calibration.csv", "notes.txt"):
+        (out / name).write_text("mine")
+    assert f"Moved 'report.html' to {out / 'earlier/1'}" in run(*evaluate)
+    assert "Moved" not in run(*evaluate)
+    evaluation = listed(out)
+    assert "'calibration.csv'" in run("simca", "t.csv", "--out", out)
+    assert listed(out / "earlier/3") | {"notes.txt": b"mine"} == evaluation
+    assert not {"results.json", "predictions.csv"} & set(simca := listed(out))
+    with pytest.raises(InputError, match="is an input"):
+        files.require_writable(out, NAMES, [out / "membership.csv"])
+    run(*evaluate)
+    assert listed(out / "earlier/4") | {"notes.txt": b"mine"} == simca
+    assert set(listed(out)) == set(evaluation) - {"calibration.csv"}
+
+    os.utime(out / "predictions.csv", (time.time() + 5,) * 2)
+    assert "'predictions.csv'" in run(*evaluate)
+    evaluation = listed(out)
+    hold_open(monkeypatch, out / "predictions.csv")
+    assert f"Report: {out / 'newer/1/report.html'}" in run(*evaluate, "--seed", 1, status=2)
+    assert listed(out) == evaluation
+    assert set(listed(out / "newer/1")) == set(evaluation) - {"notes.txt"}

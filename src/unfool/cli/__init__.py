@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from unfool.cli.console import printable
+from unfool.cli.console import plain_notices, printable
 from unfool.discovery import module_names
 from unfool.errors import InputError
 from unfool.version import __version__
@@ -34,7 +34,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with plain_notices():
+                return super().invoke(ctx)
         except InputError as error:
             raise _BadInput("\n".join(map(printable, str(error).split("\n")))) from None
         except MemoryError as error:

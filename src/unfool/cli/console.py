@@ -1,5 +1,6 @@
 """Progress bars and plain lines."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import click
 
-from unfool.errors import count
+from unfool.errors import Notice, count
 
 
 @contextmanager
@@ -26,6 +27,22 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
             bars.update(tasks[stage], completed=done, total=total)
 
         yield show
+
+
+@contextmanager
+def plain_notices() -> Iterator[None]:
+    """Say each `Notice`, without the place in the code that a warning comes with."""
+    usual = warnings.showwarning
+
+    def show(message: Any, *details: Any, **more: Any) -> None:
+        if isinstance(message, Notice):
+            say([str(message)], aside=True)
+        else:
+            usual(message, *details, **more)
+
+    with warnings.catch_warnings(action="always", category=Notice):
+        warnings.showwarning = show
+        yield
 
 
 def say(lines: Iterable[str], aside: bool = False) -> None:

@@ -70,7 +70,7 @@ def evaluate(
     from unfool.data.notes import Advice
     from unfool.evaluation.parallel.workers import executor_for
     from unfool.io import input_files
-    from unfool.storage.files import require_writable
+    from unfool.storage.files import KeptElsewhere, require_writable
     from unfool.storage.runs import FILES
 
     with progress_bars() as progress, executor_for(jobs, scheduler) as executor:
@@ -107,5 +107,9 @@ def evaluate(
             origin=origin_of(data, out, reading | aside),
         )
         progress("Writing the report", 0, 1)
-        result = result.save(out)
+        try:
+            result = result.save(out)
+        except KeptElsewhere as error:  # It ends as an error, since a script would read the old run in `out`.
+            say([*str(result).splitlines(), f"Report: {error.place / 'report.html'}"])
+            raise
     say([*str(result).splitlines(), f"Report: {out / 'report.html'}"])
