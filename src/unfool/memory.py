@@ -1,21 +1,23 @@
 """How much memory there is, and refusing at once what cannot fit."""
 
-import os
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from unfool.errors import InputError
 
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
 
 @cache
 def memory() -> int:
     """The bytes of memory that this machine has, or this container may use."""
-    sizes = [2**62]
-    with suppress(AttributeError, ValueError, OSError):
-        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    with suppress(ValueError, OSError):
-        sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    import psutil
+
+    sizes = [psutil.virtual_memory().total]
+    for limit in _CONTAINER_LIMITS:
+        with suppress(ValueError, OSError):
+            sizes.append(int(Path(limit).read_text()))
     return min(sizes)
 
 
