@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import edfio
 import numpy as np
@@ -41,7 +41,7 @@ def dask_cluster(tmp_path):
             processes.append(process)
         with distributed.Client(scheduler_file=str(file), timeout=120) as client:
             client.wait_for_workers(2, timeout=120)
-        yield json.loads(file.read_text())["address"], processes[1:]
+        yield json.loads(file.read_text())["address"], processes
 
 
 def assert_workers_read_the_files(address, folder, monkeypatch):
@@ -62,7 +62,7 @@ def assert_workers_read_the_files(address, folder, monkeypatch):
 
 
 def test_a_cluster_gives_the_local_answer_even_if_a_worker_is_killed(dask_cluster, tmp_path, monkeypatch):
-    address, workers = dask_cluster
+    address, (scheduler, *workers) = dask_cluster
     data, sent = study(effect=0.5), []
     broadcast = cluster.Cluster._broadcast
     monkeypatch.setattr(cluster.Cluster, "_broadcast", lambda self, value: sent.append(value) or broadcast(self, value))
@@ -85,6 +85,17 @@ def test_a_cluster_gives_the_local_answer_even_if_a_worker_is_killed(dask_cluste
 
     assert_same(unfool.evaluate(data, scheduler=address, progress=kill_one, **OPTIONS), local)
     assert workers[0].returncode is not None
+
+    with closing(cluster.Cluster(address)) as idle:
+        with pytest.raises(unfool.InputError, match=r"last worker.*To resume"):
+            unfool.evaluate(data, scheduler=address, progress=lambda *_: workers[1].kill(), **OPTIONS)
+        with pytest.raises(unfool.InputError, match=r"last worker.*To resume"):
+            list(idle.executor().map(abs, [1]))
+        scheduler.kill()
+        scheduler.wait()
+        monkeypatch.setattr(cluster, "_SILENCE_S", 1)
+        with pytest.raises(unfool.InputError, match=r"no longer answers.*To resume"):
+            list(idle.executor().map(abs, [1]))
 
 
 def test_a_malformed_scheduler_address_is_bad_input():
@@ -123,11 +134,25 @@ def test_an_interrupted_run_resumes_without_redoing_finished_work(interrupted):
     assert not interrupted.exists()
 
 
-def test_checkpoints_of_other_data_are_neither_used_nor_removed(interrupted):
+def test_a_changed_run_uses_no_old_checkpoints_and_leaves_none(interrupted):
     data = study()
     data.X[3, 3] += 1e-9
+    (interrupted / "notes").mkdir()
     assert first_counts(data, interrupted)[1] == [0, 0]
-    assert len(list(interrupted.glob("*/*.zip"))) == 12
+    assert [path.name for path in interrupted.iterdir()] == ["notes"]
+
+
+def test_a_run_that_finishes_spares_the_checkpoints_of_one_that_goes_on(interrupted):
+    left = []
+
+    def meanwhile(stage, done, total):
+        if stage == nested.OUTER_STAGE and done == 2:
+            first_counts(study(seed=1), interrupted)
+            left.extend(interrupted.glob("*/*.zip"))
+
+    unfool.evaluate(study(), checkpoints=interrupted, progress=meanwhile, **OPTIONS)
+    assert len(left) == 12
+    assert not interrupted.exists()
 
 
 def test_a_damaged_checkpoint_is_redone(interrupted):

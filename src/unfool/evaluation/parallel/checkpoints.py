@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+from filelock import BaseFileLock, FileLock
 
 from unfool import archive
 from unfool.errors import InputError
@@ -24,15 +25,31 @@ class Checkpoints:
         self.folder = folder
         self.started = time.monotonic()
         self.resuming = folder.is_dir()
-        self.used: set[Path] = set()
+        self._claims: dict[Path, BaseFileLock] = {}
 
     def stage(self, function: Callable[..., Any], shared: Any, pieces: Sequence[Any]) -> "Stage":
         return Stage(self, (__version__, function, shared, list(pieces)))
 
+    def claim(self, stage: Path) -> None:
+        """Create a stage's folder, and keep other runs from removing it for as long as this one lives."""
+        if stage not in self._claims:
+            stage.mkdir(parents=True, exist_ok=True)
+            (lock := FileLock(stage / f"{uuid.uuid4().hex}.lock", thread_local=False)).acquire()
+            self._claims[stage] = lock
+
+    def close(self) -> None:
+        while self._claims:
+            self._claims.popitem()[1].release()
+
     def clear(self) -> None:
-        """Remove this run's pieces, and no other's."""
-        for folder in self.used:
-            shutil.rmtree(folder, ignore_errors=True)
+        """Remove this run's pieces, and those of any that has stopped."""
+        self.close()
+        for stage in self.folder.glob("[0-9a-f]" * 40):
+            with suppress(OSError):
+                for claim in [*stage.glob("*.lock")]:
+                    with FileLock(claim, timeout=0):  # Its timeout is an OSError.
+                        pass
+                shutil.rmtree(stage)
         with suppress(OSError):
             self.folder.rmdir()
 
@@ -46,9 +63,12 @@ class Stage:
 
     def finished(self) -> dict[int, Any]:
         results = {}
-        for path in self._folder.glob("*.zip") if self._run.resuming else ():
-            with suppress(InputError):
-                results[int(path.stem)] = archive.load("piece", path)
+        if self._run.resuming and self._folder.is_dir():
+            with suppress(OSError):
+                self._run.claim(self._folder)
+            for path in self._folder.glob("*.zip"):
+                with suppress(InputError):
+                    results[int(path.stem)] = archive.load("piece", path)
         return results
 
     def keep(self, number: int, result: Any) -> None:
@@ -57,13 +77,11 @@ class Stage:
         # A piece that cannot be stored is only redone; that is no reason to stop the run.
         with suppress(OSError, archive.NotStorableError):
             content = archive.dumps("piece", result)
-            self._folder.mkdir(parents=True, exist_ok=True)
+            self._run.claim(self._folder)
             draft = self._folder / uuid.uuid4().hex
             draft.write_bytes(content)
             draft.replace(self._folder / f"{number}.zip")
 
     @cached_property
     def _folder(self) -> Path:
-        folder = self._run.folder / joblib.hash(self._work, "sha1")
-        self._run.used.add(folder)
-        return folder
+        return self._run.folder / joblib.hash(self._work, "sha1")

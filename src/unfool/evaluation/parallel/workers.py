@@ -71,11 +71,11 @@ class Workers:
 def workers_for(
     n_jobs: int, progress: Progress | None, scheduler: str | None, checkpoints: str | os.PathLike[str] | None
 ) -> Iterator[Workers]:
-    """The workers of one run. Its checkpoints are removed once it has finished."""
+    """The workers of one run. Once it has finished, the checkpoints that no run is using are removed."""
     with ExitStack() as stack:
         stack.enter_context(thread_budget(n_jobs))
         cluster = None if scheduler is None else stack.enter_context(closing(Cluster(scheduler)))
-        store = None if checkpoints is None else Checkpoints(Path(checkpoints))
+        store = None if checkpoints is None else stack.enter_context(closing(Checkpoints(Path(checkpoints))))
         yield Workers(n_jobs, progress, cluster, store)
         if store:
             store.clear()
