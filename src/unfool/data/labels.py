@@ -8,7 +8,7 @@ import pandas as pd
 from unfool.errors import InputError
 
 MOST_CLASSES = 10  # that numbers always stand for
-LARGEST = 1e140  # beyond which squares overflow
+SMALLEST, LARGEST = 1e-140, 1e140  # beyond which squares vanish, or overflow
 _CODES = re.compile(r"\b(class|code|id|type|category|species|gesture|activity|variety|word|letter)\b")
 _AMOUNTS = re.compile(
     r"\b(age|score|count|weight|height|dose|days|weeks|months|years|duration|total|rating|percent|pct|concentration)\b"
@@ -55,6 +55,10 @@ def conformed(labels: np.ndarray, outcome: str) -> np.ndarray:
         raise InputError(
             f"Row {wrong.argmax() + 1} has the label {str(labels[wrong.argmax()])!r}, which is no number, or too "
             "large. Correct it, or give --outcome class."
+        )
+    if 0 < np.abs(values).max(initial=0) < SMALLEST:
+        raise InputError(
+            f"The labels are all below {SMALLEST:g}, too small to compute with. Give them in a smaller unit."
         )
     return values
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from unfool.core.sampling import subsample
+from unfool.data.labels import LARGEST
 from unfool.evaluation.cross_validate import FittedFold
 from unfool.evaluation.selection import FoldScores
 from unfool.fitting.path import Path
@@ -52,10 +53,12 @@ def fold_scores(fold: FittedFold, chosen: Sequence[Sequence[int]] | None = None)
     sampled = subsample(len(outcome.design.block), _CALIBRATION_VALUES // len(outcome.design.classes))
     train = fold.split.train
     train_scores = {} if chosen is None else score_of(fold, train[sampled[train]] if sampled[train].any() else train)
+    # One wild cell can give a score that this precision cannot hold, or whose square it cannot.
+    most = min(float(np.finfo(outcome.precision).max) / 1e8, LARGEST)
 
     def keep(spec: int, scores: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
         own = scores[0, :0] if chosen is None else scores[chosen[fold.number][spec]]
-        some: np.ndarray = scores[:, sampled[rows]].astype(outcome.precision)
+        some: np.ndarray = scores[:, sampled[rows]].clip(-most, most).astype(outcome.precision)
         return outcome.totals(outcome.decide(scores), rows), some, own.copy()
 
     kept: dict[int, list[FoldScores]] = {spec: [] for spec in fold.paths}

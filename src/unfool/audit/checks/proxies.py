@@ -114,7 +114,8 @@ def _explained(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Per column, the share of its variance that lies between classes."""
     centred = X - X.mean(axis=0)
     between = (1 / np.bincount(labels)) @ (np.eye(labels.max() + 1)[labels].T @ centred) ** 2
-    return np.divide(between, np.sum(centred**2, axis=0), out=np.zeros_like(between), where=np.ptp(X, axis=0) > 0)
+    total = np.sum(centred**2, axis=0)
+    return np.divide(between, total, out=np.zeros_like(between), where=(np.ptp(X, axis=0) > 0) & (total > 0))
 
 
 def _p_values(X: np.ndarray, design: Design) -> np.ndarray:
