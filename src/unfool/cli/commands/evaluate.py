@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 from typing import Any
@@ -73,6 +74,8 @@ def evaluate(
     from unfool.storage.files import KeptElsewhere, require_writable
     from unfool.storage.runs import FILES
 
+    if scheduler:  # Dask logs tracebacks about a loss that the run explains itself.
+        logging.disable(logging.ERROR)
     with progress_bars() as progress, executor_for(jobs, scheduler) as executor:
         progress("Reading", 0, 1)
         aside: dict[str, Any] = {"confound": confound or (), "new": new, "later": later}
