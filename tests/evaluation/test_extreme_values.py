@@ -15,6 +15,10 @@ def test_a_wild_cell_does_not_stop_the_choice(value):
     assert validated(data, ["lda", "qda", "kernel-ridge"], folds=3).score > 0.8
 
 
-def test_labels_whose_squares_vanish_are_refused():
-    with pytest.raises(unfool.InputError, match="too small"):
-        unfool.Dataset(np.eye(30), np.arange(30) * 1e-200, subjects=None, outcome="number")
+@pytest.mark.parametrize(
+    ("labels", "message"), [(np.arange(30) * 1e-200, "too small"), ([*range(29), 9.9e37], "Row 30 .*too large")]
+)
+def test_extreme_labels_are_refused(labels, message):
+    with pytest.raises(unfool.InputError, match=message):
+        unfool.Dataset(np.eye(30), labels, subjects=None, outcome="number")
+    unfool.Dataset(np.eye(30), np.arange(30) * 1e100, subjects=None, outcome="number")

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from unfool.data.magnitudes import LARGEST, SMALLEST, too_large, too_small
 from unfool.errors import InputError
 
 MOST_CLASSES = 10  # that numbers always stand for
-SMALLEST, LARGEST = 1e-140, 1e140  # beyond which squares vanish, or overflow
 _CODES = re.compile(r"\b(class|code|id|type|category|species|gesture|activity|variety|word|letter)\b")
 _AMOUNTS = re.compile(
     r"\b(age|score|count|weight|height|dose|days|weeks|months|years|duration|total|rating|percent|pct|concentration)\b"
@@ -51,12 +51,13 @@ def conformed(labels: np.ndarray, outcome: str) -> np.ndarray:
         return labels
     if outcome != "number":
         raise InputError(f"The outcome {outcome!r} is unknown. Use 'class' or 'number'.")
-    if (wrong := ~(np.abs(values := as_numbers(labels)) < LARGEST)).any():
+    values = as_numbers(labels)
+    if (wrong := ~(np.abs(values) < min(too_large(values) or LARGEST, LARGEST))).any():
         raise InputError(
             f"Row {wrong.argmax() + 1} has the label {str(labels[wrong.argmax()])!r}, which is no number, or too "
             "large. Correct it, or give --outcome class."
         )
-    if 0 < np.abs(values).max(initial=0) < SMALLEST:
+    if too_small(values):
         raise InputError(
             f"The labels are all below {SMALLEST:g}, too small to compute with. Give them in a smaller unit."
         )

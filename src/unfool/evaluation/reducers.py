@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from unfool.core.sampling import subsample
-from unfool.data.labels import LARGEST
+from unfool.data.magnitudes import LARGEST
 from unfool.evaluation.cross_validate import FittedFold
 from unfool.evaluation.selection import FoldScores
 from unfool.fitting.path import Path
