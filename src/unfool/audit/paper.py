@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from unfool.audit.learning import subject_plan
-from unfool.audit.probabilities import class_rates, present_classes, reliability, two_class
+from unfool.audit.probabilities import class_rates, predictive_values, present_classes, reliability, two_class
 from unfool.audit.record import Record
 from unfool.audit.wording import methods_paragraph, reforms_items
 from unfool.errors import InputError, listing
@@ -102,7 +102,11 @@ def level_record(scored: Scored) -> dict[str, Any]:
     if scored.is_number:
         return scored.figures | {"n": scored.n_rows}
     rates = {name: [*map(asdict, pair)] for name, pair in class_rates(scored).items()}
-    classes = {name: dict(zip(("sensitivity", "specificity"), pair, strict=True)) for name, pair in rates.items()}
+    classes: dict[str, Any] = {
+        name: dict(zip(("sensitivity", "specificity"), pair, strict=True)) for name, pair in rates.items()
+    }
+    for name, value in predictive_values(scored).items():
+        classes[name] |= value
     two = asdict(two_class(scored)) if len(present_classes(scored)) == 2 else {}
     return scored.figures | {"n": scored.n_rows, "confusion": scored.confusion.to_numpy(), "classes": classes} | two
 

@@ -1,6 +1,6 @@
 """What the held-out probabilities say: AUC, sensitivity and specificity, and whether they can be believed.
 
-Rows are weighted as in the score: every class counts the same, and within a class every subject.
+Within a class every subject counts the same. In calibration and predictive values, each class counts by its share.
 """
 
 import re
@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 
 from unfool.errors import InputError, listing
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
+from unfool.evaluation.prevalence import class_shares
 from unfool.evaluation.scored import Scored
 
 _NEGATIVE = re.compile(
@@ -35,6 +37,10 @@ class TwoClass:
     auc: Estimate | None  # None for predictions without probabilities
     sensitivity: Estimate
     specificity: Estimate
+    prevalence: float  # of the positive class, as the probabilities and the predictive values assume
+    ppv: Estimate  # the share of positive predictions that are right
+    npv: Estimate
+    threshold: float | None  # the positive class is predicted above this probability; None if that is not known
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +64,8 @@ def has_probabilities(result: Scored) -> bool:
     return not result.is_number and not np.isnan(result.probabilities).any()
 
 
-def two_class(result: Scored, positive: Any = None) -> TwoClass:
-    """AUC, sensitivity and specificity, each with a 95% interval.
+def two_class(result: Scored, positive: Any = None, prevalence: float | None = None) -> TwoClass:
+    """AUC, sensitivity and specificity, and the predictive values, each with a 95% interval.
 
     Parameters
     ----------
@@ -67,13 +73,66 @@ def two_class(result: Scored, positive: Any = None) -> TwoClass:
         From `evaluate` or `score_predictions`, or a separate test.
     positive : label, optional
         By default the class that sorts last, unless it has a name such as "control" or "healthy".
+    prevalence : float, optional
+        The share of the positive class where the model is used. By default the study's.
     """
+    if prevalence is not None and not 0 < prevalence < 1:
+        raise InputError(f"The prevalence must be a share between 0 and 1, not {prevalence!r}.")
+    shares = assumed_shares(result)
     result, (no, yes) = result.answers, _sides(result, positive)
     names, auc = result.design.classes.astype(str).tolist(), None
     if has_probabilities(result):
         ranked = Scored(result.data, replace(result.outcome, metric="auc"), result.held_out, result.folds, "row")
         auc = Estimate(ranked.score, ranked.interval)
-    return TwoClass(names[yes], names[no], auc, *class_rates(result)[names[yes]])
+    own, rates = float(shares[yes] / (shares[yes] + shares[no])), class_rates(result)[names[yes]]
+    share = prevalence or own
+    threshold = share if result.prevalence is not None else None
+    if result.metric == "accuracy":
+        threshold = float(expit(logit(share) - logit(own)))
+    values = predictive_value(*rates, share), predictive_value(*rates[::-1], 1 - share)
+    return TwoClass(names[yes], names[no], auc, *rates, share, *values, threshold)
+
+
+def assumed_shares(result: Scored) -> np.ndarray:
+    """(class,): those that the probabilities are for. Predictions made elsewhere are taken to be for their own."""
+    design = result.answers.design
+    if result.metric == "accuracy":
+        return np.bincount(design.labels, minlength=len(design.classes)) / len(design.labels)
+    return class_shares(design) if result.prevalence is None else result.prevalence
+
+
+def predictive_values(result: Scored) -> dict[str, dict[str, float]]:
+    """Each class's `prevalence`, and how often a prediction of it is right there (`ppv`); NaN if none is made."""
+    result, shares = result.answers, assumed_shares(result)
+    design, weights = result.design, _weights(result)
+    found = {}
+    for code in present_classes(result) if len(present_classes(result)) > 1 else ():
+        called = weights * np.mean(result.decisions == code, axis=0)
+        ppv = called[design.labels == code].sum() / called.sum() if called.any() else np.nan
+        found[str(design.classes[code])] = {"prevalence": float(shares[code]), "ppv": float(ppv)}
+    return found
+
+
+def predictive_value(sensitivity: Estimate, specificity: Estimate, prevalence: float) -> Estimate:
+    """How often a prediction of a class is right, by Bayes' rule; NaN if it is never made.
+
+    The interval adds the squared reaches of the two rates' own, on the scale of the log likelihood ratio.
+
+    >>> round(predictive_value(Estimate(0.9, (0.8, 1)), Estimate(0.9, (0.8, 1)), 0.1).value, 2)
+    0.5
+    """
+    true, false = (
+        np.array([sensitivity.value, *sensitivity.interval]),
+        1 - np.array([specificity.value, *specificity.interval]),
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        true, false = np.log(true.clip(0)), np.log(false.clip(0))
+        odds = logit(prevalence) + true[0] - false[0]
+        reach = np.hypot(true[1:] - true[0], false[1:] - false[0])
+        # A rate of 0 has no reach on this scale, and then both limits are taken at once.
+        limits = np.where(np.isfinite(odds), odds + [-1, 1] * reach, logit(prevalence) + true[1:] - false[1:])
+    low, high = expit(limits).tolist()
+    return Estimate(float(expit(odds)), (low, high))
 
 
 def class_rates(result: Scored) -> dict[str, tuple[Estimate, Estimate]]:
@@ -113,7 +172,7 @@ def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliab
     """
     result = result.answers
     design, probabilities, rows = result.design, _probabilities(result), np.arange(result.n_rows)
-    weights = result.outcome.weights
+    weights = _weights(result)
     yes = _sides(result, positive)[1] if len(present_classes(result)) == 2 else None
     about = result.predicted if yes is None else yes
     stated, came_true = probabilities[rows, about], design.labels == about
@@ -128,9 +187,16 @@ def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliab
         observed=np.bincount(bins, weights * came_true) / share,
         share=share,
         confidence=float(weights @ probabilities[rows, result.predicted]),
-        right=float(result.answers.outcome.block_weights @ result.recalls),
+        right=float(np.bincount(design.block, weights) @ result.recalls),
         brier=float(weights @ errors),
     )
+
+
+def _weights(answers: Scored) -> np.ndarray:
+    """Per row. Each class has the share that the probabilities assume."""
+    labels, weights = answers.design.labels, answers.outcome.weights
+    weights = weights * assumed_shares(answers)[labels] / np.bincount(labels, weights)[labels]
+    return weights / weights.sum()
 
 
 def _probabilities(result: Scored) -> np.ndarray:

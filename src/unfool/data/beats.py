@@ -42,6 +42,11 @@ def within_limits(rr_ms: np.ndarray, scale: float) -> np.ndarray:
     return (rr_ms >= SHORTEST_MS * scale) & (rr_ms <= LONGEST_MS * scale)
 
 
+def possible(rr_ms: np.ndarray) -> np.ndarray:
+    """The intervals that a heart can make."""
+    return rr_ms[within_limits(rr_ms, scale(rr_ms))]
+
+
 def end_times(rr_ms: np.ndarray) -> np.ndarray:
     """When each entry ends, in ms from the start of the series."""
     return np.cumsum(np.nan_to_num(np.abs(rr_ms)))

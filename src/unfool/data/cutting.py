@@ -7,6 +7,7 @@ import numpy as np
 
 from unfool.data.arrays import stack
 from unfool.data.cache import Arrays
+from unfool.data.extents import extents
 from unfool.data.on_disk import excerpt
 from unfool.data.recordings import RawSignal, Recording, Stretch, stretches_of
 from unfool.signal import artefacts, context
@@ -29,19 +30,24 @@ class Cutter:
         return self.window is None and self.preparation.epoch is None
 
     def __call__(self) -> Arrays:
-        """Per row: its `part`, `places`, `context`, and `rows` or their excerpts. And its faults and swing."""
-        raw, found, rows = self.recording.signal(self.preparation.channels), [], []
+        """Per row: its `part`, `places`, `context`, and `rows` or excerpts and `extents`. And faults and swing."""
+        raw, found = self.recording.signal(self.preparation.channels), []
+        rows: list[np.ndarray] = []
         unbroken = _Unbroken(raw, self.preparation)
         faults, seconds, swing = 0.0, 0.0, np.nan
+        reached = [np.empty((0, len(self.preparation.columns), 3))]
         for stretch, which in stretches_of(raw, self.preparation, self.parts, self.whole):
             part, places = self._places(stretch, which)
             found.append((part, places, self._context(stretch, places, unbroken)))
-            rows += [row if self.keep_rows else excerpt(row) for row in stretch.rows(places)]
+            own = stretch.rows(places)
+            rows += own if self.keep_rows else map(excerpt, own)
+            reached += [extents(own)] if own and not self.keep_rows else []
             faults, seconds = faults + stretch.prepared.faults, seconds + len(stretch) / stretch.rate  # type: ignore[assignment]
             swing = np.fmax(swing, _usual_swing(stretch))
         per_row = dict(zip(("part", "places", "context"), map(np.concatenate, zip(*found, strict=True)), strict=True))
         return per_row | {
             "rows": stack(rows),
+            "extents": np.concatenate(reached),
             "faults": np.array(faults),
             "seconds": np.array(seconds),
             "swing": np.array(swing),

@@ -54,14 +54,6 @@ def without_codes(X: np.ndarray, names: Sequence[str] = (), short: bool = True) 
     return X, [ValuesLeftOut(f"Taken as missing, being a code far from all other values: {shown}{where}.")]
 
 
-def codes_beyond(X: np.ndarray, extent: np.ndarray) -> np.ndarray:
-    """A mask of the codes in new rows, which may be too few to judge. `extent` is `extremes` of earlier rows."""
-    sizes, negative = np.abs(X), (X <= -99) & (extent[0] >= 0)
-    far = negative | (sizes > np.where(sizes >= _LEAST_LONG, _FAR, _FAR_IF_SHORT) * np.abs(extent).max(axis=0))
-    far[far] = is_code(X[far])
-    return far
-
-
 def extremes(X: np.ndarray) -> np.ndarray:
     """(2, column): the least and the greatest. Rows go side by side first, since NumPy is slow down a narrow table."""
     if X.flags.c_contiguous and 1 < X.shape[1] < 256 < len(X):

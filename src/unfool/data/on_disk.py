@@ -25,6 +25,7 @@ class RowsOnDisk:
     whole: bool
     channels: tuple[int, ...]  # among the preparation's columns
     excerpts: np.ndarray  # (row, channel, sample): enough of each row to know a copy of it
+    extents: np.ndarray  # (row, column, 3): see `data.extents`
 
     def __len__(self) -> int:
         return len(self.places)
@@ -55,7 +56,7 @@ class RowsOnDisk:
             return rows[index[1:] if isinstance(index[0], int | np.integer) else (slice(None), *index[1:])]
         if isinstance(index, int | np.integer):
             return np.asarray(self[[index]])[0]
-        return replace(self, places=self.places[index], excerpts=self.excerpts[index])
+        return replace(self, places=self.places[index], excerpts=self.excerpts[index], extents=self.extents[index])
 
     def __iter__(self) -> Iterator[np.ndarray]:
         for rows in np.split(np.arange(len(self)), np.flatnonzero(np.diff(self.places["recording"])) + 1):
@@ -74,7 +75,8 @@ class RowsOnDisk:
         for rows in grouped(self.places["recording"]):
             number = int(self.places["recording"][rows[0]])
             own = {number: self.recordings[number]}
-            yield rows, replace(self, recordings=own, places=self.places[rows], excerpts=np.empty((len(rows), 0, 0)))
+            nothing = np.empty((len(rows), 0, 0))
+            yield rows, replace(self, recordings=own, places=self.places[rows], excerpts=nothing, extents=nothing)
 
     def _read(self) -> list[np.ndarray]:
         found: dict[int, np.ndarray] = {}

@@ -6,12 +6,13 @@ from contextlib import nullcontext
 from dataclasses import replace
 from operator import call
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
+from unfool.data import units
 from unfool.data.arrays import stack
 from unfool.data.cache import Arrays, Entry
 from unfool.data.cutting import Cutter, context_measures
@@ -61,7 +62,8 @@ def prepared(
         for own in by_recording
     ]
     cuts = _run(cutters) if in_memory else _run(cutters, recorded.cache, executor)
-    _require_one_scale(cutters, cuts)
+    if isinstance(data, Dataset) and not keep_short:  # Of rows to predict, the model judges each by itself.
+        _require_one_scale(cutters, cuts)
     source = np.concatenate([own[cut["part"]] for own, cut in zip(by_recording, cuts, strict=True)])
     if not len(source):
         what, option = (f"window of {window:g} s", "--window") if window else ("row", "--epoch")
@@ -69,15 +71,17 @@ def prepared(
     order = np.argsort(source, kind="stable")
     places, context = (np.concatenate([cut[name] for cut in cuts])[order] for name in ("places", "context"))
     rows = [row for cut in cuts for row in cut.pop("rows")]
-    X = stack([rows[row] for row in order])
-    channels = tuple(range(len(preparation.columns)))
+    X: Any = stack([rows[row] for row in order])
+    if not in_memory:
+        channels, reached = tuple(range(len(preparation.columns))), np.concatenate([cut["extents"] for cut in cuts])
+        X = RowsOnDisk(recorded.recordings, preparation, places, cutters[0].whole, channels, X, reached[order])
     numbers = [parts["recording"][own[0]] for own in by_recording]
     notes = [note for note in data.notes if not isinstance(note, HowPrepared)]
     made = (
         data.changed(X=np.arange(len(data)))
         .take(source[order])
         .changed(
-            X=X if in_memory else RowsOnDisk(recorded.recordings, preparation, places, cutters[0].whole, channels, X),
+            X=X,
             kind=preparation.kind,
             rate=preparation.rate,
             columns=preparation.columns,
@@ -94,8 +98,11 @@ def prepared(
 
 
 def without_rejected(data: M) -> M:
-    """And with a note that counts them, and a record of whose they were."""
-    if data.recorded is None or not (rejected := data.places["rejected"]).any():
+    """And with a note that counts them, and a record of whose they were.
+
+    Rows without labels are to be predicted, and stay: each is owed a line that says why it has no prediction.
+    """
+    if not isinstance(data, Dataset) or data.recorded is None or not (rejected := data.places["rejected"]).any():
         return data
     what = "window" if data.window else "epoch" if data.preparation and data.preparation.epoch else "recording"
     note = f"Rejected {rejected.sum():,} of {count(len(data), what)} as flat, clipped, wild or missing"
@@ -103,20 +110,20 @@ def without_rejected(data: M) -> M:
     if rejected.all():
         raise InputError(f"{note}. {remedy}")
     lost = pd.DataFrame({"recording": data.places["recording"][rejected]})
-    if isinstance(data, Dataset):
-        lost = lost.assign(subject=data.subjects[rejected], label=data.labels[rejected])
-        if data.outcome == "class" and len(counts := pd.Series(rejected).groupby(data.labels).agg(["sum", "size"])) > 1:
-            note += ": " + "; ".join(f"{n:,} of {total:,} {str(label)!r}" for label, n, total in counts.itertuples())
-            if (counts["sum"] < counts["size"]).sum() < 2:
-                raise InputError(f"{note}. That leaves one class. {remedy}")
-        if len(gone := np.setdiff1d(lost["subject"], data.subjects[~rejected])) and not data.independent:
-            note += f". Nothing is left of {listing(gone)}"
+    lost = lost.assign(subject=data.subjects[rejected], label=data.labels[rejected])
+    if data.outcome == "class" and len(counts := pd.Series(rejected).groupby(data.labels).agg(["sum", "size"])) > 1:
+        note += ": " + "; ".join(f"{n:,} of {total:,} {str(label)!r}" for label, n, total in counts.itertuples())
+        if (counts["sum"] < counts["size"]).sum() < 2:
+            raise InputError(f"{note}. That leaves one class. {remedy}")
+    if len(gone := np.setdiff1d(lost["subject"], data.subjects[~rejected])) and not data.independent:
+        note += f". Nothing is left of {listing(gone)}"
     recorded = replace(data.recorded, rejected=pd.concat([data.recorded.rejected, lost], ignore_index=True))
     return data.take(~rejected).changed(recorded=recorded, notes=(*data.notes, RowsLeftOut(f"{note}.")))
 
 
 def _channels(data: Measurements) -> list[Channel]:
-    return [Channel(name, sort_by_name(name)) for name in data.columns]
+    described = zip(data.columns, units.by_column(data.unit, data.columns), strict=True)
+    return [Channel(name, sort_by_name(name), unit=unit) for name, unit in described]
 
 
 def _from_arrays(data: Measurements, preparation: Preparation) -> tuple[Recorded, np.ndarray]:

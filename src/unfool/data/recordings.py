@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from unfool.data import units
 from unfool.signal.channels import Channel, matched
 from unfool.signal.filters import rate_ratio
 from unfool.signal.preparation import Preparation, Prepared
@@ -52,6 +53,7 @@ class Recording(Protocol):
     def size(self) -> int: ...
     @property
     def identity(self) -> object: ...
+    def rates(self, channels: Sequence[Channel]) -> list[float]: ...
     def signal(self, channels: Sequence[Channel]) -> RawSignal: ...
 
 
@@ -66,8 +68,14 @@ class ArrayRecording:
     def size(self) -> int:
         return self.raw.values.nbytes
 
+    def rates(self, channels: Sequence[Channel]) -> list[float]:
+        return [self.raw.rate] * len(channels)
+
     def signal(self, channels: Sequence[Channel]) -> RawSignal:
-        return RawSignal(self.raw.values[matched(channels, self.channels, self.name)], self.raw.rate)
+        places = matched(channels, self.channels, self.name)
+        own, wanted = [self.channels[j].unit for j in places], [one.unit for one in channels]
+        factors = units.factors(own, wanted, [one.name for one in channels], self.name.capitalize())
+        return RawSignal(self.raw.values[places] * factors[:, None], self.raw.rate)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,20 +8,23 @@ import numpy as np
 import pandas as pd
 
 from unfool.core.sampling import chunks
-from unfool.data.beats import FEWEST_BEATS
-from unfool.data.dataset import Dataset, Measurements
-from unfool.data.missing_codes import codes_beyond
+from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
+from unfool.data.dataset import groups as numbered
 from unfool.data.prepared import without_rejected
 from unfool.data.spelling import identity, spelled_like
 from unfool.data.windows import in_rows_like
-from unfool.errors import InputError, listing
+from unfool.errors import GapError, InputError, listing
+from unfool.evaluation.conversion import in_units, spectra_in_units
 from unfool.evaluation.design import Design
+from unfool.evaluation.domain import Domain
+from unfool.evaluation.doubts import Doubts, unusable
 from unfool.evaluation.levels import adaptation_groups, averaged, level_groups, recording_groups
 from unfool.evaluation.matching import matched
 from unfool.evaluation.measuring import tables
 from unfool.evaluation.outcomes import Outcome, with_priors
 from unfool.evaluation.parallel.workers import Workers
-from unfool.evaluation.scored import Scored, prediction_table
+from unfool.evaluation.prevalence import given_shares
+from unfool.evaluation.scored import Scored, probability_columns
 from unfool.evaluation.temperature import Calibration
 from unfool.features.adaptation import standardised_within
 from unfool.features.base import FeatureSet
@@ -70,14 +73,14 @@ class Predictor:
     personal: dict[str, tuple[FittedMember, ...]] | None = None  # by subject; `members` are then the first one's
     adapt: tuple[str, ...] | None = None  # each subject is standardised alone, in each level of these columns
     preparation: Preparation | None = None  # of raw recordings, ahead of the windows
-    unit: str = ""  # of spectra
-    extent: np.ndarray | None = None  # (2, column): a table's least and greatest values in training
+    unit: str = ""  # as in `data.units`
+    domain: Domain | None = None  # None in models from before format 4, which doubt only rows without values
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({' + '.join(member.title for member in self.members)})"
 
-    def predict(self, X: Any, groups: Any = None, subjects: Any = None) -> np.ndarray:
-        """The likeliest class, or the number. A model trained on windows cuts each recording likewise, and averages.
+    def predict(self, X: Any, groups: Any = None, subjects: Any = None, *, check: bool = True) -> np.ndarray:
+        """The class, or the number. A model trained on windows cuts each recording likewise, and averages.
 
         Parameters
         ----------
@@ -89,40 +92,45 @@ class Predictor:
         subjects : array or str, optional
             Whose rows they are, for a personal or an adapting model. By default those of a Dataset, or a data frame's
             column `subject`.
+        check : bool
+            Whether a row that is flat, far too short, coded as missing or far outside the training data gets None or
+            NaN, with a warning.
 
         Returns
         -------
         ndarray
             One for each row, recording or group.
         """
-        return self.table(X, groups, subjects)["prediction"].to_numpy()
+        return self.table(X, groups, subjects, check=check)["prediction"].to_numpy()
 
-    def table(self, X: Any, groups: Any = None, subjects: Any = None) -> pd.DataFrame:
-        """A column `prediction`, then each class's probability or a number's 90% interval. See `predict`."""
+    def table(
+        self, X: Any, groups: Any = None, subjects: Any = None, *, check: bool = True, prevalence: Any = None
+    ) -> pd.DataFrame:
+        """`prediction`, each class's probability or a number's 90% interval, `unusual`, and the `reason` for that.
+
+        See `predict` and `predict_proba`.
+        """
         raise NotImplementedError
 
-    def predict_proba(self, X: Any, groups: Any = None, subjects: Any = None) -> np.ndarray:
+    def predict_proba(
+        self, X: Any, groups: Any = None, subjects: Any = None, *, check: bool = True, prevalence: Any = None
+    ) -> np.ndarray:
         raise InputError("This model predicts a number, which has no probabilities. `table` gives its 90% interval.")
 
     def row_outputs(self, X: Any) -> np.ndarray:
         """Of rows or windows as they are. One without usable values gets a guess: a test may not skip hard cases."""
-        data: Any = self._conformed(X)
-        if self.preparation:
-            data = in_rows_like(data, self.preparation, None)[0].select(self.columns)
+        data = self._conformed(X)
+        return self._row_outputs(self._in_columns(in_rows_like(data, self.preparation, None)[0]))
+
+    def _row_outputs(self, data: Any) -> np.ndarray:
+        data = self._without_codes(data)
         members = [member for own in (self.personal or {"": self.members}).values() for member in own]
         measured = tables(
             data, list(dict.fromkeys(member.features for member in members)), Workers(-1 if data.on_disk else 1)
         )
         if self.adapt is not None:
-            if missing := [name for name in self.adapt if name not in data.meta]:
-                raise InputError(
-                    f"This model standardises each {listing(missing)} by itself, and these data do not say which a row "
-                    "is from. Add that column, even if there is but one."
-                )
-            group, recording = adaptation_groups(data, self.adapt)
-            if len(
-                few := pd.unique(data.subjects[np.bincount(group, 1 / np.bincount(recording)[recording])[group] < 1.5])
-            ):
+            group, recording = self._adapted(data)
+            if len(few := pd.unique(data.subjects[_is_alone(group, recording)])):
                 raise InputError(
                     f"This model standardises each subject by their own rows, and these have but one row or recording: "
                     f"{listing(few)}. Give several, with about the mix of labels that training had."
@@ -136,33 +144,89 @@ class Predictor:
         ]
         return np.concatenate(parts)[np.argsort(np.concatenate([*owned.values()]))]
 
-    def _outputs(self, X: Any, groups: Any, subjects: Any) -> tuple[np.ndarray, bool]:
-        """One line for each prediction, and whether rows were averaged."""
+    def _outputs(self, X: Any, groups: Any, subjects: Any, check: bool) -> tuple[np.ndarray, Doubts, bool]:
+        """One line for each prediction, the doubts about each, and whether rows were averaged."""
         data = self._conformed(X)
-        if not (usable := usable_rows(data)).all():
-            raise InputError(
-                f"{data.where(int(usable.argmin()))} has no usable values, so any prediction would be a guess. "
-                "Check its contents and units, or leave it out."
-            )
         if (group := self._groups(data, groups)) is not None and np.shape(group) != (len(data),):
             raise InputError(f"There are {len(data)} rows, but the groups have shape {np.shape(group)}. Give one each.")
         if self.personal is not None or self.adapt is not None:
             data = self._with_subjects(data, X, subjects)
         is_cut = self.window is not None and data.window != self.window
-        data, source = self._in_rows(data)
+        data, source = in_rows_like(data, self.preparation, self.window, keep_short=True)
         group = group[source] if group is not None else source if is_cut and self.level != "row" else None
-        with data.naming_gaps():
-            outputs = self.row_outputs(data)
-        return (outputs, False) if group is None else (averaged(outputs, group), True)
+        data = self._in_columns(data)
+        doubts, line = self._doubts(data), np.arange(len(data)) if group is None else group
+        if check:
+            outputs = self._of_sound_rows(data, doubts)
+        else:  # As in a score, rejected windows are left out where there are others.
+            used = ~data.places["rejected"] if self.preparation else np.ones(len(data), dtype=bool)
+            used |= np.bincount(line, used)[line] == 0
+            outputs = self._of_rows(data, used)
+        if group is not None:
+            outputs, doubts = averaged(outputs, group), doubts.of_groups(group, "window" if self.window else "row")
+        doubts.withheld[:] &= check
+        doubts.warn()
+        return doubts.blanked(outputs), doubts, group is not None
 
-    def _in_rows(self, data: Measurements) -> tuple[Measurements, np.ndarray]:
-        """As in training, and each one's row of `data`. Rejected windows are left out where there are others."""
-        rows, source = in_rows_like(data, self.preparation, self.window, keep_short=True)
-        if rows is data or self.preparation is None:
-            return rows, source
-        good = ~rows.places["rejected"]
-        kept = good | (np.bincount(source, good)[source] == 0)
-        return rows.take(kept), source[kept]
+    def _doubts(self, data: Measurements) -> Doubts:
+        doubts = unusable(data, self.preparation)
+        if self.domain is not None:
+            doubts.withheld[self.domain.judge(data, doubts, None if self.adapt is None else self._adapted(data)[0])] = (
+                True
+            )
+        return doubts
+
+    def _of_sound_rows(self, data: Any, doubts: Doubts) -> np.ndarray:
+        """Rows that the members turn out to refuse are withheld too, unless that leaves none."""
+        try:
+            return self._of_rows(data, ~doubts.withheld)
+        except InputError:
+            n_before = doubts.withheld.sum()
+            self._withhold_refused(data, doubts)
+            if doubts.withheld.sum() == n_before or (doubts.withheld.all() and not n_before):
+                raise
+        return self._of_rows(data, ~doubts.withheld)
+
+    def _withhold_refused(self, data: Any, doubts: Doubts) -> None:
+        if self.personal is not None:
+            unknown = [name for name in pd.unique(data.subjects) if self._members_of(name) is None]
+            doubts.withhold(np.isin(data.subjects, unknown), "there is no personal model for this subject")
+        if data.is_signal:  # Some members take series of one length only, or without gaps.
+            alike = numbered(
+                data.lengths, np.array([not data.on_disk and np.isnan(data.X[row]).any() for row in range(len(data))])
+            )
+            sound = np.flatnonzero(~doubts.withheld)
+            for row in sound[np.unique(alike[sound], return_index=True)[1]]:
+                try:
+                    sets = [*dict.fromkeys(member.features for member in self.members)]
+                    blended(self.members, tables(data.take(np.array([row])), sets, Workers()))
+                except GapError:
+                    doubts.withhold(alike == alike[row], "missing samples, which this model cannot take")
+                except InputError as error:
+                    doubts.withhold(alike == alike[row], str(error).removesuffix("."))
+        if self.adapt is not None and (sound := ~doubts.withheld).any():
+            sound[sound] = _is_alone(*self._adapted(data.take(sound)))
+            doubts.withhold(sound, "the subject has no other usable row or recording to be standardised with")
+
+    def _of_rows(self, data: Measurements, used: np.ndarray) -> np.ndarray:
+        """(row, output), with NaN for the rows that are not `used`."""
+        outputs = np.full((len(data), len(getattr(self, "classes_", "1"))), np.nan)
+        if used.any():
+            with (rows := data if used.all() else data.take(used)).naming_gaps():
+                outputs[used] = self._row_outputs(rows)
+        return outputs
+
+    def _adapted(self, data: Any) -> tuple[np.ndarray, np.ndarray]:
+        assert self.adapt is not None
+        if missing := [name for name in self.adapt if name not in data.meta]:
+            raise InputError(
+                f"This model standardises each {listing(missing)} by itself, and these data do not say which a row "
+                "is from. Add that column, even if there is but one."
+            )
+        return adaptation_groups(data, self.adapt)
+
+    def _in_columns(self, data: Measurements) -> Measurements:
+        return data.select(self.columns) if self.preparation and data.columns != self.columns else data
 
     def _with_subjects(self, data: Measurements, X: Any, subjects: Any) -> Dataset:
         if subjects is None and isinstance(data, Dataset) and not data.independent:
@@ -178,13 +242,16 @@ class Predictor:
         owners = subjects if np.ndim(subjects) else np.full(len(data), subjects)
         return Dataset(labels=np.zeros(len(data)), subjects=owners, **data.changed(meta=described).unlabelled)
 
-    def _own(self, subject: Any) -> tuple[FittedMember, ...]:
+    def _members_of(self, subject: Any) -> tuple[FittedMember, ...] | None:
         assert self.personal is not None
         spelled = (members for name, members in self.personal.items() if identity(name) == identity(str(subject)))
-        if (members := self.personal.get(str(subject)) or next(spelled, None)) is None:
+        return self.personal.get(str(subject)) or next(spelled, None)
+
+    def _own(self, subject: Any) -> tuple[FittedMember, ...]:
+        if (members := self._members_of(subject)) is None:
             raise InputError(
-                f"There is no personal model for {str(subject)!r}, only for {listing(self.personal)}. Evaluate again "
-                "with that subject's data, or without --personal."
+                f"There is no personal model for {str(subject)!r}, only for {listing(self.personal or ())}. "
+                "Evaluate again with that subject's data, or without --personal."
             )
         return members
 
@@ -198,9 +265,14 @@ class Predictor:
         return None if self.window and not data.window else recording_groups(data, pd.factorize(data.subjects)[0])
 
     def _conformed(self, X: Any) -> Measurements:
-        """With the columns of training, and NaN for codes such as 999 that lie far from its values."""
-        data = matched(self, X)
-        if self.extent is not None and (coded := codes_beyond(data.X, self.extent)).any():
+        """With the columns and the units of training."""
+        if self.kind == "spectra":
+            return matched(self, spectra_in_units(X, self.unit))
+        return matched(self, X) if self.preparation else in_units(matched(self, X), self.unit)
+
+    def _without_codes(self, data: Measurements) -> Measurements:
+        """With NaN for codes such as 999 that lie far from the values of training."""
+        if self.domain is not None and self.kind in VECTOR_KINDS and (coded := self.domain.codes(data.X)).any():
             return data.changed(X=np.where(coded, np.nan, data.X))
         return data
 
@@ -209,23 +281,40 @@ class Predictor:
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Model(Predictor):
     classes_: np.ndarray
-    priors: np.ndarray | None = None  # the class shares that it assumes; by default equal ones
+    priors: np.ndarray | None = None  # the class shares that its decision assumes; by default equal ones
+    prevalence: np.ndarray | None = None  # and those that its probabilities do; by default the same
 
-    def predict(self, X: Any, groups: Any = None, subjects: Any = None) -> np.ndarray:
-        return self.classes_[self.predict_proba(X, groups, subjects).argmax(axis=1)]
+    def predict(self, X: Any, groups: Any = None, subjects: Any = None, *, check: bool = True) -> np.ndarray:
+        outputs, doubts, _ = self._outputs(X, groups, subjects, check)
+        return doubts.blanked(self.classes_[outputs.argmax(axis=1)])
 
-    def predict_proba(self, X: Any, groups: Any = None, subjects: Any = None) -> np.ndarray:
-        """(prediction, class), in the order of `classes_`. The arguments are those of `predict`.
+    def predict_proba(
+        self, X: Any, groups: Any = None, subjects: Any = None, *, check: bool = True, prevalence: Any = None
+    ) -> np.ndarray:
+        """(prediction, class), in the order of `classes_`. The other arguments are those of `predict`.
 
-        Classes are taken to be equally common, or with the metric "accuracy" as common as in training.
+        `prevalence` gives the classes' shares where the model is used, as in `{"ill": 0.1}` or `"ill=10%"`; by default
+        they are the study's. It leaves `predict` as it was scored, so a rare class is predicted below 0.5.
         """
-        return self._outputs(X, groups, subjects)[0]
+        shift = self._shift(prevalence)
+        return with_priors(self._outputs(X, groups, subjects, check)[0], shift)
 
-    def table(self, X: Any, groups: Any = None, subjects: Any = None) -> pd.DataFrame:
-        return prediction_table(self.classes_, self.predict_proba(X, groups, subjects))
+    def table(
+        self, X: Any, groups: Any = None, subjects: Any = None, *, check: bool = True, prevalence: Any = None
+    ) -> pd.DataFrame:
+        shift = self._shift(prevalence)
+        outputs, doubts, _ = self._outputs(X, groups, subjects, check)
+        stated = probability_columns(self.classes_, with_priors(outputs, shift))
+        return doubts.table({"prediction": self.classes_[outputs.argmax(axis=1)]} | stated)
 
-    def row_outputs(self, X: Any) -> np.ndarray:
-        return with_priors(super().row_outputs(X), self.priors)
+    def _row_outputs(self, data: Any) -> np.ndarray:
+        return with_priors(super()._row_outputs(data), self.priors)
+
+    def _shift(self, prevalence: Any) -> np.ndarray | None:
+        """What turns the outputs that decide into probabilities. It follows any averaging, to keep the threshold."""
+        usual = self.priors if self.prevalence is None else self.prevalence
+        shares = self.prevalence if prevalence is None else given_shares(prevalence, self.classes_, usual)
+        return shares if shares is None or self.priors is None else shares / self.priors
 
 
 @stored("number-model")
@@ -233,11 +322,15 @@ class Model(Predictor):
 class NumberModel(Predictor):
     margins: dict[str, float]  # by level: how far the 90% interval reaches either way
 
-    def table(self, X: Any, groups: Any = None, subjects: Any = None) -> pd.DataFrame:
-        outputs, is_mean = self._outputs(X, groups, subjects)
+    def table(
+        self, X: Any, groups: Any = None, subjects: Any = None, *, check: bool = True, prevalence: Any = None
+    ) -> pd.DataFrame:
+        if prevalence is not None:
+            raise InputError("This model predicts a number, which has no prevalence. Leave that out.")
+        outputs, doubts, is_mean = self._outputs(X, groups, subjects, check)
         level = (self.level or ("recording" if self.window else "row")) if is_mean else "row"
         values, margin = outputs[:, 0], self.margins.get(level, self.margins["row"])
-        return pd.DataFrame({"prediction": values, "low": values - margin, "high": values + margin})
+        return doubts.table({"prediction": values, "low": values - margin, "high": values + margin})
 
 
 def blended(members: Sequence[FittedMember], measured: Mapping[FeatureSet, np.ndarray]) -> np.ndarray:
@@ -245,15 +338,9 @@ def blended(members: Sequence[FittedMember], measured: Mapping[FeatureSet, np.nd
     return np.sum([member.weight * member.outputs(measured[member.features]) for member in members], axis=0)
 
 
-def usable_rows(data: Measurements) -> np.ndarray:
-    """A mask of the rows that hold any value, or of RR data a few possible beats."""
-    if data.kind == "rr":
-        return np.array([beats.possible.sum() >= FEWEST_BEATS for beats in data.judged_beats()])
-    if data.on_disk:  # Those without values were rejected.
-        return np.ones(len(data), dtype=bool)
-    if data.X.dtype == object:
-        return np.array([not np.isnan(series).all() for series in data.X])
-    return ~np.isnan(data.X).reshape(len(data), -1).all(axis=1)
+def _is_alone(group: np.ndarray, recording: np.ndarray) -> np.ndarray:
+    """Per row, whether its group has but one recording."""
+    return np.bincount(group, 1 / np.bincount(recording)[recording])[group] < 1.5
 
 
 def score_once(model: Predictor, test: Dataset, dropped: Sequence[str] = (), metric: str | None = None) -> Scored:
@@ -270,7 +357,7 @@ def score_once(model: Predictor, test: Dataset, dropped: Sequence[str] = (), met
         raise InputError(f"The test data hold {what}. Add others, or just predict them.")
     level_groups(test, design, level)
     with test.naming_gaps():
-        return Scored.once(test, outcome, model.row_outputs(test), level)
+        return Scored.once(test, outcome, model.row_outputs(test), level, getattr(model, "prevalence", None))
 
 
 def _in_classes(test: Dataset, classes: np.ndarray, dropped: Sequence[str]) -> Dataset:

@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from unfool.data.dataset import Dataset
-from unfool.data.missing_codes import extremes
 from unfool.evaluation.agreement import margin
 from unfool.evaluation.candidates import assemble
+from unfool.evaluation.conversion import declared_unit
 from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_validate
+from unfool.evaluation.domain import Domain
 from unfool.evaluation.levels import distinct_levels, level_groups
 from unfool.evaluation.measuring import measure
 from unfool.evaluation.model import FittedMember, Model, NumberModel, Predictor
 from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.parallel.workers import Workers
+from unfool.evaluation.prevalence import class_shares
 from unfool.evaluation.questions import Question
 from unfool.evaluation.reducers import fold_scores, rules
 from unfool.evaluation.results import Evaluation
@@ -116,6 +118,8 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers, earl
         held_out=whole.held_out[order],
         folds=folds[order],
         level=level,
+        # With plain accuracy the decision itself goes by the shares, and the outputs have them already.
+        prevalence=None if whole.is_number or outcome.metric == "accuracy" else class_shares(whole.design),
         question=question,
         candidates=candidates,
         spec_decisions=np.array(decisions),
@@ -138,19 +142,20 @@ def final_model(run: Run, level: str | None = None, given_columns: Sequence[str]
         splits = [partition.split(design.subject == subject) for subject in range(len(design.subjects))]
     fits = [(split, result.final.members) for split in splits]
     fitted = fit_members(run.context, fits, run.workers, "Fitting the final model")
-    about: dict[str, Any] = {name: getattr(data, name) for name in ("kind", "columns", "rate", "window", "unit")}
+    about: dict[str, Any] = {name: getattr(data, name) for name in ("kind", "columns", "rate", "window")}
     about |= {
         "members": fitted[0],
         "level": level,
         "given_columns": tuple(given_columns),
-        "extent": extremes(data.X) if data.kind == "table" else None,
+        "unit": declared_unit(data),
+        "domain": Domain.of(data),
         "adapt": result.question.adapt,
         "preparation": data.preparation if data.is_signal else None,
     }
     if result.question.personal:
         about["personal"] = dict(zip(map(str, design.subjects), fitted, strict=True))
     if not result.is_number:
-        return Model(classes_=design.classes, priors=result.final.priors, **about)
+        return Model(classes_=design.classes, priors=result.final.priors, prevalence=result.prevalence, **about)
     answers = {name: result.at(name) for name in {"row", *distinct_levels(data, design, result.level)}}
     return NumberModel(
         margins={name: margin(one.outcome, one.decisions) for name, one in sorted(answers.items())}, **about
@@ -165,8 +170,7 @@ def fold_model(result: Evaluation, final: Predictor, fold: int) -> Predictor:
     split = result.question.splits(result.fold)[fold]
     [members] = fit_members(context, [(split, selection.members)], workers, "Fitting")
     personal = final.personal and {str(result.data.subjects[split.train[0]]): members}
-    extent = None if final.extent is None else extremes(result.data.X[split.train])
-    model = replace(final, members=members, personal=personal, extent=extent)
+    model = replace(final, members=members, personal=personal, domain=Domain.of(result.data.take(split.train)))
     return replace(model, priors=selection.priors) if isinstance(model, Model) else model
 
 

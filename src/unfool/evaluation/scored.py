@@ -1,6 +1,6 @@
 """Held-out predictions, and the figures and tables that follow from them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from unfool.evaluation.agreement import Agreement
 from unfool.evaluation.design import Design
 from unfool.evaluation.levels import averaged, level_groups
 from unfool.evaluation.metrics import block_recalls
-from unfool.evaluation.outcomes import Outcome
+from unfool.evaluation.outcomes import Outcome, with_priors
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,11 +30,20 @@ class Scored:
     held_out: np.ndarray  # (repeat, row, output)
     folds: np.ndarray  # (repeat, row); -1 for one that was only learned from
     level: str
+    # The class shares that `probabilities` assume, if `held_out` is for equal ones.
+    prevalence: np.ndarray | None = field(default=None, kw_only=True)
 
     @classmethod
-    def once(cls, data: Dataset, outcome: Outcome, outputs: np.ndarray, level: str = "row") -> "Scored":
+    def once(
+        cls,
+        data: Dataset,
+        outcome: Outcome,
+        outputs: np.ndarray,
+        level: str = "row",
+        prevalence: np.ndarray | None = None,
+    ) -> "Scored":
         """By a single model."""
-        return cls(data, outcome, outputs[None], np.zeros((1, len(data)), dtype=int), level)
+        return cls(data, outcome, outputs[None], np.zeros((1, len(data)), dtype=int), level, prevalence=prevalence)
 
     def __repr__(self) -> str:
         low, high = self.interval
@@ -47,15 +56,26 @@ class Scored:
         if not self.tested.all():
             return self.take(self.tested).at(level)
         if level == "row":
-            return self if self.level == "row" else Scored(self.data, self.outcome, self.held_out, self.folds, level)
+            return (
+                self
+                if self.level == "row"
+                else Scored(self.data, self.outcome, self.held_out, self.folds, level, prevalence=self.prevalence)
+            )
         group = level_groups(self.data, self.design, level)
         first, held_out = self.take(representatives(group)), [averaged(one, group) for one in self.held_out]
-        return Scored(first.data, first.outcome, np.array(held_out), first.folds, "row")
+        return Scored(first.data, first.outcome, np.array(held_out), first.folds, "row", prevalence=self.prevalence)
 
     def take(self, rows: np.ndarray) -> "Scored":
         """Some rows, without their values."""
         data = self.data.changed(X=np.empty((self.n_rows, 0))).take(rows)
-        return Scored(data, self.outcome.take(rows), self.held_out[:, rows], self.folds[:, rows], self.level)
+        return Scored(
+            data,
+            self.outcome.take(rows),
+            self.held_out[:, rows],
+            self.folds[:, rows],
+            self.level,
+            prevalence=self.prevalence,
+        )
 
     @property
     def answers(self) -> "Scored":
@@ -81,7 +101,7 @@ class Scored:
     @property
     def probabilities(self) -> np.ndarray:
         self.require("class", "Probabilities")
-        return self.held_out[0]
+        return with_priors(self.held_out[0], self.prevalence)
 
     @cached_property
     def decisions(self) -> np.ndarray:
@@ -182,7 +202,8 @@ class Scored:
         if self.is_number:
             rmse = np.mean((own.decisions - data.labels) ** 2, axis=0) ** 0.5
             return table.assign(prediction=own.predicted, **({"rmse": rmse} if self.n_repeats > 1 else {}))
-        table = pd.concat([table, prediction_table(self.design.classes, own.probabilities)], axis=1)
+        stated = probability_columns(classes := self.design.classes, own.probabilities)
+        table = pd.concat([table, pd.DataFrame({"prediction": classes[own.predicted]} | stated)], axis=1)
         right = np.mean(own.decisions == own.design.labels, axis=0)
         return table.assign(share_right=right) if self.n_repeats > 1 else table
 
@@ -228,7 +249,5 @@ class Scored:
         return np.bincount(pairs.ravel(), minlength=n * n).reshape(n, n) / self.n_repeats
 
 
-def prediction_table(classes: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
-    table = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classes])
-    table.insert(0, "prediction", classes[probabilities.argmax(axis=1)])
-    return table
+def probability_columns(classes: np.ndarray, probabilities: np.ndarray) -> dict[str, np.ndarray]:
+    return {f"p_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}

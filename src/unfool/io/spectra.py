@@ -1,5 +1,6 @@
 """Bringing spectra onto one axis, their commonest or a model's, and cutting it to the ranges asked for."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from unfool.data import units
 from unfool.data.dataset import Measurements
 from unfool.data.notes import HowPrepared
 from unfool.data.spelling import plain_spelling
@@ -44,7 +46,7 @@ def on_one_axis(
     owners: Sequence[Recording], spectra: Sequence[np.ndarray], options: Options, notes: list[str]
 ) -> Measurements:
     """A row for each spectrum. Unless `options.columns` gives the axis, none is extrapolated."""
-    unit = _one_unit(owners)
+    spectra, unit = _in_one_unit(owners, spectra, notes)
     distinct: dict[object, _Axis] = {}
     for row, owner in enumerate(owners):
         distinct.setdefault(owner.channels or len(owner.values), _Axis(owner)).rows.append(row)
@@ -124,12 +126,20 @@ def require_unit(unit: str, source: object, expected: str, other: object) -> Non
             raise InputError(f"{source} is in {sides[0]!r} where {other} is in {sides[1]!r}. Convert to one unit.")
 
 
-def _one_unit(owners: Sequence[Recording]) -> str:
-    """The one that says most, if all agree."""
-    paths = {"".join(one.units): one.path for one in reversed(owners)}
+def _in_one_unit(
+    owners: Sequence[Recording], spectra: Sequence[np.ndarray], notes: list[str]
+) -> tuple[Sequence[np.ndarray], str]:
+    """Absorbance and transmittance become the commoner of the two. The unit is the one that says most, if all agree."""
+    declared = ["".join(one.units) for one in owners]
+    counts = Counter(unit.partition(" over ")[0] for unit in declared)
+    usual = min(filter(None, counts), key=lambda unit: (-counts[unit], unit), default="")
+    spectra, found = zip(*map(units.spectra_in, spectra, declared, [usual] * len(owners)), strict=True)
+    if n_converted := sum(map(str.__ne__, declared, found)):
+        notes.append(HowPrepared(f"Converted {count(n_converted, 'spectrum', 'spectra')} to {usual.lower()}."))
+    paths = {unit: one.path for unit, one in zip(reversed(found), reversed(owners), strict=True)}
     for (expected, other), (unit, source) in combinations(reversed(paths.items()), 2):
         require_unit(unit, source, expected, other)
-    return max(paths, key=len)
+    return spectra, max(paths, key=len)
 
 
 def _shared(found: Sequence[_Axis], usual: _Axis, options: Options, notes: list[str]) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from unfool.audit.checks.flat import flat_channels
 from unfool.audit.findings import Finding
 from unfool.errors import count, listing
 from unfool.evaluation.results import Evaluation
@@ -18,6 +19,7 @@ def caveats(result: Evaluation, dropped: Sequence[str], ladder: pd.DataFrame) ->
             "A class cannot be learned while its only subject is held out. Add subjects with these classes.",
             {"classes": list(dropped)},
         )
+    yield from flat_channels(result.data)
     question = result.question
     units = count(question.n_units, "group" if question.grouped_by else "subject")
     units += f", and labels that can change places only within each {listing(question.within)}" * bool(question.within)

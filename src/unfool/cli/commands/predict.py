@@ -1,3 +1,4 @@
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +17,29 @@ from unfool.errors import InputError, count
     *("events", "range"),
 )
 @click.option("--per-window", is_flag=True, help="One line per window or row, not per recording or subject.")
+@click.option(
+    "--prevalence", metavar="CLASS=SHARE,...", help="How common classes are here.  [default: as in the study]"
+)
+@click.option("--no-check", is_flag=True, help="Predict even rows that are flat, short or far from the training data.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="CSV", help="[default: print]")
-def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **reading: Any) -> None:
+def predict(
+    model_path: Path,
+    data: Path,
+    per_window: bool,
+    prevalence: str | None,
+    no_check: bool,
+    out: Path | None,
+    **reading: Any,
+) -> None:
     """Apply a saved model to new rows or raw recordings.
 
     DATA is a table, a manifest, a folder or one recording, and needs no labels. The kind, the rate and the
-    columns are those of the training data, unless options say otherwise.
+    columns are those of the training data, unless options say otherwise. A row that the model cannot judge gets a
+    reason in place of a prediction.
     """
-    import numpy as np
-    import pandas as pd
-
-    from unfool.data.beats import FEWEST_BEATS
     from unfool.data.notes import Advice
     from unfool.data.windows import SOURCE
-    from unfool.evaluation.model import usable_rows
+    from unfool.evaluation.doubts import WithheldWarning
     from unfool.io import input_files, read_measurements
     from unfool.storage.model_file import load
     from unfool.storage.runs import MODEL
@@ -38,28 +48,26 @@ def predict(model_path: Path, data: Path, per_window: bool, out: Path | None, **
     assumed = {name: value for name, value in _as_in_training(model, reading["kind"]).items() if not reading.get(name)}
     level = "row" if per_window else model.level
     rows = read_measurements(data, **reading | assumed, window=model.window if level == "row" else None)
-    # Wrist devices leave some segments nearly without beats, which should not hold up the rest.
-    usable = np.flatnonzero(usable_rows(rows)) if rows.kind == "rr" else np.arange(0)
-    usable = usable if len(usable) else np.arange(len(rows))
     group = _groups(rows, data, level if level == "subject" or not model.window else None, reading)
-    given = {} if group is None else {"groups": group[usable]}
-    if getattr(model, "personal", None) or getattr(model, "adapt", None) is not None:
-        given["subjects"] = _subjects(rows, data, reading)[usable]
-    table = model.table(rows.take(usable), **given).set_axis(usable if group is None else pd.unique(group[usable]))
+    subjects = _subjects(rows, data, reading) if model.personal or model.adapt is not None else None
+    with warnings.catch_warnings(action="ignore", category=WithheldWarning):
+        table = model.table(rows, group, subjects, check=not no_check, prevalence=prevalence)
     described = rows.meta.drop(columns=[*table.columns, SOURCE], errors="ignore")
     if group is not None:
         by_group = described.groupby(group)
         described = by_group.first().loc[:, (by_group.nunique(dropna=False) == 1).all()]
-    if len(table) < len(described) and hasattr(model, "classes_"):
-        table = table.astype({"prediction": str})  # or class 1 would become 1.0
     write_table(described.join(table), out, sources=(model_path, model_path / MODEL, *input_files(data, rows)))
     notes = [note for note in rows.notes if not isinstance(note, Advice)]
     if model.window and level is None:
         notes.append(f"Each line is the mean of a recording's windows of {model.window:g} s. --per-window gives each.")
     if assumed.get("rate") and rows.rate:
         notes.append(f"The rate was taken as {assumed['rate']:g} Hz, as in training, unless a file gives its own.")
-    if n_unusable := len(rows) - len(usable):
-        notes.append(f"No prediction was made for {count(n_unusable, 'row')} with under {FEWEST_BEATS} possible beats.")
+    withheld = table["prediction"].isna()
+    for mask, what in ((withheld, "No prediction"), (table["unusual"] & ~withheld, "Marked as unusual")):
+        if mask.any():
+            notes.append(
+                f"{what}: {mask.sum():,} of {count(len(table), 'line')}. The first: {table['reason'][mask].iloc[0]}."
+            )
     say(notes, aside=True)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unfool.data import beats
+from unfool.data import beats, units
 from unfool.data.arrays import stack
 from unfool.data.dataset import Measurements
 from unfool.data.notes import ValuesLeftOut
@@ -55,8 +55,11 @@ def together(
         return on_one_axis(owners, pieces, options, notes)
     orders = {one: _order(first, one) for one in recordings}
     pieces = [piece if orders[one] is None else piece[orders[one]] for one, piece in zip(owners, pieces, strict=True)]
+    wanted, factors = _one_unit(orders, notes)
+    pieces = [piece * factors[one] if one in factors else piece for one, piece in zip(owners, pieces, strict=True)]
     rate = _rate(recordings, options, notes) if kind == "signal" else None
-    return Measurements(stack(pieces), kind=str(kind), rate=rate, columns=first.channels)
+    rows = Measurements(stack(pieces), kind=str(kind), rate=rate, columns=first.channels)
+    return rows.changed(unit=units.written(rows.columns, wanted))
 
 
 def shared_notes(recordings: Sequence[Recording]) -> list[str]:
@@ -80,14 +83,24 @@ def _require_beats(first: Recording, pieces: Sequence[np.ndarray]) -> None:
 
 def _order(first: Recording, other: Recording) -> list[int] | None:
     """Where `other` has each of `first`'s channels; None if in the same places."""
-    if other.channels == first.channels and len(other.values) == len(first.values) and other.units == first.units:
+    if other.channels == first.channels and len(other.values) == len(first.values):
         return None
-    order = _channel_order(first, other)
-    units = [other.units[j] for j in order] if other.units else ()
-    for ours, theirs in zip(first.units, units, strict=False):
-        if ours and theirs and plain_spelling(ours).replace("μ", "u") != plain_spelling(theirs).replace("μ", "u"):
-            raise InputError(f"{other.path} is in {theirs!r} where {first.path} is in {ours!r}. Convert to one unit.")
-    return order
+    return _channel_order(first, other)
+
+
+def _one_unit(
+    orders: dict[Recording, list[int] | None], notes: list[str]
+) -> tuple[list[str], dict[Recording, np.ndarray]]:
+    """Each channel's unit as it is first declared, and (channel, 1) factors for the recordings that have others."""
+    declared = {
+        one: [one.units[j] for j in order or range(len(one.units))] for one, order in orders.items() if one.units
+    }
+    wanted = [next(filter(None, own), "") for own in zip(*declared.values(), strict=True)]
+    names = next(iter(orders)).channels or [f"channel{j + 1}" for j in range(len(wanted))]
+    found = {one: units.factors(own, wanted, names, one.path) for one, own in declared.items() if own != wanted}
+    if factors := {one: own[:, None] for one, own in found.items() if (own != 1).any()}:
+        notes.append(f"Converted {count(len(factors), 'recording')} to {listing(filter(None, dict.fromkeys(wanted)))}.")
+    return wanted, factors
 
 
 def _channel_order(first: Recording, other: Recording) -> list[int]:

@@ -2,12 +2,21 @@
 
 from collections.abc import Iterator
 from functools import partial
+from math import isnan
 
 import pandas as pd
 
 from unfool.audit.learning import subject_plan
 from unfool.audit.paper import against_chosen
-from unfool.audit.probabilities import has_probabilities, present_classes, reliability, two_class
+from unfool.audit.probabilities import (
+    Estimate,
+    TwoClass,
+    has_probabilities,
+    predictive_values,
+    present_classes,
+    reliability,
+    two_class,
+)
 from unfool.audit.record import Record
 from unfool.audit.wording import LEFT_TO_AUTHORS, methods_paragraph, reforms_items
 from unfool.evaluation.scored import Scored
@@ -15,6 +24,7 @@ from unfool.plots import paper as plots
 from unfool.report.blocks import HALF, Block, Callout, Chart, Section, Table
 
 ORDER = 80
+_PREVALENCES = (0.01, 0.1, 0.5)
 
 
 def sections(result: Record) -> Iterator[Section]:
@@ -32,6 +42,7 @@ def probability_blocks(result: Scored) -> Iterator[Block]:
         lines = [(name, one.value, *one.interval) for name, one in figures.items() if one]
         caption = f"With {two.positive!r} as the positive class, and 95% intervals."
         yield Table(pd.DataFrame(lines, columns=["", "Value", "From", "To"]), caption)
+    yield from _predictive_blocks(result, two)
     if not has_probabilities(result):
         return
     if two:
@@ -39,9 +50,36 @@ def probability_blocks(result: Scored) -> Iterator[Block]:
         yield Chart(partial(plots.roc_curve, result), caption, HALF, 3.6)
     bins = reliability(result)
     caption = f"Predictions claimed a probability of {bins.confidence:.2f} on average, and {bins.right:.2f} were right."
-    if result.metric != "accuracy":
-        caption += " Both hold for equally common classes: a rare one is less likely than stated."
+    caption += " Both hold where the classes are as common as in this study."
     yield Chart(partial(plots.calibration, result), caption, HALF, 3.6)
+
+
+def _predictive_blocks(result: Scored, two: TwoClass | None) -> Iterator[Block]:
+    elsewhere = "Where the classes have other shares, give them to `unfool predict --prevalence`."
+    if two is None:
+        lines = [(name, *values.values()) for name, values in predictive_values(result).items()]
+        if lines:
+            caption = "How often a prediction of each class is right, where the classes are as common as in this study."
+            yield Table(pd.DataFrame(lines, columns=["Class", "Share", "Predictive value"]), caption)
+        if result.prevalence is not None:
+            yield f"The class predicted is the one whose probability is the largest multiple of its share. {elsewhere}"
+        return
+    others = [two_class(result, prevalence=share) for share in _PREVALENCES if abs(share / two.prevalence - 1) > 0.05]
+    values = [
+        (f"{100 * one.prevalence:.3g}%" + " (this study)" * (one is two), _shown(one.ppv), _shown(one.npv))
+        for one in (two, *others)
+    ]
+    caption = f"Predictive values: how often a prediction is right, by how common {two.positive!r} is. 95% intervals."
+    yield Table(pd.DataFrame(values, columns=["Prevalence", "Positive (PPV)", "Negative (NPV)"]), caption)
+    if two.threshold is not None:
+        yield (
+            f"{two.positive!r} is predicted when its probability is above {two.threshold:.2g}, which is the decision "
+            f"that was scored. {elsewhere} That changes the probabilities, and no decision."
+        )
+
+
+def _shown(value: Estimate) -> str:
+    return "never predicted" if isnan(value.value) else "{:.2f} ({:.2f} to {:.2f})".format(value.value, *value.interval)
 
 
 def _learning_blocks(result: Record) -> Iterator[Block]:
