@@ -43,6 +43,7 @@ def test_two_class_figures_agree_with_scikit_learn(result, digits):
     assert np.trapezoid(*roc_points(rounded)[::-1]) == pytest.approx(two.auc.value)
     recalls = recall_score(y, rounded.predicted, average=None, sample_weight=weights)
     assert [two.specificity.value, two.sensitivity.value] == pytest.approx(recalls)
+    weights = weights * (np.bincount(y) / np.bincount(y, weights))[y]  # Each class counts by its share.
     assert reliability(rounded).brier == pytest.approx(2 * brier_score_loss(y, p, sample_weight=weights))
     swapped = two_class(rounded, positive="class 0")
     assert swapped.sensitivity == two.specificity and swapped.auc.value == pytest.approx(two.auc.value)

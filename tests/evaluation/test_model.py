@@ -24,14 +24,12 @@ def test_columns_are_matched_by_name(frame_and_model):
     assert np.array_equal(model.predict_proba(shuffled), model.predict_proba(frame.to_numpy()))
 
 
-def test_missing_columns_and_empty_rows_are_refused(frame_and_model):
+def test_missing_columns_are_refused(frame_and_model):
     frame, model = frame_and_model
     with pytest.raises(unfool.InputError, match="missing: 'c'"):
         model.predict(frame.drop(columns="c"))
     with pytest.raises(unfool.InputError, match="needs 6 columns"):
         model.predict(frame.to_numpy()[:, :5])
-    with pytest.raises(unfool.InputError, match="Row 2 has no usable values"):
-        model.predict(frame.drop(index=1).reindex(frame.index))
 
 
 def test_a_missing_value_takes_the_training_mean(frame_and_model):
@@ -78,11 +76,11 @@ def test_columns_that_happen_to_be_numbered_are_matched_by_name_too(tmp_path):
         model.predict(frame.rename(columns={"x2": "other"}))
 
 
-def test_a_recording_without_beats_is_refused_but_counts_in_a_test():
+def test_a_recording_without_beats_is_withheld_but_counts_in_a_test():
     data = heart_study(n_subjects=7, repeats=1, seconds=6)
     train, test = data.take(data.subjects < "P07"), data.take(data.subjects == "P07")
     test.X[0][:] = 50
     result = unfool.evaluate(train, test=test, **QUICK)
     assert result.test.n_rows == 3
-    with pytest.raises(unfool.InputError, match="Row 1 has no usable values"):
-        result.model.predict(test)
+    with pytest.warns(UserWarning, match="Number 1: under 3 possible beats"):
+        assert pd.isna(result.model.predict(test)).tolist() == [True, False, False]

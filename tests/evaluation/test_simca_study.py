@@ -85,8 +85,8 @@ def test_gaps_are_allowed_until_they_would_hide_a_non_member():
     row[0, :2] = np.nan
     assert model.predict(row).tolist() == ["class 1"]
     row[0, :5] = np.nan
-    with pytest.raises(unfool.InputError, match="lacks 62%"):
-        model.predict(row)
+    with pytest.warns(UserWarning, match="62% of the values are missing"):
+        assert model.predict(np.vstack([row, data.X[5]])).tolist() == [None, "class 1"]
 
 
 def test_few_subjects_and_no_non_members_are_warned_of():
@@ -124,6 +124,7 @@ def test_the_wine_demo_writes_a_model_that_predict_applies(tmp_path):
     assert "166 wines to calibrate and 12 to test" in run("demo", "wine", "--out", tmp_path)
     run("predict", tmp_path / "model.unfool", tmp_path / "wine" / "test.csv", "--out", tmp_path / "again.csv")
     table, again = pd.read_csv(tmp_path / "membership.csv"), pd.read_csv(tmp_path / "again.csv")
+    again = again.drop(columns=["unusual", "reason"])
     pd.testing.assert_frame_equal(table[again.columns], again)
     assert np.sum(table.nearest == table.label) >= 11
     page = (tmp_path / "report.html").read_text()

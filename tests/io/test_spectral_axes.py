@@ -162,10 +162,13 @@ def test_files_must_agree_in_the_units_that_they_give():
     for name, unit in {"a.jdx": "", "b.jdx": "ABSORBANCE", "c.jdx": "Absorbance"}.items():
         jcamp(name, unit)
     assert len(unfool.read("m.csv")) == 3
-    for units in (("TRANSMITTANCE", "1/CM"), ("ABSORBANCE", "NANOMETERS")):
+    for units in (("REFLECTANCE", "1/CM"), ("ABSORBANCE", "NANOMETERS")):
         jcamp("c.jdx", *units)
         with pytest.raises(InputError, match=r"c\.jdx is in .* Convert to one unit"):
             unfool.read("m.csv")
+    jcamp("c.jdx", "TRANSMITTANCE")
+    X = unfool.read("m.csv").X
+    assert_close(10 ** -X[2], X[1], 1e-5)
 
 
 def test_simca_takes_a_chain_and_new_rows_on_a_nearby_axis():

@@ -30,8 +30,8 @@ def test_a_stored_model_predicts_as_it_did(path):
     if EXPECTED[path].get("from_file"):
         np.save("recording.npy", X[0])
         X = read_measurements("recording.npy", preparation=model.preparation, rate=model.rate)
-    table = model.table(X)
-    pd.testing.assert_frame_equal(table, pd.DataFrame(EXPECTED[path]["table"]), check_dtype=False, atol=1e-4)
+    expected = pd.DataFrame({"unusual": False, "reason": ""} | EXPECTED[path]["table"])
+    pd.testing.assert_frame_equal(model.table(X), expected, check_dtype=False, check_like=True, atol=1e-4)
 
 
 def test_every_stored_type_is_in_some_fixture():

@@ -22,12 +22,13 @@ _UNUSUAL, _FAR = 0.25, 3.0
 _NOVEL_SHARE = 0.02  # of the training rows may be unusual to the other subjects; if more are, the margin widens
 _SIZE_SPAN = {"signal": np.log(2), "spectra": np.log(2), "rr": np.log(1.25)}  # Sizes are judged by their ratios.
 _SPECTRUM_SPAN = 0.5  # of its height: the least for any point, since baselines shift
-_CLEAR_OF_ZERO, _FAR_BELOW = 5, 8  # An amount that was never under a fifth of its median is far at an eighth of that.
+_CLEAR_OF_ZERO, _FAR_BELOW = 5, 16  # An amount that was never under a fifth of its median is far at 1/16 of that.
 _OTHER_UNIT, _FEWEST_ALIKE = 8, 5  # so many times beyond the middle 90%, in most of at least so many rows
 _FAR_SHORTER, _SHORTER = 3, 1.5
 _RARE, _COMMON = 0.01, 0.05  # shares of the training rows
 _IDLE = 0.4  # of the least share of its time that a channel moved
 _FEWEST_FLAT = {"table": 4, "spectra": 4, "rr": 10}  # equal values that are no coincidence
+_LEAST_CODE = 99  # that is told by its sign alone
 _SAMPLE_VALUES, _SAMPLE_ROWS = 1 << 20, 200
 
 
@@ -86,6 +87,8 @@ class Domain:
             clear = (ranges[0] * _CLEAR_OF_ZERO > middle[1]) & ~(whole & (ranges[0] < 10)) & (ranges[1] > ranges[0])
             far[0, clear] = np.maximum(far[0], _rounded(ranges[0] / _FAR_BELOW, np.floor))[clear]
             usual[0] = np.maximum(usual[0], np.where(ranges[0] >= 0, np.maximum(far[0], 0), -np.inf))
+        elif data.kind == "spectra":  # Counts are never negative, though absorbances can be.
+            usual[0] = np.maximum(usual[0], np.where((ranges[0] >= 0) & (middle[1] > _LEAST_CODE), 0, -np.inf))
         absent = profile.live == 0
         gaps, owners = absent.mean(axis=0), pd.DataFrame(absent).groupby(subject).any().sum().to_numpy()
         is_discrete = data.kind == "table" and np.sum(~whole) < _FEWEST_FLAT["table"] and (ranges[0] <= 1).all()
@@ -104,7 +107,7 @@ class Domain:
     def codes(self, X: np.ndarray) -> np.ndarray:
         """A mask of the codes for a missing value, such as -999, in a table or in spectra."""
         (low, high), least = self.far[:, -X.shape[1] :], self.usual[0, -X.shape[1] :]
-        coded = (low > X) | (high < X) | ((X <= -99) & (least >= 0))
+        coded = (low > X) | (high < X) | ((X <= -_LEAST_CODE) & (least >= 0))
         coded[coded] = is_code(X[coded])
         return coded
 

@@ -37,6 +37,7 @@ def predict(
     columns are those of the training data, unless options say otherwise. A row that the model cannot judge gets a
     reason in place of a prediction.
     """
+    from unfool.audit.lockbox.keeping import without_locked
     from unfool.data.notes import Advice
     from unfool.data.windows import SOURCE
     from unfool.evaluation.doubts import WithheldWarning
@@ -47,7 +48,8 @@ def predict(
     model = load(model_path)
     assumed = {name: value for name, value in _as_in_training(model, reading["kind"]).items() if not reading.get(name)}
     level = "row" if per_window else model.level
-    rows = read_measurements(data, **reading | assumed, window=model.window if level == "row" else None)
+    read = read_measurements(data, **reading | assumed, window=model.window if level == "row" else None)
+    rows = without_locked(read, data, model=model_path / MODEL if model_path.is_dir() else model_path)
     group = _groups(rows, data, level if level == "subject" or not model.window else None, reading)
     subjects = _subjects(rows, data, reading) if model.personal or model.adapt is not None else None
     with warnings.catch_warnings(action="ignore", category=WithheldWarning):
@@ -56,7 +58,7 @@ def predict(
     if group is not None:
         by_group = described.groupby(group)
         described = by_group.first().loc[:, (by_group.nunique(dropna=False) == 1).all()]
-    write_table(described.join(table), out, sources=(model_path, model_path / MODEL, *input_files(data, rows)))
+    write_table(described.join(table), out, sources=(model_path, model_path / MODEL, *input_files(data, read)))
     notes = [note for note in rows.notes if not isinstance(note, Advice)]
     if model.window and level is None:
         notes.append(f"Each line is the mean of a recording's windows of {model.window:g} s. --per-window gives each.")

@@ -1,0 +1,228 @@
+"""A model says when it does not know. All data are simulated, except those of the last test."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from support import benchmark
+
+import unfool
+from unfool.cli import main
+from unfool.data import prepared
+from unfool.evaluation.domain import Domain
+from unfool.evaluation.doubts import unusable
+from unfool.evaluation.model import score_once
+
+pytestmark = pytest.mark.filterwarnings("ignore:Withheld")
+QUICK = {"models": "lda", "permutations": 0, "repeats": 1, "folds": 3, "n_jobs": 1}
+COLUMNS = ["pitch", "jitter", "shimmer", "noise", "age"]
+
+
+def voices(seed=0, n=60):
+    rng, ill = np.random.default_rng(seed), np.arange(n) // 3 % 2
+    X = np.exp(rng.normal(0, 0.15, (n, 5)) + np.outer(ill, [0, 0.6, 0, 0, 0])) * [150, 0.005, 0.03, 0.02, 60]
+    return unfool.Dataset(X, ill, subjects=np.arange(n) // 3, columns=COLUMNS)
+
+
+def waves(seed=0, n=12, seconds=8, **about):
+    """The label is in the amplitude of Cz."""
+    X = np.random.default_rng(seed).normal(0, 10, (n, 2, 100 * seconds))
+    X[1::2, 1] *= 2
+    about = {"kind": "signal", "unit": "uV"} | about
+    return unfool.Dataset(
+        X, ["low", "high"] * (n // 2), subjects=np.arange(n) // 2, rate=100, columns=["Fz", "Cz"], **about
+    )
+
+
+def predicted(*words):
+    outcome = CliRunner().invoke(main, ["predict", *words], catch_exceptions=False)
+    assert outcome.exit_code == 0, outcome.output
+    return pd.read_csv(io.StringIO(outcome.stdout), dtype=str, keep_default_na=False)
+
+
+@pytest.fixture(scope="module")
+def of_voices():
+    return unfool.evaluate(voices(), **QUICK)
+
+
+@pytest.fixture(scope="module")
+def of_waves():
+    return unfool.evaluate(waves().windows(2), features="summary", **QUICK).model
+
+
+@pytest.fixture(scope="module")
+def of_eeg():
+    return unfool.evaluate(waves(kind="eeg").windows(2), features="summary", **QUICK).model
+
+
+@pytest.mark.parametrize(
+    ("columns", "value", "reason"),
+    [
+        (slice(None), 0, "flat"),
+        (slice(None), np.nan, "no usable values"),
+        (slice(None), -999, "flat"),
+        (slice(4), np.nan, "80% of the values are missing"),
+        (4, -999, "'age' is -999, a code"),
+        (1, 0.5, "'jitter' is 0.5, far outside"),
+        (0, 0.15, "'pitch' is 0.15, far outside"),
+        (0, 1e300, "'pitch' is 1e+300, far outside"),
+    ],
+)
+def test_a_faulty_row_is_withheld_and_leaves_the_others(of_voices, columns, value, reason):
+    model, X = of_voices.model, voices(1).X[:6]
+    before = model.predict_proba(X)
+    X[2, columns] = value
+    with pytest.warns(UserWarning, match="Withheld 1 of 6") as caught:
+        table = model.table(X)
+    assert len(caught) == 1 and table.reason[2].startswith(reason)
+    assert table.prediction[2] is None and model.predict(X)[2] is None
+    before[2] = np.nan
+    np.testing.assert_allclose(model.predict_proba(X), before)
+    assert value == 1e300 or model.predict(X, check=False).dtype == int
+
+
+def test_milder_novelty_is_only_marked(of_voices):
+    X = voices(1).X[:3]
+    X[0, 0], X[1, 3] = 330, np.nan
+    table = of_voices.model.table(X)
+    assert table.unusual.tolist() == [True, True, False] and table.prediction.notna().all()
+    assert table.reason[1:].tolist() == ["'noise' is missing", ""]
+
+
+def test_a_score_skips_no_hard_row(of_voices):
+    test = voices(1)
+    test.X[:10] *= 1000
+    scored = score_once(of_voices.model, test)
+    assert scored.n_rows == 60 and np.isfinite(scored.probabilities).all()
+
+
+def test_the_domain_holds_no_training_value_and_nothing_of_a_held_out_fold(of_voices):
+    domain, data = of_voices.model.domain, of_voices.data
+    assert not np.isin(np.concatenate([domain.far, domain.usual, domain.middle]), data.X).any()
+    X = data.X * np.where(of_voices.fold == 0, 1000, 1)[:, None]
+    other = unfool.evaluate(data.changed(X=X), **QUICK | {"folds": of_voices.fold})
+    np.testing.assert_array_equal(other.fold_model(0).domain.far, of_voices.fold_model(0).domain.far)
+
+
+@pytest.mark.parametrize("n_columns", [3, 500])
+@pytest.mark.parametrize("draw", ["normal", "lognormal", "random", "poisson"])
+def test_ordinary_rows_pass_whatever_their_distribution(draw, n_columns):
+    X = getattr(np.random.default_rng(0), draw)(size=(2200, n_columns))
+    data = unfool.Dataset(X, np.arange(2200) % 2, subjects=np.arange(2200) // 4)
+    doubts = unusable(new := data.take(np.arange(200, 2200)))
+    far = Domain.of(data.take(np.arange(200))).judge(new, doubts)
+    assert np.mean(far | doubts.withheld) <= 0.005 and doubts.unusual.mean() <= 0.05
+
+
+def test_a_whole_column_in_percent_shows_even_where_single_values_do_not():
+    X = np.random.default_rng(0).lognormal(-4, 1.3, (400, 1))
+    data = unfool.Dataset(X, np.arange(400) % 2, subjects=None)
+    domain, new = Domain.of(data), data.changed(X=100 * X)
+    assert np.mean(domain.far[1] < new.X) < 0.7 < 0.95 < domain.judge(new, unusable(new)).mean()
+
+
+def test_a_number_is_withheld_as_nan():
+    data = voices()
+    model = unfool.evaluate(unfool.Dataset(data.X, data.X[:, 4], subjects=data.subjects), **QUICK | {"models": "ridge"})
+    table = model.model.table(data.X[:2] * [[1], [100]])
+    assert table[["prediction", "low", "high"]].isna().to_numpy().tolist() == [[False] * 3, [True] * 3]
+
+
+def test_an_adapting_model_takes_a_shifted_subject_but_no_wild_row():
+    data = voices().changed(subjects=np.arange(60) // 6)
+    model, X = unfool.evaluate(data, adapt=True, **QUICK).model, voices(1).X[:6]
+    before = model.predict_proba(X, subjects="new")
+    np.testing.assert_allclose(model.predict_proba(100 * X, subjects="new"), before)
+    table = model.table(np.vstack([X, 100 * X[0], X[0]]), subjects=["new"] * 7 + ["lone"])
+    np.testing.assert_allclose(table.p_1, [*before[:, 1], np.nan, np.nan])
+
+
+@pytest.mark.parametrize("name", ["of_waves", "of_eeg"])
+def test_faulty_recordings_are_withheld(name, request):
+    model, X = request.getfixturevalue(name), list(waves(1).X[:6])
+    X[1], X[2][1], X[3], X[4] = 0 * X[1], 3.0, X[3] / 1e6, X[4][:, :20]
+    table = model.table(X)
+    assert table.prediction.tolist() == ["low", None, None, None, None, "high"]
+    for reason, word in zip(
+        table.reason[1:5], ["flat", "'Cz' is flat", "check its unit", "far too short"], strict=True
+    ):
+        assert word in reason
+
+
+def test_bad_windows_are_left_out_until_they_are_most(of_waves):
+    X = waves(1).X[:2]
+    sound = of_waves.predict_proba(X[:1, :, 200:])
+    X[0, :, :200] = X[1, :, :600] = 0
+    table = of_waves.table(X)
+    np.testing.assert_allclose(table.p_low, [sound[0, 1], np.nan])
+    assert table.reason.tolist() == ["1 of 4 windows left out: flat", "3 of 4 windows left out: flat"]
+
+
+def test_a_series_that_the_model_cannot_take_refuses_no_other():
+    model, X = unfool.evaluate(waves(seconds=1), features="raw", **QUICK).model, list(waves(1, seconds=1).X[:3])
+    X[1] = X[1][:, :90]
+    assert pd.isna(model.predict(X)).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("name", ["of_waves", "of_eeg"])
+def test_declared_units_are_converted_or_refused(name, request):
+    model, new = request.getfixturevalue(name), waves(1, n=2)
+    for X, unit in ((new.X / 1e6, "V"), (new.X / [[1], [1000]], "Cz in mV")):
+        np.testing.assert_allclose(model.predict_proba(new.changed(X=X, unit=unit)), model.predict_proba(new))
+    with pytest.raises(unfool.InputError, match="in 'g', where 'uV' is expected"):
+        model.predict(new.changed(unit="g"))
+
+
+def test_files_in_other_units_are_converted_one_by_one(of_waves):
+    new = waves(1, n=4)
+    for number, (x, unit, factor) in enumerate(zip(new.X, ["mV", "uV", "V", "mV"], [1e3, 1, 1e6, 1e3], strict=True)):
+        np.savetxt(f"{number}.csv", x.T / factor, delimiter=",", header=f"Fz,Cz\n{unit},{unit}", comments="")
+    Path("new.txt").write_text("file\n0.csv\n1.csv\n2.csv\n3.csv\n")
+    rows = unfool.io.read_measurements("new.txt", rate=100)
+    np.testing.assert_allclose(of_waves.predict_proba(rows), of_waves.predict_proba(new))
+
+
+def test_transmittance_is_converted_to_absorbance():
+    X = np.random.default_rng(0).normal(0.5, 0.02, (24, 8)) + np.outer(np.arange(24) % 2, np.arange(8) / 50)
+    data = unfool.Dataset(X, np.arange(24) % 2, subjects=None, kind="spectra", unit="absorbance over 1/cm")
+    model = unfool.evaluate(data, features="raw", **QUICK).model
+    for light in (10**-X, 100 * 10**-X):
+        new = data.changed(X=light, unit="TRANSMITTANCE over 1/CM")
+        np.testing.assert_allclose(model.predict_proba(new), model.predict_proba(X))
+    assert pd.isna(model.predict(100 * 10**-X)).all()
+
+
+def test_the_command_gives_every_recording_a_line(of_eeg):
+    Path("model.unfool").write_bytes(unfool.storage.model_file.dumps(of_eeg))
+    Path("new").mkdir()
+    for number, x in enumerate(waves(1, n=4).X * np.array([1, 0, 1e-6, 1])[:, None, None]):
+        np.savetxt(f"new/{number}.csv", x.T, delimiter=",", header="Fz,Cz", comments="")
+    table = predicted("model.unfool", "new")
+    assert table.prediction.tolist() == ["low", "", "", "high"]
+    assert "rejected" in table.reason[1] and "unit" in table.reason[2]
+    windows = predicted("model.unfool", "new", "--per-window")
+    assert (windows.prediction == "").tolist() == [False] * 4 + [True] * 8 + [False] * 4
+    assert (predicted("model.unfool", "new", "--no-check").prediction != "").all()
+
+
+def test_rows_on_disk_have_the_same_domain(monkeypatch):
+    in_memory = Domain.of(waves(kind="eeg").windows(2).select(["Cz"]))
+    monkeypatch.setattr(prepared, "IN_MEMORY_BYTES", 0)
+    assert (data := waves(kind="eeg").windows(2).select(["Cz"])).on_disk
+    np.testing.assert_array_equal(Domain.of(data).far, in_memory.far)
+
+
+def test_a_flat_channel_in_training_is_a_finding():
+    data = waves(seconds=1)
+    data.X[3, 0] = 0
+    [found] = (one for one in unfool.evaluate(data, features="summary", **QUICK).findings if one.id == "flat-channel")
+    assert found.evidence == {"channels": ["Fz"], "recordings": 1, "subjects": [1]}
+
+
+def test_real_held_out_voices(public_data):
+    data = unfool.read(public_data / "parkinsons/parkinsons_with_subject.csv", label="status")
+    withheld, marked, *_, in_files, one_by_one = benchmark("withholding").measure(data)
+    assert withheld <= 0.005 and marked <= 0.05 and min(in_files, one_by_one) >= 0.95
