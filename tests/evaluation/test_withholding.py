@@ -185,6 +185,27 @@ def test_files_in_other_units_are_converted_one_by_one(of_waves):
     np.testing.assert_allclose(of_waves.predict_proba(rows), of_waves.predict_proba(new))
 
 
+def test_one_file_at_another_rate_refuses_no_other(of_waves):
+    Path("new").mkdir()
+    for x, rate in zip(waves(1, n=2).X, (100, 50), strict=True):
+        pd.DataFrame({"time_s": np.arange(800) / rate, "Fz": x[0], "Cz": x[1]}).to_csv(f"new/{rate}.csv", index=False)
+    table = of_waves.table(rows := unfool.io.read_measurements("new", rate=100))
+    assert dict(zip(rows.meta.file, table.prediction, strict=True)) == {"100.csv": "low", "50.csv": None}
+
+
+def test_series_of_groups_are_matched_by_their_index(of_voices):
+    frame = pd.DataFrame(voices(1).X[:6], columns=COLUMNS)
+    groups = pd.Series([*"aabbbc"])
+    np.testing.assert_array_equal(*(of_voices.model.predict_proba(frame, one) for one in (groups, groups[::-1])))
+
+
+def test_mne_volts_are_converted_for_a_model_of_plain_signals(of_waves):
+    mne, x = pytest.importorskip("mne"), waves(1).X[1]
+    raw = mne.io.RawArray(x / 1e6, mne.create_info(["Fz", "Cz"], 100, "eeg"), verbose=False)
+    np.testing.assert_allclose(of_waves.predict_proba(raw), of_waves.predict_proba([x]))
+    assert of_waves.predict([raw.get_data()]).tolist() == [None]
+
+
 def test_transmittance_is_converted_to_absorbance():
     X = np.random.default_rng(0).normal(0.5, 0.02, (24, 8)) + np.outer(np.arange(24) % 2, np.arange(8) / 50)
     data = unfool.Dataset(X, np.arange(24) % 2, subjects=None, kind="spectra", unit="absorbance over 1/cm")
@@ -211,7 +232,8 @@ def test_the_command_gives_every_recording_a_line(of_eeg):
 def test_rows_on_disk_have_the_same_domain(monkeypatch):
     in_memory = Domain.of(waves(kind="eeg").windows(2).select(["Cz"]))
     monkeypatch.setattr(prepared, "IN_MEMORY_BYTES", 0)
-    assert (data := waves(kind="eeg").windows(2).select(["Cz"])).on_disk
+    data = waves(kind="eeg").windows(2).select(["Cz"])
+    assert data.on_disk
     np.testing.assert_array_equal(Domain.of(data).far, in_memory.far)
 
 

@@ -24,6 +24,7 @@ EXPECTED = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:Withheld")
 @pytest.mark.parametrize("path", sorted(EXPECTED), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_stored_model_predicts_as_it_did(path):
     model, X = unfool.load(path), [np.array(row) for row in EXPECTED[path]["X"]]
@@ -31,7 +32,9 @@ def test_a_stored_model_predicts_as_it_did(path):
         np.save("recording.npy", X[0])
         X = read_measurements("recording.npy", preparation=model.preparation, rate=model.rate)
     expected = pd.DataFrame({"unusual": False, "reason": ""} | EXPECTED[path]["table"])
-    pd.testing.assert_frame_equal(model.table(X), expected, check_dtype=False, check_like=True, atol=1e-4)
+    pd.testing.assert_frame_equal(
+        model.table(X).fillna(np.nan), expected, check_dtype=False, check_like=True, atol=1e-4
+    )
 
 
 def test_every_stored_type_is_in_some_fixture():

@@ -123,7 +123,8 @@ def without_rejected(data: M) -> M:
 
 def _channels(data: Measurements) -> list[Channel]:
     described = zip(data.columns, units.by_column(data.unit, data.columns), strict=True)
-    return [Channel(name, sort_by_name(name), unit=unit) for name, unit in described]
+    stated = {one.name: one for one in data.channels}
+    return [stated.get(name) or Channel(name, sort_by_name(name), unit=unit) for name, unit in described]
 
 
 def _from_arrays(data: Measurements, preparation: Preparation) -> tuple[Recorded, np.ndarray]:

@@ -10,9 +10,9 @@ from unfool.data.dataset import Measurements
 
 
 def declared_unit(data: Measurements) -> str:
-    if data.preparation is None:
+    if not (channels := data.preparation.channels if data.preparation else data.channels):
         return data.unit
-    known = {one.name: one.unit for one in data.preparation.channels}
+    known = {one.name: one.unit for one in channels}
     return units.written(data.columns, [known.get(name, "") for name in data.columns])
 
 
@@ -26,7 +26,7 @@ def in_units(data: Measurements, unit: str) -> Measurements:
         return data
     X, factors = np.asarray(data.X), factors[:, None] if data.is_signal else factors
     X = stack([series * factors for series in X]) if X.dtype == object else X * factors
-    return data.changed(X=X, unit=unit, preparation=None, recorded=None, places=None)
+    return data.changed(X=X, unit=unit, channels=(), preparation=None, recorded=None, places=None)
 
 
 def spectra_in_units(X: Any, unit: str) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.core.sampling import chunks
+from unfool.data.arrays import stack
 from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
 from unfool.data.dataset import groups as numbered
 from unfool.data.prepared import without_rejected
@@ -19,7 +20,7 @@ from unfool.evaluation.design import Design
 from unfool.evaluation.domain import Domain
 from unfool.evaluation.doubts import Doubts, unusable
 from unfool.evaluation.levels import adaptation_groups, averaged, level_groups, recording_groups
-from unfool.evaluation.matching import matched
+from unfool.evaluation.matching import matched, per_row
 from unfool.evaluation.measuring import tables
 from unfool.evaluation.outcomes import Outcome, with_priors
 from unfool.evaluation.parallel.workers import Workers
@@ -147,6 +148,7 @@ class Predictor:
     def _outputs(self, X: Any, groups: Any, subjects: Any, check: bool) -> tuple[np.ndarray, Doubts, bool]:
         """One line for each prediction, the doubts about each, and whether rows were averaged."""
         data = self._conformed(X)
+        groups, subjects = per_row(X, data, groups, "groups"), per_row(X, data, subjects, "subjects")
         if (group := self._groups(data, groups)) is not None and np.shape(group) != (len(data),):
             raise InputError(f"There are {len(data)} rows, but the groups have shape {np.shape(group)}. Give one each.")
         if self.personal is not None or self.adapt is not None:
@@ -199,7 +201,7 @@ class Predictor:
             for row in sound[np.unique(alike[sound], return_index=True)[1]]:
                 try:
                     sets = [*dict.fromkeys(member.features for member in self.members)]
-                    blended(self.members, tables(data.take(np.array([row])), sets, Workers()))
+                    blended(self.members, tables(_taken(data, np.array([row])), sets, Workers()))
                 except GapError:
                     doubts.withhold(alike == alike[row], "missing samples, which this model cannot take")
                 except InputError as error:
@@ -212,7 +214,7 @@ class Predictor:
         """(row, output), with NaN for the rows that are not `used`."""
         outputs = np.full((len(data), len(getattr(self, "classes_", "1"))), np.nan)
         if used.any():
-            with (rows := data if used.all() else data.take(used)).naming_gaps():
+            with (rows := data if used.all() else _taken(data, used)).naming_gaps():
                 outputs[used] = self._row_outputs(rows)
         return outputs
 
@@ -336,6 +338,12 @@ class NumberModel(Predictor):
 def blended(members: Sequence[FittedMember], measured: Mapping[FeatureSet, np.ndarray]) -> np.ndarray:
     """The members' weighted outputs, from the measured values of their features."""
     return np.sum([member.weight * member.outputs(measured[member.features]) for member in members], axis=0)
+
+
+def _taken(data: Measurements, rows: np.ndarray) -> Measurements:
+    """Series line up again once those of other lengths are gone."""
+    taken = data.take(rows)
+    return taken.changed(X=stack(list(taken.X))) if taken.X.dtype == object and not taken.on_disk else taken
 
 
 def _is_alone(group: np.ndarray, recording: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ def given_shares(given: Any, classes: np.ndarray, usual: np.ndarray | None = Non
     """
     example = f"as in {str(classes[-1]) + '=0.1'!r}"
     if isinstance(given, str):
-        pairs = [part.rpartition("=")[::2] for part in re.split(r"(?<=[\d%])\s*,(?![^=]*$)", given)]
+        pairs = [part.rpartition("=")[::2] for part in re.split(r"(?<=[\d%])\s*,(?=[^=,]*=)", given)]
     elif isinstance(given, Mapping | pd.Series):
         pairs = [*given.items()]
     else:

@@ -57,6 +57,9 @@ def together(
     pieces = [piece if orders[one] is None else piece[orders[one]] for one, piece in zip(owners, pieces, strict=True)]
     wanted, factors = _one_unit(orders, notes)
     pieces = [piece * factors[one] if one in factors else piece for one, piece in zip(owners, pieces, strict=True)]
+    if off := _at_another_rate(recordings, options, notes):
+        pieces = [piece * np.nan if one in off else piece for one, piece in zip(owners, pieces, strict=True)]
+        recordings = [one for one in recordings if one not in off]
     rate = _rate(recordings, options, notes) if kind == "signal" else None
     rows = Measurements(stack(pieces), kind=str(kind), rate=rate, columns=first.channels)
     return rows.changed(unit=units.written(rows.columns, wanted))
@@ -112,6 +115,18 @@ def _channel_order(first: Recording, other: Recording) -> list[int]:
             "recordings have with --channels, or give them the same header."
         )
     return [theirs.index(name) for name in ours] or list(range(len(first.values)))
+
+
+def _at_another_rate(recordings: Sequence[Recording], options: Options, notes: list[str]) -> set[Recording]:
+    """Among recordings to predict, those that should not hold up the rest."""
+    if options.labelled or not options.rate:
+        return set()
+    off = [one for one in recordings if one.rate and one.values.shape[1] >= 10 and not _close(one.rate, options.rate)]
+    if len(off) in (0, len(recordings)):
+        return set()
+    named = listing(one.path.name for one in off)
+    notes.append(f"Taken as unusable, not being sampled at {options.rate:g} Hz: {named}. Resample them.")
+    return set(off)
 
 
 def _rate(recordings: Sequence[Recording], options: Options, notes: list[str]) -> float | None:
