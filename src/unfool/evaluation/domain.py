@@ -73,7 +73,7 @@ class Domain:
     gaps: np.ndarray  # (column,): the share of rows in which it was
     emptiest: float  # the largest share of a row's cells that were missing
     may_be_flat: bool  # as counts at rest are, or answers that agree
-    shortest: int  # in samples or beats
+    shortest: float  # in samples or beats
 
     @classmethod
     def of(cls, data: Dataset) -> "Domain":
@@ -101,7 +101,7 @@ class Domain:
             gaps=np.where((owners > 1) | (gaps >= _COMMON), gaps, 0).round(2),
             emptiest=float(np.ceil(10 * absent.mean(axis=1).max()) / 10),
             may_be_flat=bool(is_discrete or profile.flat.mean() >= _COMMON),
-            shortest=0 if profile.lengths is None else int(_rounded(profile.lengths.min(), np.floor)),
+            shortest=0.0 if profile.lengths is None else float(_rounded(profile.lengths.min(), np.floor)),
         )
 
     def codes(self, X: np.ndarray) -> np.ndarray:
@@ -182,7 +182,7 @@ class Domain:
     def _length(self, data: Measurements, profile: Profile, row: int) -> str:
         assert profile.lengths is not None
         length = count(int(profile.lengths[row]), "beat" if data.kind == "rr" else "sample")
-        return f"{length}, where training had {self.shortest:,} or more"
+        return f"{length}, where training had {self.shortest:,.0f} or more"
 
 
 def _bounds(

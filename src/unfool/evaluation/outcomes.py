@@ -318,4 +318,5 @@ def with_priors(probabilities: np.ndarray, priors: np.ndarray | None) -> np.ndar
     if priors is None:
         return probabilities
     weighted = probabilities * priors
-    return weighted / weighted.sum(axis=-1, keepdims=True)
+    totals = weighted.sum(axis=-1, keepdims=True)
+    return weighted / np.where(totals > 0, totals, 1)  # A row that was only learned from has none.
