@@ -107,7 +107,7 @@ def test_edf_annotations_label_and_gaps_split(tmp_path, write):
     np.testing.assert_allclose(spans, [(1, 2.9), (3, 4.4), (4.5, 5.4)], atol=1e-3)
 
 
-@pytest.mark.parametrize(("other", "message"), [({"unit": "mV"}, "'mV' where"), ({"rate": 20}, "rates differ")])
+@pytest.mark.parametrize(("other", "message"), [({"unit": "g"}, "'g', where"), ({"rate": 20}, "rates differ")])
 def test_edf_files_must_agree(tmp_path, write, other, message):
     edf(tmp_path / "a.edf"), edf(tmp_path / "b.edf", **other)
     with pytest.raises(InputError, match=message):

@@ -305,7 +305,7 @@ def test_the_saved_model_reads_a_raw_file_in_other_units_rate_and_order(tmp_path
     arrays = unfool.Dataset(new, [0, 0], subjects=None, kind="eeg", rate=200, columns=NAMES)
     read = unfool.read(manifest(tmp_path, [("new/0.edf", 0, 0), ("new/1.edf", 1, 0)]), kind="eeg")
     for table in (model.table(arrays), model.table(read)):
-        pd.testing.assert_frame_equal(table, by_command.fillna("")[table.columns], atol=1e-2, check_dtype=False)
+        pd.testing.assert_frame_equal(table, by_command.assign(reason="")[table.columns], atol=1e-2, check_dtype=False)
     assert len(predicted(tmp_path / "new", "--per-window")) == 20
     assert model.preparation.filters[1].band == (2, 20) and model.columns == ("Cz", "Pz")
 

@@ -55,7 +55,7 @@ def probability_blocks(result: Scored) -> Iterator[Block]:
 
 
 def _predictive_blocks(result: Scored, two: TwoClass | None) -> Iterator[Block]:
-    elsewhere = "Where the classes have other shares, give them to `unfool predict --prevalence`."
+    elsewhere = "Where the classes have other shares, give them to unfool predict with --prevalence."
     if two is None:
         lines = [(name, *values.values()) for name, values in predictive_values(result).items()]
         if lines:
