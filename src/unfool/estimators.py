@@ -143,9 +143,9 @@ class _Choice(BaseEstimator):
             self._model, self.selected_ = final_model(run, "row", data.columns), run.result.selected
         return data
 
-    def _outputs(self, X: Any) -> np.ndarray:
+    def _new_rows(self, X: Any) -> Any:
         check_is_fitted(self)
-        return self._model.row_outputs(self._checked(X, reset=False))
+        return self._checked(X, reset=False)
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """Data frames are matched by name, and series may differ in length. Other input is checked as usual."""
@@ -169,17 +169,20 @@ class UnfoolClassifier(ClassifierMixin, _Choice):
             raise InputError(f"y has one class, {listing(classes)}, so there is nothing to tell apart. Add other rows.")
         labels, self.classes_ = self._fit(X, y, groups, "class").labels, classes
         # The model lacks a class that occurs in one subject only.
-        self._learned = pd.Series(codes).groupby(labels).first()[self._model.classes_].to_numpy()  # type: ignore[attr-defined]
+        learned = self._model.classes_  # type: ignore[attr-defined]
+        self._learned = pd.Series(codes).groupby(labels).first().reindex(learned).to_numpy()
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The decision that serves the `metric`."""
-        likeliest = self._outputs(X).argmax(axis=1)
+        """The decision that serves the `metric`. By default a rare class is thus predicted below 0.5."""
+        X = self._new_rows(X)
+        likeliest = self._model.row_outputs(X).argmax(axis=1)
         return self.classes_[self._learned[likeliest]]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """(row, class), in the order of `classes_`."""
-        learned = self._outputs(X)
+        """(row, class), in the order of `classes_`, for the class shares of the training data."""
+        X = self._new_rows(X)
+        learned = self._model.predict_proba(X, check=False)
         probabilities = np.zeros((len(learned), len(self.classes_)))
         probabilities[:, self._learned] = learned
         return probabilities
@@ -194,7 +197,8 @@ class UnfoolRegressor(RegressorMixin, _Choice):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._outputs(X)[:, 0]
+        X = self._new_rows(X)
+        return self._model.row_outputs(X)[:, 0]
 
 
 @dataclass(frozen=True, eq=False)

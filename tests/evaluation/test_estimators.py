@@ -32,6 +32,13 @@ def test_the_classifier_is_the_final_model_of_evaluate():
     assert {(*test,) for _, test in splits} == {(*np.flatnonzero(f == k),) for f in result.folds for k in set(f)}
 
 
+def test_probabilities_are_for_the_class_shares_and_the_decision_for_the_metric():
+    noise, y = np.random.default_rng(0).normal(size=(200, 2)), np.arange(200) % 10 == 0
+    fitted = UnfoolClassifier("lda", n_repeats=1).fit(X := noise + y[:, None], y, np.arange(200) // 10)
+    assert fitted.predict_proba(X)[:, 1].mean() == pytest.approx(0.1, abs=0.03)
+    assert fitted.predict(X)[y].mean() > 0.6
+
+
 def test_the_regressor_and_the_folds_are_those_of_evaluate_also_with_copies():
     copied = np.vstack([X[:-3], X[:3]])
     y = copied[:, 0] + np.random.default_rng(0).normal(size=len(X))
