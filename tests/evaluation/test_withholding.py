@@ -117,6 +117,14 @@ def test_ordinary_rows_pass_whatever_their_distribution(draw, n_columns):
     assert np.mean(far | doubts.withheld) <= 0.005 and doubts.unusual.mean() <= 0.05
 
 
+def test_a_row_of_zeros_is_no_fault_in_a_sparse_table():
+    rng = np.random.default_rng(0)
+    X = (rng.random((60, 8)) < 0.5) * rng.random((60, 8))
+    data = unfool.Dataset(X[X.any(axis=1)][:50], np.arange(50) % 2, subjects=None)
+    doubts = unusable(new := data.changed(X=0 * data.X))
+    assert not Domain.of(data).judge(new, doubts).any() and not doubts.unusual.any()
+
+
 def test_a_whole_column_in_percent_shows_even_where_single_values_do_not():
     X = np.random.default_rng(0).lognormal(-4, 1.3, (400, 1))
     data = unfool.Dataset(X, np.arange(400) % 2, subjects=None)

@@ -86,12 +86,12 @@ class Domain:
         if data.kind == "table":
             clear = (ranges[0] * _CLEAR_OF_ZERO > middle[1]) & ~(whole & (ranges[0] < 10)) & (ranges[1] > ranges[0])
             far[0, clear] = np.maximum(far[0], _rounded(ranges[0] / _FAR_BELOW, np.floor))[clear]
-            usual[0] = np.maximum(usual[0], np.where(ranges[0] >= 0, np.maximum(far[0], 0), -np.inf))
+            usual[0] = np.maximum(usual[0], np.where(ranges[0] >= 0, np.fmax(far[0], 0), -np.inf))
         elif data.kind == "spectra":  # Counts are never negative, though absorbances can be.
             usual[0] = np.maximum(usual[0], np.where((ranges[0] >= 0) & (middle[1] > _LEAST_CODE), 0, -np.inf))
         absent = profile.live == 0
         gaps, owners = absent.mean(axis=0), pd.DataFrame(absent).groupby(subject).any().sum().to_numpy()
-        is_discrete = data.kind == "table" and np.sum(~whole) < _FEWEST_FLAT["table"] and (ranges[0] <= 1).all()
+        can_agree = (sample == 0).any(axis=0).all() or (whole.all() and ranges[0].max() <= ranges[1].min())
         return cls(
             far=far,
             usual=usual,
@@ -100,7 +100,7 @@ class Domain:
             # One subject's failed sensor has taught the model nothing about the next one's.
             gaps=np.where((owners > 1) | (gaps >= _COMMON), gaps, 0).round(2),
             emptiest=float(np.ceil(10 * absent.mean(axis=1).max()) / 10),
-            may_be_flat=bool(is_discrete or profile.flat.mean() >= _COMMON),
+            may_be_flat=bool((data.kind == "table" and can_agree) or profile.flat.mean() >= _COMMON),
             shortest=0.0 if profile.lengths is None else float(_rounded(profile.lengths.min(), np.floor)),
         )
 
@@ -205,10 +205,12 @@ def _bounds(
     low, high = (sign * _runner_up(sign * sample, subject) for sign in (-1, 1))
     novelty = np.fmax.reduce(np.fmax(low - sample, sample - high) / spans(low, high), axis=1, initial=0)
     margin, span = max(_UNUSUAL, float(np.quantile(novelty, 1 - _NOVEL_SHARE, method="lower"))), spans(*ranges)
+    # Values that often break their record, as concentrations do, now and then do so by far.
+    farthest = _FAR + margin + _FAR * (margin - _UNUSUAL) * (kind == "table")
     grid = 2 ** np.floor(np.log2(span / 8))
     far, usual = (
         np.array([np.floor((ranges[0] - reach * span) / grid), np.ceil((ranges[1] + reach * span) / grid)]) * grid
-        for reach in (margin + _FAR, margin)
+        for reach in (farthest, margin)
     )
     for bounds in (far, usual):
         bounds[:, sizes] = np.exp(bounds[:, sizes])
