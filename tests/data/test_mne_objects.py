@@ -79,12 +79,13 @@ def test_types_bad_channels_and_rates(raws):
         unfool.Dataset([raws[0], raws[1].copy().drop_channels("Pz")], ["ill", "well"], subjects=None)
 
 
-def test_a_model_trained_in_millivolts_takes_volts(raws, tmp_path):
+@pytest.mark.parametrize("kind", ["eeg", "signal"])
+def test_a_model_trained_in_millivolts_takes_volts(raws, tmp_path, kind):
     edfio = pytest.importorskip("edfio")
     for number, raw in enumerate(raws):
         for label, gain in (("low", 1e3), ("high", 2e3)):
             signal = edfio.EdfSignal(gain * raw.get_data(["C4"])[0], 100, label="C4", physical_dimension="mV")
             edfio.Edf([signal]).write(tmp_path / f"{number}_{label}.edf")
-    model = unfool.evaluate(unfool.read(tmp_path, pattern="{subject}_{label}.edf", kind="eeg"), **QUICK).model
+    model = unfool.evaluate(unfool.read(tmp_path, pattern="{subject}_{label}.edf", kind=kind), **QUICK).model
     doubled = raws[0].copy().apply_function(lambda volts: 2 * volts)
     assert list(model.predict([raws[0], doubled])) == ["low", "high"]

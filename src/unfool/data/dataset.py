@@ -310,7 +310,7 @@ class Dataset(Measurements):
     index, channels : optional
         Set from `X`: the pandas index of the rows, and the sorts and units of MNE's channels.
     unit : str, optional
-        Of spectra, as in "absorbance over 1/cm". A model refuses data that state another.
+        Such as "uV", or of spectra "absorbance over 1/cm". A model converts data that state another, or refuses them.
     preparation, recorded, places, context
         Set by preparing: what was done, to which recordings, and where in them each row lies and what lies around it.
 

@@ -1,6 +1,7 @@
 """New rows in the kind, the rate and the columns that a model was trained on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,14 +9,12 @@ import pandas as pd
 
 from unfool.data import frames, mne_objects
 from unfool.data.alignment import aligned, index_of
-from unfool.data.arrays import stack
 from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
 from unfool.errors import InputError, listing
 from unfool.io import names, spectra
 from unfool.io.new_rows import as_written, in_columns, named_like
-from unfool.io.reading import read_every_row
+from unfool.io.reading import read_measurements
 from unfool.io.text.cells import axis_value
-from unfool.signal import channels
 
 if TYPE_CHECKING:
     from unfool.evaluation.model import Predictor
@@ -71,6 +70,12 @@ def per_row(X: Any, data: Measurements, values: Any, what: str) -> Any:
     return data.aligned(values, what) if isinstance(X, Measurements) else aligned(values, data.index, what)
 
 
+def indexed_like(X: Any, groups: Any, table: pd.DataFrame) -> pd.DataFrame:
+    """With the index of a pandas frame, if there is a line for each of its rows."""
+    index = index_of(X)
+    return table.set_axis(index) if groups is None and index is not None and len(index) == len(table) else table
+
+
 def _of_frame(model: "Predictor", frame: pd.DataFrame, index: pd.Index | None) -> Measurements:
     if model.kind not in VECTOR_KINDS:
         if _is_bare(model, frame):
@@ -107,19 +112,12 @@ def _of_mne(model: "Predictor", objects: list[Any]) -> Measurements:
         # Epochs were chosen already, whatever their events are called.
         codes = {name: name for one in objects if mne_objects.is_epochs(one) for name in one.event_id}
         return _read(model, objects, classes=codes)
-    needed = _channel_names(model)
-    present = [names.find(objects[0].ch_names, name) for name in needed]
-    data = Measurements(objects, columns=[*filter(None, present)] if all(present) else ())
-    if not model.preparation:
-        return data.changed(columns=model.columns) if all(present) else data
-    wanted, where = model.preparation.channels, mne_objects.name_of(objects[0], 1)
-    own = [data.channels[j] for j in channels.matched(wanted, data.channels, where)]
-    factors = [channels.unit_factor(one.unit, other.unit) for one, other in zip(own, wanted, strict=True)]
-    if None in factors:
-        one, other = own[factors.index(None)], wanted[factors.index(None)]
-        raise InputError(f"{where} has {one.name!r} in {one.unit!r}, where {other.unit!r} is expected. Check its type.")
-    X = stack([row * np.array(factors)[:, None] for row in data.select([one.name for one in own]).X])
-    return data.changed(X=X, columns=tuple(needed), channels=wanted)
+    present = [names.find(objects[0].ch_names, name) for name in _channel_names(model)]
+    if not all(present):
+        return Measurements(objects)
+    data, known = Measurements(objects, columns=[*filter(None, present)]), tuple(_channel_names(model))
+    renamed = (replace(one, name=name) for one, name in zip(data.channels, known, strict=True))
+    return data.changed(columns=known, channels=tuple(renamed))
 
 
 def _channel_names(model: "Predictor") -> Sequence[str]:
@@ -133,7 +131,7 @@ def _read(model: "Predictor", given: Any, **options: Any) -> Measurements:
         options |= {"kind": "peaks" if model.rate else "rr", "rate": model.rate}
     else:
         options |= {"kind": model.kind, "rate": model.rate, "columns": model.columns}
-    return read_every_row(given, new=model.adapt or (), **options)
+    return read_measurements(given, new=model.adapt or (), **options)
 
 
 def _shares_names(model: "Predictor", columns: Sequence[Any]) -> bool:

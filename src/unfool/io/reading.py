@@ -152,19 +152,9 @@ def survey(path: str | os.PathLike[str], **options: Any) -> Survey:
 
 def read_measurements(path: Any, **options: Any) -> Measurements:
     """Rows that need no labels: a table, a manifest, a folder or one recording. The keywords are those of `read`."""
-    return _in_rows(*_unlabelled(path, options))
-
-
-def read_every_row(path: Any, **options: Any) -> Measurements:
-    """As `read_measurements`, but uncut, and with the rows that would be rejected only marked."""
-    rows, chosen = _unlabelled(path, options)
-    return prepared(rows, chosen.preparation, keep_short=True)[0] if chosen.preparation else rows
-
-
-def _unlabelled(path: Any, keywords: dict[str, Any]) -> tuple[Measurements, Options]:
-    source, options = _opened(path, Options.of(**keywords, labelled=False))
-    source, roles = assign(source, options)
-    return described(_laid(source, roles, options), source.table, options), options
+    source, chosen = _opened(path, Options.of(**options, labelled=False))
+    source, roles = assign(source, chosen)
+    return _in_rows(described(_laid(source, roles, chosen), source.table, chosen), chosen)
 
 
 def _opened(path: Any, options: Options) -> tuple[Source, Options]:
