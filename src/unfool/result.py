@@ -128,13 +128,9 @@ class Result(Record):
 
         try:
             model = model_file.dumps(self.model)
-        except NotStorableError:
+        except NotStorableError as error:
             model = None
-            warnings.warn(
-                "model.unfool was not written: the chosen estimator is from outside unfool, and only pickle "
-                "could store it. It is in `result.model`.",
-                stacklevel=2,
-            )
+            warnings.warn(f"model.unfool was not written. {error} It is in `result.model`.", stacklevel=2)
         with locked(Path(folder)):
             counted = self._counted(Path(folder))
             record = record_file.dumps(kept(counted, verdict(counted)))

@@ -153,7 +153,7 @@ def evaluate(
     with workers_for(n_jobs, progress, scheduler, checkpoints) as workers:
         study = prepare(described, origin, test, confound, question)
         folds = np.asarray(folds)[study.rows] if np.shape(folds) == (len(data),) else folds
-        plan = Plan(models, features, folds, repeats, metric, level, seed)
+        plan = Plan(models, features, folds, repeats, metric, level, seed, permutations)
         run = nested(study.data, study.question, plan, workers)
         permutation = permutation_test(run, permutations, repeats) if permutations else None
         model = final_model(run, level or natural_level(data), data.columns)
@@ -189,13 +189,13 @@ def evaluate(
         )
 
 
-def score_lockbox(data: Dataset, origin: Origin, force: bool = False) -> list[str]:
+def score_lockbox(data: Dataset, origin: Origin, force: bool = False, trust: bool = False) -> list[str]:
     """Score the model in `origin.out` on the locked subjects, mark its report, and return the verdict."""
     from unfool.report.stamp import stamped
 
     out = Path(origin.out or "")
     with locked(out):
-        opening, aside, scored = open_lockbox(data, origin, force)
+        opening, aside, scored = open_lockbox(data, origin, force, trust)
         record = recorded_run(out) or {}
         others = [finding for finding in record["findings"] if "lockbox_tests" not in finding["evidence"]]
         record |= {"lockbox": asdict(aside), "findings": [*map(asdict, aside.findings), *others]}

@@ -59,7 +59,7 @@ def test_labels_come_back_as_they_were_given(tmp_path):
 
 def test_an_estimator_that_holds_code_is_not_pickled_and_leaves_no_stale_model(tmp_path):
     unfool.evaluate(study(), **QUICK).save(tmp_path)
-    with pytest.warns(UserWarning, match="was not written"):
+    with pytest.warns(UserWarning, match="was not written.*holds a lambda"):
         unfool.evaluate(study(), **QUICK | {"models": {"svm": SVC(kernel=lambda A, B: A @ B.T)}}).save(tmp_path)
     assert not (tmp_path / "model.unfool").exists()
     assert (tmp_path / "earlier/1/model.unfool").exists()

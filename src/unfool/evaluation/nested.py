@@ -17,6 +17,7 @@ from unfool.evaluation.levels import distinct_levels, level_groups
 from unfool.evaluation.measuring import measure
 from unfool.evaluation.model import FittedMember, Model, NumberModel, Predictor
 from unfool.evaluation.outcomes import Outcome
+from unfool.evaluation.pace import fits_to_test, warn_if_slow
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.prevalence import class_shares
 from unfool.evaluation.questions import Question
@@ -52,6 +53,7 @@ class Plan:
     metric: str | None = None
     level: str | None = None
     seed: int = 0
+    permutations: int | None = None  # those to follow; if given, the user is told of a slow model
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +98,9 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers, earl
     for number, fold in enumerate(folds, 1):
         splits, which = question.nested_splits(fold, plan.seed), f" ({number} of {len(folds)})" * (len(folds) > 1)
         with data.naming_gaps():
+            if number == 1 and not earlier and plan.permutations is not None:
+                n_tests = partial(fits_to_test, question, plan.permutations, plan.repeats)
+                warn_if_slow(context, splits, len(folds), n_tests, workers)
             repeats.append(_Repeat.of(context, splits, candidates.blend, workers, which))
 
     def scored(choose: Callable[[Selection], Selection]) -> Scored:

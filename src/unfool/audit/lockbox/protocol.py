@@ -80,13 +80,15 @@ def lock(
     return box
 
 
-def open_lockbox(data: Dataset, origin: Origin, force: bool = False) -> tuple[Opening, SetAside, Scored | None]:
+def open_lockbox(
+    data: Dataset, origin: Origin, force: bool = False, trust: bool = False
+) -> tuple[Opening, SetAside, Scored | None]:
     """Score the model in `origin.out` on the locked subjects. A model that was tested before gets its old score.
 
     The test is on disk before anyone sees it, so no crash can yield a look without a record.
     """
     out = Path(origin.out or "")
-    model, run = model_file.load(out / MODEL), recorded_run(out) or {}
+    model, run = model_file.load(out / MODEL, trust), recorded_run(out) or {}
     digest = hashlib.sha256((out / MODEL).read_bytes()).hexdigest()
     with lockbox.exclusive():
         mask, boxes = set_aside(data, origin)

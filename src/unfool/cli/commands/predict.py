@@ -21,11 +21,13 @@ from unfool.errors import InputError, count
     "--prevalence", metavar="CLASS=SHARE,...", help="How common classes are here.  [default: as in the study]"
 )
 @click.option("--no-check", is_flag=True, help="Predict even rows that are flat, short or far from the training data.")
+@click.option("--trust", is_flag=True, help="Open a model that holds a scikit-learn or LightGBM estimator.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="CSV", help="[default: print]")
 def predict(
     model_path: Path,
     data: Path,
     per_window: bool,
+    trust: bool,
     prevalence: str | None,
     no_check: bool,
     out: Path | None,
@@ -45,7 +47,7 @@ def predict(
     from unfool.storage.model_file import load
     from unfool.storage.runs import MODEL
 
-    model = load(model_path)
+    model = load(model_path, trust)
     assumed = {name: value for name, value in _as_in_training(model, reading["kind"]).items() if not reading.get(name)}
     level = "row" if per_window else model.level
     read = read_measurements(data, **reading | assumed, window=model.window if level == "row" else None)

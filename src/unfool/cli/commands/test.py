@@ -13,8 +13,9 @@ from unfool.errors import InputError
 @click.argument("data", type=click.Path(path_type=Path), required=False)
 @reading_options
 @click.option("--force", is_flag=True, help="Test a second model. Every report will say so.")
+@click.option("--trust", is_flag=True, help="Open a model that holds a scikit-learn or LightGBM estimator.")
 @out_option
-def test(data: Path | None, force: bool, out: Path, **reading: Any) -> None:
+def test(data: Path | None, force: bool, trust: bool, out: Path, **reading: Any) -> None:
     """Score the chosen model on the locked subjects, once.
 
     The model is the one that `evaluate` left in --out. DATA and how to read it default to that run's.
@@ -30,4 +31,4 @@ def test(data: Path | None, force: bool, out: Path, **reading: Any) -> None:
     context = click.get_current_context()
     reading = run["provenance"]["reading"] | {name: value for name, value in reading.items() if given(context, name)}
     study = unfool.read(Path(source), **reading)
-    say([*score_lockbox(study, origin_of(Path(source), out, reading), force), f"Report: {out / 'report.html'}"])
+    say([*score_lockbox(study, origin_of(Path(source), out, reading), force, trust), f"Report: {out / 'report.html'}"])
