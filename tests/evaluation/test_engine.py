@@ -219,6 +219,6 @@ def test_the_default_averages_its_best_candidates_and_ignores_useless_ones():
     radius = np.where(data.labels == "class 0", 1, 6)[:, None]
     result = evaluate(replace(data, X=radius * data.X / np.linalg.norm(data.X, axis=1, keepdims=True)), permutations=0)
     members = result.selected["members"]
-    assert {member["model"] for member in members} == {"kernel-ridge", "forest", "naive-bayes"}
+    assert {member["model"] for member in members} == {"landmark-ridge", "forest", "naive-bayes"}
     assert sum(member["weight"] for member in members) == pytest.approx(1)
     assert result.score > 0.95

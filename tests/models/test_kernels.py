@@ -11,7 +11,7 @@ from support import assert_close, study
 import unfool
 from unfool import evaluate
 from unfool.fitting.looped import sampled
-from unfool.models import SVM, KernelRidge
+from unfool.models import SVM, KernelRidge, LandmarkRidge
 
 
 def standardised(n_classes):
@@ -60,6 +60,23 @@ def test_a_sample_keeps_each_groups_share_of_the_weight():
     rows, weights = sampled(1 / np.bincount(group)[group], 900)
     assert len(rows) == 900
     assert_close(np.bincount(group[rows], weights), [300] * 3, 0.12)
+
+
+def test_landmark_ridge_is_ridge_on_nystroem_features_of_its_landmarks():
+    X, y, new, Z, new_Z = standardised(3)
+    ours = LandmarkRidge(0.3, 0.7, max_points=20, priors="proportional").fit(X, y)
+    points = ours.rule_.support.points * np.sqrt(6)
+    features = Nystroem(gamma=0.7 / 6, n_components=20).fit(points)
+    alpha = 0.3 * (1 - rbf_kernel(Z, points, gamma=0.7 / 6).mean())
+    theirs = Ridge(alpha).fit(features.transform(Z), y[:, None] == np.unique(y))
+    assert_close(ours.decision_function(new), theirs.predict(features.transform(new_Z)), 1e-5)
+
+
+def test_landmarks_depend_on_the_rows_only_through_their_mean_and_covariance():
+    X, y, *_ = standardised(3)
+    mirrored = 2 * X.mean(axis=0) - X
+    one, other = (LandmarkRidge().fit(rows, y).rule_.support.points for rows in (X, mirrored))
+    assert_close(one, other, 1e-9)
 
 
 def test_the_permutation_test_sees_a_ring_through_kernel_ridge():

@@ -18,7 +18,7 @@ def test_scikit_learn_contract(estimator, check):
 def twin(X, y, new, n_features):
     terms = []
     for column, values in zip(X.T, new.T, strict=True):
-        knots = np.quantile(column, [0.1, 0.3, 0.5, 0.7, 0.9], method="inverted_cdf")
+        knots = np.quantile(column, np.arange(0.05, 1, 0.1), method="inverted_cdf").reshape(5, 2).mean(axis=1)
         seen, unseen = (np.array([np.interp(x, knots, unit) for unit in np.eye(5)]).T for x in (column, values))
         counts = np.array([seen[y == label].sum(axis=0) for label in np.unique(y)])
         shares = seen.mean(axis=0)

@@ -35,6 +35,7 @@ def problem(seed, shape):
         models.RidgeRegressor(),
         models.PLSRegressor(1),
         models.KernelRidgeRegressor(),
+        models.LandmarkRidgeRegressor(max_points=60),
         models.ForestRegressor(10),
     ]
 )

@@ -14,15 +14,15 @@ from unfool.data.dataset import Measurements
 
 Lineup = dict[str, tuple[str, ...]]
 MODELS = {
-    "class": ("lda", "pls-lda", "cppls-lda", "pcr-lda", "kernel-ridge", "forest"),
-    "number": ("ridge", "pls", "pcr", "kernel-ridge", "forest"),
+    "class": ("lda", "pls-lda", "cppls-lda", "pcr-lda", "landmark-ridge", "forest"),
+    "number": ("ridge", "pls", "pcr", "landmark-ridge", "forest"),
 }
 # In the test against chance, the penalties of `lda` or `ridge` mostly settle the matter at a fraction of their cost.
 TESTED_LATER = ("pls-lda", "cppls-lda", "pcr-lda", "pls", "pcr")
 MOST_TESTED_FIRST = 4
 # The sizes beyond which a model's 55 fits would take over the run.
-_MOST_ROWS = {"kernel-ridge": 20_000, "forest": 20_000, "naive-bayes": 20_000, "rocket": 1_500}
-_MOST_VALUES = {"kernel-ridge": 3e6, "forest": 2e7, "naive-bayes": 1e6}
+_MOST_ROWS = {"landmark-ridge": 20_000, "forest": 20_000, "naive-bayes": 20_000, "rocket": 1_500}
+_MOST_VALUES = {"landmark-ridge": 3e6, "forest": 2e7, "naive-bayes": 1e6}
 _MOST_IN_ONE_BAND, _MOST_FOR_CSP = 40, 128  # channels
 _SHORTEST_FLICKER_S, _SHORTEST_RHYTHM_S, _LONGEST_TRIAL_S = 1, 5, 10
 _CORRECTIONS = ("savgol:scale=1:snv=1", "centred", "snv", "msc", "detrend:snv=1", "savgol:scale=1:derivative=2")
@@ -56,7 +56,7 @@ def lineup(data: Measurements, outcome: str = "class") -> Lineup:
     if own := _of_the_field(data, linear, is_class):
         mixed = len(set(data.sorts)) > 1 and data.kind != "multimodal"
         return own | ({"sensors": (linear, "forest")} if mixed else {})
-    sets: Lineup = {"summary": (linear, pls, "kernel-ridge", "forest")}
+    sets: Lineup = {"summary": (linear, pls, "landmark-ridge", "forest")}
     if data.on_disk:  # The other sets are as wide as the samples that there was no room for.
         return sets
     sets["quantiles"] = ("forest",)
@@ -91,15 +91,15 @@ def _of_the_field(data: Measurements, linear: str, is_class: bool) -> Lineup:
     """For a kind of signal. Empty where it has no features of its own, or the rows are too short or coarse for them."""
     rate = data.rate or 0
     if data.kind == "multimodal":
-        return {"sensors": (linear, "kernel-ridge", "forest")}
+        return {"sensors": (linear, "landmark-ridge", "forest")}
     if data.kind == "eeg" and rate >= 40:
         return _eeg(data, linear, is_class)
     if data.kind == "emg" and rate >= 70:
         spatial = "+covariance:bands=broad" * (1 < len(data.columns) <= _MOST_IN_ONE_BAND)
-        return {f"hudgins{spatial}": (linear,), "hudgins": ("kernel-ridge",), "hudgins+summary": ("kernel-ridge",)}
+        return {f"hudgins{spatial}": (linear,), "hudgins": ("landmark-ridge",), "hudgins+summary": ("landmark-ridge",)}
     if rate >= {"ecg": 100, "ppg": 25}.get(data.kind, inf):
         if np.median(data.lengths) >= _SHORTEST_RHYTHM_S * rate:
-            return {f"hrv+rhythm+{'heartbeat' if data.kind == 'ecg' else 'pulse'}": (linear, "kernel-ridge")}
+            return {f"hrv+rhythm+{'heartbeat' if data.kind == 'ecg' else 'pulse'}": (linear, "landmark-ridge")}
         if data.context is not None:
             return {"beat": (linear, "forest"), "beat+evoked:hz=100": (linear,)}
     return {}
@@ -111,11 +111,11 @@ def _eeg(data: Measurements, linear: str, is_class: bool) -> Lineup:
     spatial = "covariance" + ("" if n <= 8 else ":bands=4-8/8-13/13-30" if n <= 21 else ":bands=broad")
     context = "+context" * (data.context is not None)
     sets: Lineup = {"bands" + f"+{spatial}" * (1 < n <= _MOST_IN_ONE_BAND): (linear,)}
-    sets[f"bands:fine=1{context}"] = (linear, "forest") if context else ("kernel-ridge",)
+    sets[f"bands:fine=1{context}"] = (linear, "forest") if context else ("landmark-ridge",)
     if _SHORTEST_FLICKER_S <= np.median(data.lengths) / (data.rate or 1) <= _LONGEST_TRIAL_S:
-        sets["flicker:spacing=0.5"] = (linear, "kernel-ridge")
+        sets["flicker:spacing=0.5"] = (linear, "landmark-ridge")
     if _are_trials(data):
-        sets["evoked:hz=40"] = (linear, "kernel-ridge")
+        sets["evoked:hz=40"] = (linear, "landmark-ridge")
         if is_class and 4 <= n <= _MOST_FOR_CSP:
             sets["covariance:bands=8-30"] = ("csp",)
     return sets

@@ -4,6 +4,8 @@ from .forest import Forest as Forest
 from .forest import ForestRegressor as ForestRegressor
 from .kernel_ridge import KernelRidge as KernelRidge
 from .kernel_ridge import KernelRidgeRegressor as KernelRidgeRegressor
+from .landmarks import LandmarkRidge as LandmarkRidge
+from .landmarks import LandmarkRidgeRegressor as LandmarkRidgeRegressor
 from .latent import CPPLSLDA as CPPLSLDA
 from .latent import PCRLDA as PCRLDA
 from .latent import PLSLDA as PLSLDA

@@ -17,6 +17,7 @@ _CLASSIFIERS = {
     "qda": "quadratic:qda_search",
     "polynomial": "polynomial:polynomial_search",
     "kernel-ridge": "kernel_ridge:kernel_ridge_search",
+    "landmark-ridge": "landmarks:landmark_ridge_search",
     "svm": "svm:svm_search",
     "forest": "forest:forest_search",
     "bayes-mlp": "network:network_search",
@@ -36,7 +37,7 @@ _REGRESSORS = {
     **{name: f"regression:{name}_search" for name in ("ridge", "pls", "pcr", "cppls")},
     **{
         name: _CLASSIFIERS[name]
-        for name in ("kernel-ridge", "forest", "knn", "dtw", "erp", "tquest", "minirocket", "rocket")
+        for name in ("kernel-ridge", "landmark-ridge", "forest", "knn", "dtw", "erp", "tquest", "minirocket", "rocket")
     },
 }
 MODELS = {"class": _CLASSIFIERS, "number": _REGRESSORS}

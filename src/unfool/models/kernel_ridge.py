@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from unfool.core.linear.discriminant import ABSENT, best_classes
+from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.estimator import PathClassifier, PathRegressor, Search, Setting, Shape, class_priors
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.kernels import Support, support
@@ -17,6 +18,10 @@ from unfool.fitting.parameters import completed, positive, whole
 from unfool.fitting.path import Path
 from unfool.fitting.pieces import piecewise
 from unfool.stored import stored
+
+Points = tuple[Support, np.ndarray | None]  # with the training rows that they are, if any
+_PAIRS = (1.0, 0.5), (0.1, 0.5), (10.0, 0.5), (1.0, 0.1), (0.1, 0.1), (0.003, 0.1), (1.0, 2.0), (0.1, 2.0)
+SETTINGS = tuple({"penalty": penalty, "gamma": gamma} for penalty, gamma in _PAIRS)
 
 
 @stored("kernel-ridge")
@@ -57,7 +62,14 @@ class _System:
     energy: float  # the weighted sum of squares about the mean, in the kernel's space
 
 
-class KernelRidge(PathClassifier):
+class _OnRows:
+    keeps_rows = True
+
+    def _points(self, train: FoldData, scale: bool, most: int) -> Points:
+        return train.once(("points", scale, most), partial(_sampled_rows, train, scale, most))
+
+
+class KernelRidge(_OnRows, PathClassifier):
     """Ridge regression on class indicators, with the kernel exp(-gamma distance² / total variance).
 
     `predict_proba` ranks classes but is not calibrated.
@@ -106,7 +118,7 @@ class KernelRidge(PathClassifier):
         return _kernel_path(self, train, targets, centre, np.where(sizes > 0, priors, ABSENT), settings)
 
 
-class KernelRidgeRegressor(PathRegressor):
+class KernelRidgeRegressor(_OnRows, PathRegressor):
     """Ridge regression with the kernel exp(-gamma distance² / total variance).
 
     Parameters
@@ -133,39 +145,44 @@ def _kernel_path(
 ) -> KernelPath:
     """Fits centred (labelling, output, cell) targets. At the mean of the rows by weights `centre`, it gives `base`."""
     settings, most = completed(model, settings, ("penalty", "gamma")), whole(vars(model), "max_points")
-    points = train.once(("points", model.scale, most), partial(_points, train, model.scale, most))
+    points, rows = model._points(train, model.scale, most)
     gammas = tuple(positive(setting, "gamma") for setting in settings)
-    coef, intercepts = np.empty((len(settings), *base.shape, len(points[1]))), []
+    coef, intercepts = np.empty((len(settings), *base.shape, len(points.points))), []
     for number, (setting, gamma) in enumerate(zip(settings, gammas, strict=True)):
-        system = train.once((points[0], gamma), partial(_system, train, *points, gamma))
+        system = train.once((points, gamma), partial(_system, train, points, rows, gamma))
         alpha = positive(setting, "penalty") * system.energy / train.weights.sum()
         coef[number] = _solve(system, alpha, targets.reshape(base.size, -1), train.cell).reshape(coef.shape[1:])
         intercepts.append(base - (coef[number] @ (centre @ system.sums)[..., None])[..., 0])
-    return KernelPath(points[0], gammas, coef, np.stack(intercepts, axis=1))
+    return KernelPath(points, gammas, coef, np.stack(intercepts, axis=1))
 
 
-def _points(train: FoldData, scale: bool, most: int) -> tuple[Support, np.ndarray]:
+def _sampled_rows(train: FoldData, scale: bool, most: int) -> Points:
     rows, _ = sampled(train.weights, most)
     every = support(train, scale)
     return (every if len(rows) == len(train) else every.only(rows)), rows
 
 
-def _system(train: FoldData, points: Support, rows: np.ndarray, gamma: float) -> _System:
+def _system(train: FoldData, points: Support, rows: np.ndarray | None, gamma: float) -> _System:
     kernel, weights = points.kernel(train, gamma), train.weights
     sums = train.cell_sums(kernel)
     mean = sums.sum(axis=0) / weights.sum()
-    overall = np.average(mean, weights=weights[rows])
+    overall = np.average(mean, weights=None if rows is None else weights[rows])
     energy = weights.sum() * max(1 - overall, 1e-6)
-    if len(rows) == len(train):
+    if rows is not None and len(rows) == len(train):
         kernel -= mean
         kernel -= (mean - overall)[:, None]
         return _System(kernel, np.diag(1 / weights), None, sums, energy)
-    metric = kernel[rows] + 1e-8 * np.eye(len(rows))
+    metric = (_among(points, gamma) if rows is None else kernel[rows]) + 1e-8 * np.eye(len(mean))
     kernel -= mean
     kernel *= np.sqrt(weights)[:, None]
     gram = kernel.T @ kernel
-    gram[np.diag_indices(len(rows))] += 1e-13 * gram.trace()
+    gram[np.diag_indices(len(mean))] += 1e-13 * gram.trace()
     return _System(gram, metric, sums, sums, energy)
+
+
+def _among(points: Support, gamma: float) -> np.ndarray:
+    unscaled = Support(np.zeros_like(points.mean), np.ones_like(points.mean), points.points)
+    return unscaled.kernel(Rows(FeatureMatrix(points.points)), gamma)
 
 
 def _solve(system: _System, alpha: float, targets: np.ndarray, cell: np.ndarray) -> np.ndarray:
@@ -182,8 +199,7 @@ def _solve(system: _System, alpha: float, targets: np.ndarray, cell: np.ndarray)
 
 
 def kernel_ridge_search(shape: Shape) -> Search:
-    pairs = [(1.0, 0.5), (0.1, 0.5), (10.0, 0.5), (1.0, 0.1), (0.1, 0.1), (0.003, 0.1), (1.0, 2.0), (0.1, 2.0)]
     # Each fold holds (row, point) matrices.
     kind = KernelRidgeRegressor if shape.of_number else KernelRidge
     model = kind(max_points=int(np.clip(1e7 / shape.n_rows, 100, 600)))
-    return Search(model, [{"penalty": penalty, "gamma": gamma} for penalty, gamma in pairs])
+    return Search(model, SETTINGS)

@@ -81,9 +81,11 @@ class NaiveBayes(PathClassifier):
 def _binned(train: FoldData, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
     """The bins' (feature, bin) centres, and each cell's weight in every bin of every feature."""
     order = np.argsort(train.X.T, axis=1)
-    wanted = (np.arange(n_bins) + 0.5) / n_bins * train.weights.sum() * (1 - _TINY)
+    # A centre is the mean of two quantiles, since one alone is a row's own value.
+    wanted = (np.arange(2 * n_bins) + 0.5) / (2 * n_bins) * train.weights.sum() * (1 - _TINY)
     places = np.sum(train.weights[order].cumsum(axis=1)[:, None] < wanted[:, None], axis=2)
-    knots = np.take_along_axis(train.X.T, np.take_along_axis(order, places, axis=1), axis=1)
+    quantiles = np.take_along_axis(train.X.T, np.take_along_axis(order, places, axis=1), axis=1)
+    knots = (quantiles[:, ::2] + quantiles[:, 1::2]) / 2
     return knots, train.cell_sums(_memberships(train.X.T, knots).reshape(knots.size, -1).T)
 
 

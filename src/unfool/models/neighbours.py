@@ -38,6 +38,8 @@ class _Neighbours(PathModel):
     # Votes are weighted, but a large cell is still more likely to hold the nearest row.
     weighted = False
 
+    keeps_rows = True
+
     @property
     def takes(self) -> str:  # type: ignore[override]
         return "series" if self._options["metric"] in SERIES_METRICS else "table"

@@ -75,6 +75,8 @@ class SVM(LoopedClassifier):
         The labels, sorted.
     """
 
+    keeps_rows = True
+
     def __init__(
         self, C: float = 1.0, gamma: float = 1.0, scale: bool = True, max_rows: int = 10_000, priors: str = "uniform"
     ) -> None:

@@ -39,6 +39,7 @@ def verdict(result: Record) -> list[str]:
     splits += f", with a gap of {count(result.question.gap, 'row')} in all" * bool(result.question.gap)
     lines += [f"Data: {extent(result)}{splits}.", *(note for note in result.notes if isinstance(note, told))]
     lines.append(f"Model: {chosen(result)}.")
+    lines += sharing_lines(result)
     if left_out := result.candidates.left_out:
         lines.append(f"Left out as too slow for data of this size: {', '.join(left_out)}.")
     if result.test is not None:
@@ -54,6 +55,17 @@ def verdict(result: Record) -> list[str]:
 
 def warning_lines(findings: Iterable[Finding]) -> list[str]:
     return [f"Warning ({finding.id}): {finding.message}" for finding in findings if finding.severity == "warning"]
+
+
+def sharing_lines(result: Record) -> list[str]:
+    """Which of the final model's members take training rows along, or may."""
+    specs = [result.candidates.specs[member.spec] for member in result.final.members]
+    keeping = dict.fromkeys(spec.name for spec in specs if getattr(spec.model, "keeps_rows", False))
+    outside = dict.fromkeys(spec.name for spec in specs if not type(spec.model).__module__.startswith("unfool.models"))
+    advice = "Share it only as you would the data."
+    lines = [f"The model file holds training rows, since {listing(keeping)} must keep them. {advice}"] * bool(keeping)
+    unknown = f"The model file may hold training rows: unfool cannot tell what {listing(outside)} keeps. {advice}"
+    return lines + [unknown] * bool(outside)
 
 
 def lockbox_lines(aside: SetAside) -> list[str]:
