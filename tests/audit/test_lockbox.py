@@ -57,10 +57,12 @@ CHANGES = {
 
 @pytest.mark.parametrize("independent", [False, True])
 @pytest.mark.parametrize("change", CHANGES)
-def test_locked_rows_are_known_again(change, independent):
+@pytest.mark.parametrize("source", [None, Path("study.csv")], ids=["by marks", "by values"])
+def test_locked_rows_are_known_again(source, change, independent):
     data = study(15)
     data = CHANGES["subjects forgotten"](data) if independent else data
-    box = unfool.audit.lock(data)
+    box = unfool.audit.lock(data, origin=Origin(data=source))
+    assert bool(lockbox.find([Path()])[0].values) == bool(source)
     locked = np.isin(data.subjects.astype(str), box.subjects)
     assert locked.mean() == pytest.approx(0.2)
     order = np.random.default_rng(0).permutation(len(data))
@@ -199,12 +201,13 @@ def test_the_record_survives_a_crash_before_anything_is_shown(csv, monkeypatch):
 def test_a_lockbox_of_format_1_still_opens():
     box = lockbox.load(FIXTURE)
     assert (box.subjects, box.tests[0].n_subjects) == (["S02", "S07"], 2)
-    lockbox.save(box, [Path()])
+    shutil.copy(FIXTURE, box.file_name)
+    assert lockbox.find([Path()]) == [box] and len(box.values) == len(box.labels) == 16
     data = study(12, n_classes=2)
     assert set(data.subjects[kept_out(data)]) == {"S02", "S07"}
 
 
-@pytest.mark.parametrize(("content", "message"), [("{", "cannot be read"), ('{"format": 2}', "Upgrade")])
+@pytest.mark.parametrize(("content", "message"), [("{", "cannot be read"), ('{"format": 3}', "Upgrade")])
 def test_an_unreadable_lockbox_stops_the_run(csv, content, message):
     Path("lockbox-0123456789ab.json").write_text(content)
     assert message in run("evaluate", csv, *QUICK, "lda", status=2)

@@ -75,7 +75,7 @@ def prepare(
         raise InputError("Every subject in these data is in a lockbox. Only `unfool test` may score them.")
     aside = summary(whole, locked, boxes) if boxes else None
     data, rows = only(~locked)
-    test = None if test is None else _like(data, test, whole, origin)
+    test = None if test is None else _like(data, test, whole, origin, locked)
     real, test, findings = without_interpolated(data, test)
     data, rows = only(real)
     together, originals, copies = keep_copies_together(data)
@@ -123,13 +123,14 @@ def prepare(
     return Prepared(data, question, rows, test, [*levels], names, tuple(dropped), aside, findings)
 
 
-def _like(data: Dataset, test: Dataset, whole: Dataset, origin: Origin) -> Dataset:
+def _like(data: Dataset, test: Dataset, whole: Dataset, origin: Origin, locked: np.ndarray) -> Dataset:
     """The test data, with the columns and the windows of `data`."""
     if test.kind == data.kind or (test.is_signal and data.is_signal):
         test = without_rejected(in_rows_like(test, data.preparation, data.window)[0])
     if data.kind == "spectra" and test.kind in VECTOR_KINDS:
         test = like(test, whole.columns, "the test data")
-    if set_aside(test, origin)[0].any():
+    by_name = not (test.independent or whole.independent) and set(map(str, whole.subjects[locked]))
+    if (by_name and by_name & set(map(str, test.subjects))) or set_aside(test, origin.of_other(test.source))[0].any():
         raise InputError("The test data hold subjects that are in a lockbox. Only `unfool test` may score them.")
     if test.columns == whole.columns != data.columns:
         moved = {

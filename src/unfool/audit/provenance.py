@@ -3,7 +3,7 @@
 import hashlib
 import platform
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -31,12 +31,17 @@ class Origin:
     data: Path | None = None
     out: Path | None = None
     reading: Mapping[str, Any] = field(default_factory=dict)
+    beside: Path | None = None  # other data of the same run
 
     @property
     def folders(self) -> list[Path]:
         """Where copies of a lockbox go: the working folder, beside the data, and the output folder."""
-        folders = (Path(), self.data and self.data.resolve().parent, self.out)
+        folders = (Path(), *(one and one.resolve().parent for one in (self.data, self.beside)), self.out)
         return list(dict.fromkeys(folder.resolve() for folder in folders if folder))
+
+    def of_other(self, data: Path | None) -> "Origin":
+        """For further data of this run, which lockboxes beside either may hold."""
+        return replace(self, data=data, beside=self.data)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What was worked out from a large study's files, kept on disk for the next run."""
 
-import uuid
+import tempfile
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -40,14 +40,16 @@ class Entry:
     def save(self, arrays: Arrays) -> None:
         """What cannot be stored is only worked out again, which is no reason to stop."""
         if self.path is not None:
-            draft = self.path.with_name(f"{uuid.uuid4().hex}.npz")
             with suppress(OSError):
-                self.path.parent.mkdir(parents=True, exist_ok=True)
+                # They hold excerpts of the recordings, so the folder and, like any temporary one, the file are private.
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                handle, draft = tempfile.mkstemp(".npz", dir=self.path.parent)
                 try:
-                    np.savez(draft, key=self.key, **arrays)  # type: ignore[arg-type]
-                    draft.replace(self.path)
+                    with open(handle, "wb") as file:
+                        np.savez(file, key=self.key, **arrays)  # type: ignore[arg-type]
+                    Path(draft).replace(self.path)
                 finally:
-                    draft.unlink(missing_ok=True)
+                    Path(draft).unlink(missing_ok=True)
 
 
 @cache

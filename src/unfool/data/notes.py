@@ -5,6 +5,10 @@ class RowsLeftOut(str):
     __slots__ = ()
 
 
+class LockedOut(RowsLeftOut):
+    __slots__ = ()
+
+
 class ColumnsLeftOut(str):
     __slots__ = ()
 

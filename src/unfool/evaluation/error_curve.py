@@ -18,6 +18,7 @@ from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.questions import Question, numbered_folds
 from unfool.evaluation.splits import Partition
+from unfool.evaluation.unlocked import unlocked
 from unfool.fitting.estimator import PathClassifier, Search
 
 
@@ -36,7 +37,7 @@ def error_curve(
     model : PLSLDA, PCRLDA, CPPLSLDA or PLSDA
         It is tried with 1 to `n_components`.
     data : Dataset
-        Labelled rows from subjects.
+        Labelled rows from subjects. Those in a lockbox are left out, with a warning.
     folds : int, "subject" or array, optional
         As for `evaluate`, except that each row's fold is taken as given.
     features : str or FeatureSet
@@ -57,6 +58,10 @@ def error_curve(
     """
     if not isinstance(model, PathClassifier) or not isinstance(getattr(model, "n_components", None), Integral):
         raise InputError("An error curve needs an unfool model with components, such as PLSLDA(n_components=20).")
+    free, notes = unlocked(data, "the error curve")
+    if notes:
+        warnings.warn(notes[0], stacklevel=2)
+        data, folds = data.take(free), np.asarray(folds)[free] if np.shape(folds) == free.shape else folds
     chosen, *others = feature_sets(data, features)
     if others and not is_auto(features):
         raise InputError(

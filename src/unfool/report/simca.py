@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from unfool.data.notes import LockedOut
 from unfool.errors import count, listing
 from unfool.features.catalogue import describe
 from unfool.plots import simca as plots
@@ -46,6 +47,7 @@ def verdict(study: SimcaStudy) -> list[str]:
             f"Left out of the models as outliers, but counted in the figures: "
             f"{listing(names[np.sort(study.excluded)], _MOST_NAMED)}. If they are genuine, use --keep-outliers."
         )
+    lines += [note for note in study.notes if isinstance(note, LockedOut)]
     warnings = list(study.warnings)
     if len(kept := study.outliers[len(study.excluded) :]):
         remedy = "Check the data" if options.exclude_outliers else "Check them; --exclude-outliers refits without them"

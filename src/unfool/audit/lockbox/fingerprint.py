@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from unfool.audit.lockbox.marks import marked, marks_of
 from unfool.audit.values import centre_and_spread, row_hashes, standardised
 from unfool.core.sampling import evenly, places
 from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements, groups
+from unfool.errors import InputError
 from unfool.io.names import SUBJECT, says
-from unfool.storage.lockbox import Lockbox, StudyFingerprint
+from unfool.storage.lockbox import Lockbox, Marks, StudyFingerprint
 
 _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_VALUES = 32, 6, 1_000_000
 _FIRST_SAMPLES, _FIRST_CHANNELS = 64, 4
@@ -31,7 +33,7 @@ def study_fingerprint(data: Dataset, source: Path | None = None) -> StudyFingerp
     chosen = np.sort(tried[np.argsort(-np.minimum(n_values, 50), kind="stable")[:most]])
     centre, spread = centre_and_spread(table[:, chosen])
     described = (chosen.tolist(), [names[j] for j in chosen], centre.tolist(), spread.tolist())
-    return StudyFingerprint(str(source.resolve()) if source else None, _label_hash(data), len(names), *described)
+    return StudyFingerprint(str(source.resolve()) if source else None, _roster(data), len(names), *described)
 
 
 def same_study(one: StudyFingerprint, other: StudyFingerprint) -> bool:
@@ -40,20 +42,29 @@ def same_study(one: StudyFingerprint, other: StudyFingerprint) -> bool:
         return True
     shared = [(j, other.columns.index(name)) for j, name in enumerate(one.columns) if name in other.columns]
     agree = [abs(one.centre[j] - other.centre[k]) < 1e-3 * one.spread[j] for j, k in shared]
+    if one.roster and other.roster and len(one.roster) != len(other.roster):  # Hashed in two ways.
+        return 2 * sum(agree) > len(agree)
     return one.roster == other.roster and (2 * sum(agree) >= len(agree) if agree else one.roster is not None)
+
+
+def is_whole(data: Dataset, study: StudyFingerprint) -> bool:
+    """Whether these are all the rows that `study` describes, with the same values."""
+    ours = study_fingerprint(data)
+    return ours.columns == study.columns and np.allclose([ours.centre, ours.spread], [study.centre, study.spread])
 
 
 def locked_fingerprints(data: Dataset, locked: np.ndarray, study: StudyFingerprint) -> dict[str, Any]:
     """The fields of a lockbox that tell its subjects, given the mask of their rows."""
     rows, _, table = _openings(data)
     kept = locked[rows]
-    subjects = pd.unique(data.subjects[locked])
+    subjects = np.sort(pd.unique(data.subjects[locked]))  # The order in the file may follow the labels.
     values = standardised(table[np.ix_(kept, study.positions)], (np.array(study.centre), np.array(study.spread)))
     return {
         "subjects": [str(name) for name in subjects],
         "owners": pd.Index(subjects).get_indexer(data.subjects[rows[kept]]).tolist(),
         "labels": [str(label) for label in data.labels[rows[kept]]],
         "values": values.round(6).tolist(),
+        "marks": marks_of(table[:, study.positions], data.labels[rows], kept, study),
     }
 
 
@@ -72,9 +83,23 @@ def locked_rows(box: Lockbox, data: Measurements, source: Path | None = None) ->
         by_name = _keys(pd.unique(data.subjects)).isin(_keys(box.subjects)).to_numpy()[subject]
     same_file = source is not None and str(source.resolve()) == box.portrait.source
     rows, names, table = _openings(data)
+    if box.marks and not box.values:
+        own, known = _counterparts(box.portrait, names)
+        if own and (found := marked(box.marks, table[:, own], data.labels[rows], box.portrait)).any():
+            return by_name | np.isin(subject, subject[rows[found]])
+        if _looks_edited(box.marks, box.portrait, table[:, own], known, same_file):
+            if by_name.any():
+                return by_name
+            raise InputError(
+                f"These data look like an edited copy of those locked by {box.file_name}, but their locked rows "
+                f"cannot be told without {box.values_name}, which lies only beside a writable data file. Use the "
+                "data as they were locked, or that file."
+            )
+        if same_file and by_name.any():
+            return by_name
     # A file with part of the study holds part of the locked rows.
     expected = min(len(box.values), int(by_name[rows].sum()) or len(box.values))
-    for ours, theirs, same_means in _comparisons(box, names, table):
+    for ours, theirs, same_means in _comparisons(box, names, table) if box.values else ():
         twins = _twins(ours, data.labels[rows], theirs, np.where(labelled, box.labels, ""))
         n_fine = sum(len(np.unique(column[:200])) > min(20, len(column) / 2) for column in theirs.T)
         # Rows of few values meet their equals in any study, and rows of many fine values in none.
@@ -87,7 +112,19 @@ def locked_rows(box: Lockbox, data: Measurements, source: Path | None = None) ->
     if same_file and named and (data.preparation or not labelled):
         return by_name
     derived = not set(names) & set(box.portrait.columns)
-    return by_name & ((same_file or derived) and named and _label_hash(data) == box.portrait.roster)
+    return by_name & ((same_file or derived) and named and box.portrait.roster in (_roster(data), _roster_1(data)))
+
+
+def _looks_edited(
+    marks: Marks, study: StudyFingerprint, table: np.ndarray, columns: list[int], same_file: bool
+) -> bool:
+    """Whether it has too many rows to be the unlocked ones, and moments closer to the study's than a new sample's."""
+    if not marks.n_rows - marks.n_locked < len(table) <= 1.1 * marks.n_rows:
+        return False
+    centre, spread = np.array(study.centre)[columns], np.array(study.spread)[columns]
+    close = np.abs(np.subtract(centre_and_spread(table), (centre, spread))) < 0.3 * spread / np.sqrt(len(table))
+    telling = np.abs(spread - 1) > 0.5 / len(table) + 1e-3  # Standardised columns are alike in any study.
+    return bool((same_file and study.roster is None and columns) or (telling.sum() >= 2 and close.all()))
 
 
 def _as_study(rows: Measurements, box: Lockbox) -> Dataset:
@@ -118,15 +155,21 @@ def _openings(data: Dataset) -> tuple[np.ndarray, list[str], np.ndarray]:
     return rows, names, table.reshape(len(rows), -1)
 
 
+def _counterparts(known: StudyFingerprint, names: list[str]) -> tuple[list[int], list[int]]:
+    """Our columns and the fingerprint's that correspond: by name, or if none does, by position."""
+    place = {name: j for j, name in enumerate(names)}
+    theirs = [k for k, name in enumerate(known.columns) if name in place]
+    if not theirs and len(names) == known.width:
+        return list(known.positions), list(range(len(known.positions)))
+    return [place[known.columns[k]] for k in theirs], theirs
+
+
 def _comparisons(box: Lockbox, names: list[str], table: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
     """Our rows and the locked ones in columns that may correspond: as they are, the unedited, and in other units."""
-    known, place = box.portrait, {name: j for j, name in enumerate(names)}
-    pairs = [(place[name], k) for k, name in enumerate(known.columns) if name in place]
-    if not pairs and len(names) == known.width:
-        pairs = [(j, k) for k, j in enumerate(known.positions)]
-    if not pairs:
+    known = box.portrait
+    ours, theirs = _counterparts(known, names)
+    if not ours:
         return
-    ours, theirs = map(list, zip(*pairs, strict=True))
     table, locked = table[:, ours], np.array(box.values)[:, theirs]
     standard = standardised(table, (np.array(known.centre)[theirs], np.array(known.spread)[theirs]))
     unedited = np.abs(standard.mean(axis=0)) < 1e-4
@@ -168,12 +211,23 @@ def _has_names(data: Dataset) -> bool:
     return not data.independent or isinstance(data.subjects[0], str)
 
 
-def _label_hash(data: Dataset) -> str | None:
+def _roster(data: Dataset) -> str | None:
+    """A hash of the names and of the labels, but not of who has which: that could be found by trying."""
     if not _has_names(data):
         return None
+    blocks = _blocks(data)
+    text = "\n".join([*sorted(name for name, _ in blocks), *sorted(label for _, label in blocks)])
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def _roster_1(data: Dataset) -> str:
+    """As lockboxes of format 1 have it."""
+    return hashlib.sha256("\n".join(sorted(map("\t".join, _blocks(data)))).encode()).hexdigest()
+
+
+def _blocks(data: Dataset) -> set[tuple[str, str]]:
     first = np.unique(groups(data.subjects, data.labels), return_index=True)[1]
-    blocks = sorted(set(_keys(data.subjects[first]) + "\t" + _keys(data.labels[first])))
-    return hashlib.sha256("\n".join(blocks).encode()).hexdigest()
+    return set(zip(_keys(data.subjects[first]), _keys(data.labels[first]), strict=True))
 
 
 def _keys(names: object) -> pd.Series:

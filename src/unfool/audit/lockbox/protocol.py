@@ -13,7 +13,7 @@ from numpy.random import default_rng
 
 from unfool.audit.checks.duplicates import keep_copies_together, without_copies_of, without_interpolated
 from unfool.audit.checks.grouping import find_grouping
-from unfool.audit.lockbox.fingerprint import locked_fingerprints, study_fingerprint
+from unfool.audit.lockbox.fingerprint import is_whole, locked_fingerprints, locked_rows, study_fingerprint
 from unfool.audit.lockbox.keeping import set_aside
 from unfool.audit.provenance import Origin, earlier_scores
 from unfool.audit.record import SetAside
@@ -23,6 +23,7 @@ from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import Design, evaluable
 from unfool.evaluation.model import score_once
 from unfool.evaluation.scored import Scored
+from unfool.io import input_files
 from unfool.storage import lockbox, model_file
 from unfool.storage.lockbox import Lockbox, Opening
 from unfool.storage.runs import MODEL, recorded_run
@@ -56,12 +57,15 @@ def lock(
     Returns
     -------
     Lockbox
-        It is written to the working folder, and beside the data if they came from a file.
+        It is written to the working folder, and beside the data if they came from a file. Only there are the
+        subjects' labels and some of their values kept, with the data's own permissions.
     """
     origin = origin or Origin(data=data.source)
     with lockbox.exclusive():
         mask, boxes = set_aside(data, origin)
         if boxes:
+            for box in boxes:
+                _save(box, data, origin)
             raise InputError(
                 f"These data have a lockbox already, of {count(len(pd.unique(data.subjects[mask])), 'subject')} "
                 f"({boxes[0].file_name}). Drawing another would put them back into use. Go on with `unfool evaluate`."
@@ -77,6 +81,7 @@ def lock(
             uuid.uuid4().hex[:12], _now(), study, **locked_fingerprints(data, mask, study), analyses_before=before
         )
         lockbox.save(box, origin.folders)
+        _save_values(box, data, origin)
     return box
 
 
@@ -115,8 +120,22 @@ def open_lockbox(
         opening = Opening(digest, title, _now(), *figures)
         boxes = [replace(box, tests=(*box.tests, opening)) for box in boxes]
         for box in boxes:
-            lockbox.save(box, origin.folders)
+            _save(box, data, origin)
     return opening, summary(data, mask, boxes), scored
+
+
+def _save(box: Lockbox, data: Dataset, origin: Origin) -> None:
+    """A lockbox of format 1 gets its marks here, so that its copies can do without the values."""
+    if box.marks is None and is_whole(data, box.portrait):
+        study = study_fingerprint(data, origin.data)
+        box = replace(box, portrait=study, **locked_fingerprints(data, locked_rows(box, data, origin.data), study))
+        _save_values(box, data, origin)
+    lockbox.save(box, origin.folders)
+
+
+def _save_values(box: Lockbox, data: Dataset, origin: Origin) -> None:
+    if origin.data:
+        lockbox.save_values(box, origin.data.resolve().parent, input_files(origin.data, data))
 
 
 def _fair(rest: Dataset, locked: Dataset) -> Dataset:

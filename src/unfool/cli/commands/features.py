@@ -16,6 +16,7 @@ def features(data: Path, names: str, out: Path, **reading: Any) -> None:
     """Write each row's features as a table that `evaluate` reads."""
     import pandas as pd
 
+    from unfool.audit.lockbox.keeping import without_locked
     from unfool.evaluation.candidates import feature_sets
     from unfool.features.base import distinct_names
     from unfool.features.catalogue import extract
@@ -24,6 +25,7 @@ def features(data: Path, names: str, out: Path, **reading: Any) -> None:
 
     study = read(data, **reading)
     require_writable(out.resolve().parent, [out.name], input_files(data, study))
+    study = without_locked(study)
     levels = pd.DataFrame({"subject": study.subjects, "recording": study.recordings, "label": study.labels})
     sets = feature_sets(study, names)
     table = extract(study, sets)

@@ -17,14 +17,16 @@ _PAGE = "inspection.html"
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Also draw the data.")
 def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None:
     """Show what is read from DATA, each guess made, and which options are still needed."""
+    from unfool.audit.lockbox.keeping import without_locked
     from unfool.io import survey
     from unfool.storage.export import to_json
     from unfool.storage.files import publish
 
     found = survey(data, **reading)
-    facts = _facts(found.data, found.needs)
+    study = without_locked(found.data, also=out)
+    facts = _facts(study, found.needs)
     if out is not None:
-        publish(out, {_PAGE: _page(found.data).encode()})
+        publish(out, {_PAGE: _page(study).encode()})
         facts["report"] = str(out / _PAGE)
     if as_json:
         click.echo(to_json(facts), nl=False)
@@ -44,7 +46,7 @@ def _page(data: Any) -> str:
     shown = data.changed(labels=in_ranges(data.labels)) if data.outcome == "number" else data
     if data.recorded is None:
         return render(shown, overview(shown))
-    view, sample = view_and_sample(data, recording_quality(data, lost=True))
+    view, sample = view_and_sample(data, recording_quality(data, lost=not _lockbox(data)))
     look = overview(sample if data.on_disk else shown) if len(sample) else None
     return render(shown, look, signal_section(view, rejections(data)))
 
@@ -76,9 +78,16 @@ def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
         else sum(np.isnan(part).sum() for part in (data.X if data.X.dtype == object else [data.X])),
         "beats": beats.summary(data.judged_beats()) if data.kind == "rr" else None,
         **(_signal_facts(data) if data.recorded else dict.fromkeys(["preparation", "rejections", "quality"])),
+        "lockbox": _lockbox(data),
         "guesses": data.notes,
         "needs": needs,
     }
+
+
+def _lockbox(data: Any) -> str | None:
+    from unfool.data.notes import LockedOut
+
+    return next((note for note in data.notes if isinstance(note, LockedOut)), None)
 
 
 def _signal_facts(data: Any) -> dict[str, Any]:
@@ -87,11 +96,12 @@ def _signal_facts(data: Any) -> dict[str, Any]:
     from unfool.signal.description import described
 
     n_rejected, table = len(data.recorded.rejected), rejections(data)
+    n_rejected = int(table["rejected"].sum()) if _lockbox(data) else n_rejected
     by_subject = table[table["rejected"] > 0].to_dict("records")
     return {
         "preparation": described(data.preparation) or None,
         "rejections": {"rows": len(data) + n_rejected, "rejected": n_rejected, "by_subject": by_subject},
-        "quality": quality_line(recording_quality(data, lost=True)),
+        "quality": quality_line(recording_quality(data, lost=not _lockbox(data))),
     }
 
 
@@ -116,10 +126,11 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         "Preparation": facts["preparation"],
         "Rejected": (lost := facts["rejections"]) and f"{lost['rejected']:,} of {count(lost['rows'], 'row')}",
         "Quality": facts["quality"],
+        "Lockbox": facts["lockbox"] and facts["lockbox"].removeprefix("Lockbox: "),
         "Report": facts.get("report"),
     }
     lines = [f"{title:<15}{text}" for title, text in shown.items() if text]
-    guesses = [note for note in facts["guesses"] if note != facts["preparation"]]
+    guesses = [note for note in facts["guesses"] if note not in (facts["preparation"], facts["lockbox"])]
     for title, items in (("Guesses", guesses), ("Needed to evaluate", facts["needs"].values())):
         lines += ["", title, *(f"- {item}" for item in items)] if items else []
     return lines

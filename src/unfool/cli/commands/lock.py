@@ -19,7 +19,7 @@ from unfool.errors import count, listing
 def lock(data: Path, share: float, subjects: str, seed: int, out: Path, **reading: Any) -> None:
     """Set whole subjects aside for one final test.
 
-    From now on `evaluate` leaves them out, whatever its --out. Do this before any analysis.
+    From now on every other command leaves them out. Do this before any analysis.
     """
     import unfool
 
@@ -33,4 +33,6 @@ def lock(data: Path, share: float, subjects: str, seed: int, out: Path, **readin
     for folder in origin.folders:
         path = folder / box.file_name
         lines.append(f"Lockbox: {path}" if path.exists() else f"No copy could be written to {folder}.")
+    if (values := data.resolve().parent / box.values_name).exists():
+        lines.append(f"Their labels and some values, with the data's own permissions: {values}")
     say([*lines, "Run `unfool evaluate` as often as you like, then `unfool test` once."])

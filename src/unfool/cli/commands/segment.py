@@ -40,6 +40,7 @@ def segment(
     """
     import numpy as np
 
+    from unfool.audit.lockbox.keeping import without_locked
     from unfool.features import segmentation
     from unfool.features.channels import as_signals
     from unfool.io.timeline import read_timed
@@ -52,7 +53,7 @@ def segment(
     if file.resolve() == (out / "segments.csv").resolve():
         raise InputError(f"{file} is the input of this command, and would be replaced. Choose another --out.")
     data, times = read_timed(file, kind=kind, rate=rate, channels=channels, encoding=encoding)
-    signal = as_signals(data)
+    signal = as_signals(without_locked(data, file, also=out))
     try:
         length = None if window is None else round(window / np.median(np.diff(times)))
         split = segmentation.segment(signal.X[0], length, method=method)

@@ -18,6 +18,7 @@ from unfool.errors import InputError, count, listing
 from unfool.evaluation.overview import plain_features, row_names
 from unfool.evaluation.simca.membership import Membership, Verdicts, require_values
 from unfool.evaluation.simca.results import Batch, SimcaStudy
+from unfool.evaluation.unlocked import unlocked
 from unfool.features.base import FeatureSet
 from unfool.features.catalogue import feature_set
 from unfool.features.pipeline import FeatureMatrix, FeaturePipeline
@@ -38,7 +39,7 @@ def simca_study(
     Parameters
     ----------
     data : Dataset
-        The calibration rows. One class is enough.
+        The calibration rows. One class is enough. Subjects in a lockbox are left out, here and in `new`.
     new : Measurements or dict of those, optional
         Rows to judge: one set, or several by name. Those that come as a `Dataset` count towards the error rates, but
         for those labelled "".
@@ -66,7 +67,9 @@ def simca_study(
     chosen = plain_features(data) if features == "auto" else feature_set(features, data.kind)
     estimator = clone(model or SIMCA())
     estimator.set_params(scale=estimator.scale and chosen.autoscale)
-    X, names = chosen.measure(data), row_names(data)
+    free, locked_out = unlocked(data, "the calibration data")
+    data, names = data.take(free), row_names(data)[free]
+    X = chosen.measure(data)
     require_values(data, X)
     kept = _kept(names, data, exclude)
     data, X, names = data.take(kept), X[kept], names[kept]
@@ -80,7 +83,11 @@ def simca_study(
     values = transform(X) if transform else X
     verdicts = rows.validated(Verdicts.of(rule, values))
     sets = {"new": new} if isinstance(new, Measurements) else dict(new or {})
-    batches = tuple(_judged(name, one, membership) for name, one in sets.items())
+    batches = []
+    for name, one in sets.items():
+        free, notes = unlocked(one, name)
+        sets[name], locked_out = one.take(free), locked_out + notes
+        batches.append(_judged(name, sets[name], row_names(one)[free], membership))
     return SimcaStudy(
         data=data,
         estimator=estimator,
@@ -91,9 +98,9 @@ def simca_study(
         calibration=Batch(
             "calibration", names, data.meta, rows.subjects, data.labels.astype(str), labels, values, verdicts
         ),
-        new=batches,
+        new=tuple(batches),
         warnings=(*_too_few(rows), *_second_modes(rows, names, fits), *_overlaps(data, values, sets, batches)),
-        notes=(*data.notes, *estimator.shortfalls(classes, fits), *_notes(data, kept, sets)),
+        notes=(*data.notes, *locked_out, *estimator.shortfalls(classes, fits), *_notes(data, kept, sets)),
     )
 
 
@@ -148,7 +155,7 @@ def _kept(names: np.ndarray, data: Dataset, exclude: Sequence[str]) -> np.ndarra
     return kept
 
 
-def _judged(source: str, rows: Measurements, model: Membership) -> Batch:
+def _judged(source: str, rows: Measurements, names: np.ndarray, model: Membership) -> Batch:
     try:
         X = model.prepared(rows)
     except InputError as error:
@@ -159,7 +166,7 @@ def _judged(source: str, rows: Measurements, model: Membership) -> Batch:
     spelled = spelled_like(labels, model.classes_)
     codes = np.array([known.get(label, known.get(plain_spelling(label), -1)) for label in spelled])
     subjects = rows.subjects.astype(str) if isinstance(rows, Dataset) else np.arange(len(rows))
-    return Batch(source, row_names(rows), rows.meta, subjects, labels, codes, X, Verdicts.of(model.rule, X))
+    return Batch(source, names, rows.meta, subjects, labels, codes, X, Verdicts.of(model.rule, X))
 
 
 def _too_few(rows: _Rows) -> list[str]:
