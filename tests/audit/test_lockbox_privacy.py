@@ -66,6 +66,7 @@ def test_recordings_in_a_closed_folder_close_the_values_too():
     Path("manifest.csv").write_text("\n".join(["file,subject,label", *lines]))
     run("lock", "manifest.csv", "--rate", 10, "--subjects", "S0,S1")
     assert next(Path().glob("*.values.json")).stat().st_mode & 0o777 == 0o600
+    assert json.loads(run("inspect", "manifest.csv", "--rate", 10, "--window", 0.4, "--json"))["subjects"] == 10
     assert "is in a lockbox" in run("segment", "raw/1.txt", "--rate", 10, status=2)
 
 
@@ -143,6 +144,17 @@ def test_features_and_inspect_leave_locked_subjects_out(rest):
     assert pd.read_csv("features.csv")["subject"].tolist() == rest["subject"].tolist()
     facts = json.loads(run("inspect", CSV, "--json"))
     assert (facts["rows"], facts["subjects"]) == (80, 10) and "16 rows" in facts["lockbox"]
+
+
+def test_predict_leaves_locked_subjects_out_until_the_model_is_tested(table, rest):
+    run("evaluate", CSV, "--permutations", 0, "--models", "lda")
+    table.drop(columns=["label", "subject"]).to_csv("bare.csv", index=False)
+    for file in (CSV, "bare.csv"):
+        assert "16 rows of locked" in run("predict", "unfool-results", file, "--out", "new.csv")
+        assert len(pd.read_csv("new.csv")) == len(rest)
+    run("test")
+    run("predict", "unfool-results", CSV, "--out", "new.csv")
+    assert len(pd.read_csv("new.csv")) == len(table)
 
 
 def test_another_session_of_a_locked_subject_is_no_test_set(rest):

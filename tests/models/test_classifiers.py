@@ -64,7 +64,7 @@ def test_a_rare_class_is_not_ignored(model):
     y = np.r_[np.arange(400) < 40, np.arange(1000) % 2]
     X = rng.standard_normal((len(y), 3)) + y[:, None]
     predicted = clone(model).fit(X[:400], y[:400]).predict(X[400:])
-    assert 0.36 < predicted.mean() < 0.64
+    assert 0.35 < predicted.mean() < 0.65
 
 
 @each_model

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from unfool.data.dataset import Dataset, groups
-from unfool.errors import InputError
+from unfool.errors import InputError, Notice
 from unfool.evaluation.candidates import ModelSpec, feature_sets, is_auto
 from unfool.evaluation.cross_validate import FittedFold, FoldContext, FoldTask, cross_validate
 from unfool.evaluation.design import Design
@@ -60,7 +60,7 @@ def error_curve(
         raise InputError("An error curve needs an unfool model with components, such as PLSLDA(n_components=20).")
     free, notes = unlocked(data, "the error curve")
     if notes:
-        warnings.warn(notes[0], stacklevel=2)
+        warnings.warn(notes[0], Notice, stacklevel=2)
         data, folds = data.take(free), np.asarray(folds)[free] if np.shape(folds) == free.shape else folds
     chosen, *others = feature_sets(data, features)
     if others and not is_auto(features):

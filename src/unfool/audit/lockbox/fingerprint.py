@@ -108,8 +108,8 @@ def locked_rows(box: Lockbox, data: Measurements, source: Path | None = None) ->
             in_part = by_name.any() or 2 * telling.sum() < len(box.values)
             trusted = twins.sure & twins.alone if in_part else twins.likely
             return by_name | np.isin(subject, subject[rows[twins.row[trusted]]])
-    # Other filters or epochs leave neither values nor labels alike.
-    if same_file and named and (data.preparation or not labelled):
+    # Other filters, channels or epochs leave neither values nor labels alike.
+    if same_file and named and (data.kind not in VECTOR_KINDS or not labelled):
         return by_name
     derived = not set(names) & set(box.portrait.columns)
     return by_name & ((same_file or derived) and named and box.portrait.roster in (_roster(data), _roster_1(data)))
