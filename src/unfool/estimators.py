@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from unfool.audit.preparation import Prepared, prepare
 from unfool.audit.provenance import Origin
+from unfool.data.alignment import aligned, index_of
 from unfool.data.dataset import VECTOR_KINDS, Dataset
 from unfool.data.notes import RowsLeftOut
 from unfool.data.prepared import prepared, without_rejected
@@ -89,6 +90,7 @@ class SubjectKFold(BaseCrossValidator):
         if groups is None or y is None:
             raise InputError("SubjectKFold needs y, and each row's subject as groups. Pass groups=subjects.")
         _require_counts(self)
+        y, groups = aligned(y, index_of(X), "y"), aligned(groups, index_of(X), "groups")
         about: dict[str, Any] = {"labels": np.asarray(y), "subjects": np.asarray(groups), "outcome": self.outcome or ""}
         try:
             data = Dataset(X, **about)
@@ -132,7 +134,7 @@ class _Choice(BaseEstimator):
                 "STEP__groups. If every row is from another subject, pass groups=range(len(y)).",
                 stacklevel=3,
             )
-        subjects = None if groups is None else np.asarray(groups)
+        subjects = None if groups is None else np.asarray(aligned(groups, index_of(X), "groups"))
         data = Dataset(X, y, subjects=subjects, outcome=outcome, kind=self.kind or "", rate=self.rate)
         data.require_squarable()
         plan = Plan(self.models, self.features, self.n_splits, self.n_repeats, self.metric, seed=self.random_state)
@@ -163,7 +165,7 @@ class UnfoolClassifier(ClassifierMixin, _Choice):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` names each row's subject."""
-        check_classification_targets(y := column_or_1d(y, warn=True))
+        check_classification_targets(y := column_or_1d(aligned(y, index_of(X), "y"), warn=True))
         classes, codes = np.unique(y, return_inverse=True)
         if len(classes) == 1:
             raise InputError(f"y has one class, {listing(classes)}, so there is nothing to tell apart. Add other rows.")
@@ -193,7 +195,7 @@ class UnfoolRegressor(RegressorMixin, _Choice):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` names each row's subject."""
-        self._fit(X, column_or_1d(y, warn=True), groups, "number")
+        self._fit(X, column_or_1d(aligned(y, index_of(X), "y"), warn=True), groups, "number")
         return self
 
     def predict(self, X: Any) -> np.ndarray:

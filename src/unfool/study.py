@@ -144,6 +144,8 @@ def evaluate(
     asked |= {"outcome": outcome, "new": new if len(new) else None, "later": later, "personal": personal or None}
     asked |= {"adapt": adapt or None, "test": test, "confound": confound}
     origin, data = origin or Origin(_call(data, asked), data.source), data.with_outcome(outcome)
+    per_row = {"folds": folds, "new": new, "later": later, "confound": confound}
+    folds, new, later, confound = (data.aligned(values, name) for name, values in per_row.items())
     question, described = Asked.of(data, new, later, personal, adapt, folds)
     if data.needs_preparing:
         raw, source = prepared(described)

@@ -9,6 +9,7 @@ import unfool
 from unfool.evaluation.matching import matched
 from unfool.features import SNV, MiniRocket
 from unfool.io import read_measurements
+from unfool.models import CSP, KNN, PLS, PLSLDA, SIMCA
 
 pl = pytest.importorskip("polars")
 QUICK = {"models": "lda", "permutations": 0, "n_jobs": 1}
@@ -196,3 +197,39 @@ def test_transformers_refuse_reordered_wavelengths(step):
     step.fit(spectra).transform(spectra)
     with pytest.raises(unfool.InputError, match="same order"):
         step.transform(spectra.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize("model", [PLSLDA(), KNN(), KNN(metric="dtw"), CSP(2), PLS(), SIMCA()])
+def test_estimators_refuse_reordered_columns(model):
+    numbered = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 6)), columns=np.arange(1100, 1106))
+    for X in (numbered, pl.from_pandas(numbered.add_prefix("x"))):
+        use = getattr(model.fit(X, [0, 1] * 10), "predict", None) or model.transform
+        use(X)
+        with pytest.raises(ValueError, match="same order"):
+            use(X[list(X.columns)[::-1]])
+
+
+@pytest.mark.parametrize("option", ["confound", "new", "later", "folds"])
+def test_the_series_of_an_evaluation_are_aligned(option):
+    data = unfool.Dataset(study().drop(columns="day"), "label", subjects="subject")
+    values = pd.Series(np.arange(len(data)) // 24, name="part")
+    given = (values, values.sample(frac=1, random_state=0))
+    one, other = (unfool.evaluate(data, **QUICK, **{option: own}) for own in given)
+    assert one.predictions[["fold", "prediction"]].equals(other.predictions[["fold", "prediction"]])
+    assert [finding.evidence for finding in one.findings] == [finding.evidence for finding in other.findings]
+
+
+def test_predictions_keep_the_index_and_groups_follow_it(trained):
+    model, frame = trained[2], study().rename(index="row {}".format)
+    assert model.table(frame).index.equals(frame.index)
+    mixed = frame["subject"].sample(frac=1, random_state=0)
+    assert model.table(frame, groups=mixed).equals(model.table(frame, groups=list(frame["subject"])))
+
+
+def test_the_choice_and_the_splitter_align_their_series():
+    frame = study()
+    X, mixed = frame[["heart rate"]], frame.sample(frac=1, random_state=0)
+    model = unfool.UnfoolClassifier("lda", n_repeats=1).fit(X, mixed["label"], mixed["subject"])
+    assert model.score(X, frame["label"]) > 0.85
+    for train, test in unfool.SubjectKFold(3).split(X, mixed["label"], mixed["subject"]):
+        assert set(frame["subject"][train]).isdisjoint(frame["subject"][test])

@@ -20,7 +20,7 @@ from unfool.evaluation.design import Design
 from unfool.evaluation.domain import Domain
 from unfool.evaluation.doubts import Doubts, unusable
 from unfool.evaluation.levels import adaptation_groups, averaged, level_groups, recording_groups
-from unfool.evaluation.matching import matched, per_row
+from unfool.evaluation.matching import indexed_like, matched, per_row
 from unfool.evaluation.measuring import tables
 from unfool.evaluation.outcomes import Outcome, with_priors
 from unfool.evaluation.parallel.workers import Workers
@@ -234,13 +234,14 @@ class Predictor:
     def _with_subjects(self, data: Measurements, X: Any, subjects: Any) -> Dataset:
         if subjects is None and isinstance(data, Dataset) and not data.independent:
             return data
-        described = X.reset_index(drop=True).rename(columns=str) if isinstance(X, pd.DataFrame) else data.meta
+        described = data.meta
         if subjects is None and (column := names.find(list(described), "subject")):
             subjects = described[column].to_numpy()
         if subjects is None:
             what = "has a model for each subject" if self.personal else "standardises each subject by their own rows"
             raise InputError(f"This model {what}, so it must know whose they are. Give --subject, or subjects=.")
-        if not isinstance(X, Measurements | pd.DataFrame):  # An array is of one session for each of its `subjects`.
+        # An array is of one session for each of its `subjects`.
+        if not isinstance(X, Measurements) and not hasattr(X, "columns"):
             described = described.assign(**dict.fromkeys(self.adapt or (), 0))
         owners = subjects if np.ndim(subjects) else np.full(len(data), subjects)
         return Dataset(labels=np.zeros(len(data)), subjects=owners, **data.changed(meta=described).unlabelled)
@@ -308,7 +309,7 @@ class Model(Predictor):
         shift = self._shift(prevalence)
         outputs, doubts, _ = self._outputs(X, groups, subjects, check)
         stated = probability_columns(self.classes_, with_priors(outputs, shift))
-        return doubts.table({"prediction": self.classes_[outputs.argmax(axis=1)]} | stated)
+        return indexed_like(X, groups, doubts.table({"prediction": self.classes_[outputs.argmax(axis=1)]} | stated))
 
     def _row_outputs(self, data: Any) -> np.ndarray:
         return with_priors(super()._row_outputs(data), self.priors)
@@ -333,7 +334,9 @@ class NumberModel(Predictor):
         outputs, doubts, is_mean = self._outputs(X, groups, subjects, check)
         level = (self.level or ("recording" if self.window else "row")) if is_mean else "row"
         values, margin = outputs[:, 0], self.margins.get(level, self.margins["row"])
-        return doubts.table({"prediction": values, "low": values - margin, "high": values + margin})
+        return indexed_like(
+            X, groups, doubts.table({"prediction": values, "low": values - margin, "high": values + margin})
+        )
 
 
 def blended(members: Sequence[FittedMember], measured: Mapping[FeatureSet, np.ndarray]) -> np.ndarray:

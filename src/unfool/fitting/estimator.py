@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
+from unfool.data.frames import check_column_order
 from unfool.errors import InputError
 from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.fold_data import FoldData, RowGroups, Rows
@@ -45,6 +46,7 @@ class PathModel(BaseEstimator):
 
     def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
         """X, or X and y. Models that take series override this."""
+        check_column_order(self, X, reset)
         return validate_data(self, X, y, reset=reset, dtype=np.float64, order="C")
 
     def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[FoldData, np.ndarray]:

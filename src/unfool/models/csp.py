@@ -6,10 +6,12 @@ from math import isqrt
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import validate_data
 
 from unfool.core.linear.riemann import inverse_root, packed, unpacked
 from unfool.core.linear.spatial import csp_filters
 from unfool.data.dataset import Measurements
+from unfool.data.frames import check_column_order
 from unfool.errors import InputError
 from unfool.features.covariance import Covariance, exponentials
 from unfool.features.pipeline import FeatureMatrix
@@ -79,13 +81,14 @@ class CSP(FilteredClassifier):
             yield LogVariances(np.moveaxis(filters, 2, 0)[:n_filters].copy())
 
     def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
+        check_column_order(self, X, reset)
         rows = Measurements(X, rate=1)
         table = FeatureMatrix(Covariance("broad").measure(rows) if rows.is_signal else rows.X)
         if reset:
             self.fill_ = table.means()
         elif table.X.shape[1] != len(self.fill_):
             raise InputError("These rows have other channels or bands than CSP was trained on. Give the same ones.")
-        return super()._validated(table.filled(self.fill_).X, y, reset)
+        return validate_data(self, table.filled(self.fill_).X, y, reset=reset, dtype=np.float64, order="C")
 
 
 def csp_search(shape: Shape) -> Search:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_consistent_length, validate_data
 
+from unfool.data.frames import check_column_order
 from unfool.distances.catalogue import DEFAULTS, SERIES_METRICS, named_metric
 from unfool.distances.elastic import radius_of
 from unfool.distances.series import as_series, as_table, longest
@@ -70,6 +71,7 @@ class _Neighbours(PathModel):
         return NeighbourPath(queries)
 
     def _validated(self, X: Any, y: Any = "no_validation", reset: bool = True) -> Any:
+        check_column_order(self, X, reset)
         if self.takes == "series":
             X = as_series(X)
         else:

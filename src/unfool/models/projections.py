@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from unfool.core.linear.cppls import CPPLSComponents, cppls
 from unfool.core.linear.latent import Components, partial_least_squares, principal_components
+from unfool.data.frames import check_column_order
 from unfool.errors import InputError
 from unfool.fitting.basis import Frame, principal_basis, standard_frame
 from unfool.fitting.estimator import plain_fold_data
@@ -28,6 +29,7 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
+        check_column_order(self, X, reset=False)
         return self.project(validate_data(self, X, reset=False, dtype=np.float64))
 
     def project(self, X: np.ndarray) -> np.ndarray:
@@ -56,6 +58,7 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return principal_basis(train, self.scale).covariances(train, responses)
 
     def _fit_responses(self, X: Any, y: Any, sample_weight: Any, **extras: Any) -> Self:
+        check_column_order(self, X, reset=True)
         if y is None and not self.__sklearn_tags__().target_tags.required:
             X = validate_data(self, X, dtype=np.float64, order="C")
             y = np.zeros(len(X))
