@@ -179,7 +179,7 @@ def _preparation(prepared: Any) -> bool:
     return (
         prepared.kind in SIGNAL_KINDS
         and _rate(rate)
-        and _rate(prepared.raw_rate)
+        and (prepared.raw_rate is None or rate / 17 < prepared.raw_rate < 2000 * rate)  # as far as resampling goes
         and 0 < len(names) == len(prepared.filters)
         and set(prepared.reference) <= set(names)
         and all(0 < channel.rate <= rate for channel in prepared.channels)
@@ -195,8 +195,15 @@ def _rate(hz: float | None) -> bool:
     return hz is None or 1e-12 < hz < 1e12
 
 
+def _domain(domain: Any, kind: str, n: int) -> bool:
+    n_columns, n_measures = {"table": (n, n), "spectra": (n, n + 1), "rr": (1, 1)}.get(kind, (n, 2 * n))
+    bounds = all(_array(ends, "f", 2, n_measures) for ends in (domain.far, domain.usual, domain.middle))
+    return bounds and all(_array(shares, "f", n_columns) for shares in (domain.live, domain.gaps))
+
+
 def _model(model: Any) -> bool:
     n_classes = len(classes := getattr(model, "classes_", np.zeros(1)))
+    class_shares = [getattr(model, name, None) for name in ("priors", "prevalence")]
     return (
         model.kind in (*VECTOR_KINDS, *SERIES_KINDS)
         and model.level in (None, "row", "recording", "subject")
@@ -205,7 +212,10 @@ def _model(model: Any) -> bool:
         and classes.shape == (n_classes,)
         and len({*filter(np.isscalar, classes)}) == n_classes
         and (model.preparation is None or set(model.columns) <= set(model.preparation.columns))
-        and (getattr(model, "priors", None) is None or _floats(model.priors, n_classes))
+        and all(shares is None or _floats(shares, n_classes) for shares in class_shares)
+        and (model.columns or model.kind == "rr")
+        and (len(model.given_columns) <= len(model.columns) or set(model.columns) <= set(model.given_columns))
+        and (model.domain is None or _domain(model.domain, model.kind, len(model.columns)))
         and (model.extent is None or _array(model.extent, "f", 2, len(model.columns)))
         and "row" in getattr(model, "margins", ["row"])
     )
