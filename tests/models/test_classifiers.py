@@ -36,7 +36,7 @@ MODELS = [
     Forest(20, "best", bootstrap=True),
     SVM(),
     KernelRidge(),
-    LandmarkRidge(max_points=60),
+    LandmarkRidge(),
     QDA(),
     MixtureClassifier(),
     EvidenceMLP(4, n_starts=1),
@@ -64,7 +64,7 @@ def test_a_rare_class_is_not_ignored(model):
     y = np.r_[np.arange(400) < 40, np.arange(1000) % 2]
     X = rng.standard_normal((len(y), 3)) + y[:, None]
     predicted = clone(model).fit(X[:400], y[:400]).predict(X[400:])
-    assert 0.35 < predicted.mean() < 0.65
+    assert 0.36 < predicted.mean() < 0.64
 
 
 @each_model

@@ -96,7 +96,9 @@ def _of_the_field(data: Measurements, linear: str, is_class: bool) -> Lineup:
         return _eeg(data, linear, is_class)
     if data.kind == "emg" and rate >= 70:
         spatial = "+covariance:bands=broad" * (1 < len(data.columns) <= _MOST_IN_ONE_BAND)
-        return {f"hudgins{spatial}": (linear,), "hudgins": ("landmark-ridge",), "hudgins+summary": ("landmark-ridge",)}
+        pooled = ":pooled=1" * (len(data.columns) > 1)
+        sets: Lineup = {f"hudgins{spatial}": (linear,), f"hudgins+summary{pooled}": ("landmark-ridge",)}
+        return sets | {"hudgins": (*sets.get("hudgins", ()), "forest")}
     if rate >= {"ecg": 100, "ppg": 25}.get(data.kind, inf):
         if np.median(data.lengths) >= _SHORTEST_RHYTHM_S * rate:
             return {f"hrv+rhythm+{'heartbeat' if data.kind == 'ecg' else 'pulse'}": (linear, "landmark-ridge")}

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from unfool.audit.lockbox.keeping import unlocked
 from unfool.data.dataset import Dataset, groups
 from unfool.errors import InputError, Notice
 from unfool.evaluation.candidates import ModelSpec, feature_sets, is_auto
@@ -18,7 +19,6 @@ from unfool.evaluation.outcomes import Outcome
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.questions import Question, numbered_folds
 from unfool.evaluation.splits import Partition
-from unfool.evaluation.unlocked import unlocked
 from unfool.fitting.estimator import PathClassifier, Search
 
 
@@ -58,7 +58,7 @@ def error_curve(
     """
     if not isinstance(model, PathClassifier) or not isinstance(getattr(model, "n_components", None), Integral):
         raise InputError("An error curve needs an unfool model with components, such as PLSLDA(n_components=20).")
-    free, notes = unlocked(data, "the error curve")
+    free, notes = unlocked(data, name="the error curve")
     if notes:
         warnings.warn(notes[0], Notice, stacklevel=2)
         data, folds = data.take(free), np.asarray(folds)[free] if np.shape(folds) == free.shape else folds

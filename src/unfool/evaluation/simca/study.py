@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from unfool.audit.lockbox.keeping import unlocked
 from unfool.core.sampling import assign_folds
 from unfool.core.simca.calibration import Calibrated
 from unfool.core.simca.contrasts import contrasts
@@ -18,7 +19,6 @@ from unfool.errors import InputError, count, listing
 from unfool.evaluation.overview import plain_features, row_names
 from unfool.evaluation.simca.membership import Membership, Verdicts, require_values
 from unfool.evaluation.simca.results import Batch, SimcaStudy
-from unfool.evaluation.unlocked import unlocked
 from unfool.features.base import FeatureSet
 from unfool.features.catalogue import feature_set
 from unfool.features.pipeline import FeatureMatrix, FeaturePipeline
@@ -67,7 +67,7 @@ def simca_study(
     chosen = plain_features(data) if features == "auto" else feature_set(features, data.kind)
     estimator = clone(model or SIMCA())
     estimator.set_params(scale=estimator.scale and chosen.autoscale)
-    free, locked_out = unlocked(data, "the calibration data")
+    free, locked_out = unlocked(data, name="the calibration data")
     data, names = data.take(free), row_names(data)[free]
     X = chosen.measure(data)
     require_values(data, X)
@@ -85,7 +85,7 @@ def simca_study(
     sets = {"new": new} if isinstance(new, Measurements) else dict(new or {})
     batches = []
     for name, one in sets.items():
-        free, notes = unlocked(one, name)
+        free, notes = unlocked(one, name=name)
         sets[name], locked_out = one.take(free), locked_out + notes
         batches.append(_judged(name, sets[name], row_names(one)[free], membership))
     return SimcaStudy(
