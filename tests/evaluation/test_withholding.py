@@ -237,6 +237,45 @@ def test_the_command_gives_every_recording_a_line(of_eeg):
     assert (predicted("model.unfool", "new", "--no-check").prediction != "").all()
 
 
+def test_a_file_at_too_low_a_rate_refuses_no_other(of_eeg):
+    Path("model.unfool").write_bytes(unfool.storage.model_file.dumps(of_eeg))
+    Path("new").mkdir()
+    for x, rate in zip(waves(1, n=2).X, (100, 50), strict=True):
+        pd.DataFrame({"time_s": np.arange(800) / rate, "Fz": x[0], "Cz": x[1]}).to_csv(f"new/{rate}.csv", index=False)
+    table = predicted("model.unfool", "new").set_index("file")
+    assert table.prediction.to_dict() == {"100.csv": "low", "50.csv": ""} and "at 50 Hz" in table.reason["50.csv"]
+
+
+def test_a_file_has_its_units_converted_and_its_codes_withheld():
+    def write(name, data, unit):
+        rows = pd.DataFrame(data.X, columns=COLUMNS).assign(subject=data.subjects, label=data.labels)
+        header, lines = rows.to_csv(index=False).split("\n", 1)
+        Path(name).write_text(f"{header}\nHz,{unit},dB,dB,years,,\n{lines}")
+
+    new = voices(1)
+    write("train.csv", voices(), "mV")
+    model = unfool.evaluate(unfool.read("train.csv"), **QUICK).model
+    Path("model.unfool").write_bytes(unfool.storage.model_file.dumps(model))
+    new.X[3, 4] = -999
+    write("new.csv", new.changed(X=new.X * [1, 1000, 1, 1, 1]), "uV")
+    table = predicted("model.unfool", "new.csv")
+    np.testing.assert_allclose(pd.to_numeric(table.p_1), model.predict_proba(new.X)[:, 1])
+    assert "code" in table.reason[3] and "coded_as_missing" not in table
+
+
+def test_an_empty_series_in_a_file_refuses_no_other():
+    Path("new.csv").write_text("id,a,b,c\nx,1,2,3\ny,,,\n")
+    rows = unfool.io.read_measurements("new.csv", kind="signal", layout="wide")
+    assert unusable(rows).withheld.tolist() == [False, True]
+
+
+def test_simca_withholds_faults_and_keeps_none_for_a_far_row():
+    model, X = unfool.simca_study(voices()).model, voices().X[:4]
+    X[1], X[2, 4], X[3, 1] = 0, -999, 0.5
+    table = model.table(X)
+    assert table.prediction[1:].tolist() == [None, None, "none"] and table.unusual.tolist() == [False, *[True] * 3]
+
+
 def test_rows_on_disk_have_the_same_domain(monkeypatch):
     in_memory = Domain.of(waves(kind="eeg").windows(2).select(["Cz"]))
     monkeypatch.setattr(prepared, "IN_MEMORY_BYTES", 0)

@@ -314,8 +314,9 @@ def test_a_rate_too_low_for_the_band_and_mixed_units_are_refused(tmp_path):
     data = unfool.read(alpha_study(tmp_path, 2, rate=lambda *_: 200), kind="eeg", window=4)
     for rate in (200, 125):
         read_measurements(write_edf(tmp_path / "new.edf", eeg(0, rate=rate), rate), preparation=data.preparation)
+    (tmp_path / "test.csv").write_text(f"file,subject,label\n{write_edf(tmp_path / 'new.edf', eeg(0)).name},9,open\n")
     with pytest.raises(unfool.InputError, match=r"new.edf has 'Fz' at 100 Hz.*--resample 100"):
-        read_measurements(write_edf(tmp_path / "new.edf", eeg(0)), preparation=data.preparation)
+        unfool.read(tmp_path / "test.csv", preparation=data.preparation)
     write_edf(tmp_path / "1open.edf", eeg(5, rate=200) / 1000, 200, unit="")
     with pytest.raises(unfool.InputError, match=r"times as large as that of 1open.edf"):
         unfool.read(tmp_path / "manifest.csv", kind="eeg", window=4)

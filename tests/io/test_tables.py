@@ -317,7 +317,7 @@ def test_an_error_after_reading_names_the_file(write, frame, read):
         InputError, match=r"rec7.csv \(row 1 of .*t.csv\) has a missing value at sample 2 of 'v', like 1"
     ):
         unfool.evaluate(data, models="dtw", permutations=0)
-    with pytest.raises(InputError, match=r"Row 9 of .*t.csv holds a value beyond"):
+    with pytest.raises(InputError, match=r"Row 9 of .*t.csv holds a value of size"):
         read(frame.assign(x=frame["x"].mask(frame.index == 8, 1e200))).take(np.arange(4, 24)).require_squarable()
 
 

@@ -11,7 +11,8 @@ import pandas as pd
 from unfool.audit.findings import Finding
 from unfool.audit.probabilities import present_classes, two_class
 from unfool.data.dataset import Dataset, groups
-from unfool.data.labels import LARGEST, as_numbers, guess_outcome
+from unfool.data.labels import as_numbers, guess_outcome
+from unfool.data.magnitudes import LARGEST
 from unfool.data.missing_codes import missing_codes
 from unfool.data.spelling import identity
 from unfool.errors import InputError, count, listing

@@ -14,7 +14,8 @@ from unfool.data import beats
 from unfool.data.alignment import for_rows
 from unfool.data.arrays import stack
 from unfool.data.given import plain_fields
-from unfool.data.labels import LARGEST, as_numbers, conformed, guess_outcome
+from unfool.data.labels import as_numbers, conformed, guess_outcome
+from unfool.data.magnitudes import ABSURD, SMALLEST, size, too_large, too_small
 from unfool.data.on_disk import RowsOnDisk
 from unfool.data.recordings import Recorded
 from unfool.data.spelling import one_number, one_spelling, plain_spelling
@@ -235,16 +236,29 @@ class Measurements:
             ) from None
 
     def require_squarable(self) -> None:
-        """Raise `InputError` for a value too large for a variance, as some instruments write for a missing one."""
+        """Raise `InputError` for values too large or too small for a variance, as some instruments write for a gap."""
         if self.on_disk:  # Files are checked as they are read.
             return
-        rows = self.X if self.X.dtype == object else [self.X]
-        if any(max(np.fmax.reduce(one, None), -np.fmin.reduce(one, None)) > LARGEST for one in rows):
-            row = next(i for i, values in enumerate(self.X) if (np.abs(values) > LARGEST).any())
-            raise InputError(
-                f"{self.where(row)} holds a value beyond {LARGEST:g}, too large to compute with. "
-                "Correct it, or leave it empty if it stands for a missing value."
-            )
+        if self.kind == "table":  # Each column has its own unit.
+            sizes = size(self.X, axis=0)
+            unusual = np.flatnonzero(sizes != sizes.clip(SMALLEST, ABSURD)).tolist()
+            quantities = {f" in {self.columns[j]!r}": self.X[:, j] for j in unusual}
+        elif SMALLEST <= max(map(size, self.X if self.X.dtype == object else [self.X])) <= ABSURD:
+            return
+        else:
+            quantities = {"": np.concatenate(self.X, axis=None)}
+        for place, values in quantities.items():
+            if top := too_large(values):
+                row = next(i for i, own in enumerate(values if place else self.X) if size(own) == top)
+                raise InputError(
+                    f"{self.where(row)} holds a value of size {top:g}{place}, too large to compute with. "
+                    "Correct it, or leave it empty if it stands for a missing value."
+                )
+            if too_small(values):
+                raise InputError(
+                    f"The values{place} are all below {SMALLEST:g}, too small to compute with. Give them in a smaller "
+                    "unit, or as logarithms."
+                )
 
     def changed(self, **fields: Any) -> Self:
         """A copy with some fields replaced.

@@ -7,6 +7,7 @@ import numpy as np
 from unfool.data.notes import ValuesLeftOut
 from unfool.errors import listing
 
+CODED = "coded_as_missing"  # in the `meta` of rows to predict: the columns in which each held a code
 _LONG = [10**n - less for n in range(3, 10) for less in (1, 2, 3)] + [d * k for d in (7, 8) for k in (111, 1111, 11111)]
 _LONG += [999.9, 999.99, 999.999, 9999.9, 9999.99, 99999.9, 99999.99, 999.25]
 _SHORT = [99, 99.9, 99.99]

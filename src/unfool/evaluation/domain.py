@@ -12,7 +12,7 @@ import pandas as pd
 from unfool.data import beats
 from unfool.data.dataset import Dataset, Measurements
 from unfool.data.extents import extents
-from unfool.data.missing_codes import extremes, is_code
+from unfool.data.missing_codes import CODED, extremes, is_code
 from unfool.errors import count
 from unfool.evaluation.doubts import Doubts
 from unfool.stored import stored
@@ -133,6 +133,12 @@ class Domain:
                     "missing value"
                 ),
             )
+            if CODED in data.meta:  # Reading has made gaps of them already.
+                foreseen = set(np.compress(self.gaps > 0, names).tolist())
+                others = [[name for name in own if name not in foreseen] for own in data.meta[CODED]]
+                doubts.withhold(
+                    np.array([*map(bool, others)]), lambda row: f"{others[row][0]!r} is a code for a missing value"
+                )
             shares = (absent | coded).mean(axis=1)
             doubts.withhold(
                 shares > max(0.5, self.emptiest), lambda row: f"{shares[row]:.0%} of the values are missing"

@@ -45,7 +45,7 @@ def refit_with_fewer(run: Run) -> LearningCurve:
         trained = [queue < size for queue in queues]
         try:
             points.append((float(np.sum(trained)) / len(trained), refitted(trained)))
-        except (ValueError, FloatingPointError):
+        except ValueError:
             continue  # Other people's estimators may refuse so few rows, as k neighbours do fewer than k.
     points += [] if subsampled else [(full, result)]
     figures = [(n, scored.score, *scored.interval) for n, scored in points]

@@ -76,7 +76,6 @@ class Predictor:
     preparation: Preparation | None = None  # of raw recordings, ahead of the windows
     unit: str = ""  # as in `data.units`
     domain: Domain | None = None  # None in models from before format 4, which doubt only rows without values
-    extent = None
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({' + '.join(member.title for member in self.members)})"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unfool.core.linear.discriminant import best_classes
+from unfool.errors import InputError
 from unfool.fitting.basis import Frame
 from unfool.fitting.fold_data import Rows
 from unfool.stored import stored
@@ -26,7 +27,10 @@ class Path:
 
 def checked(scores: np.ndarray, title: str) -> np.ndarray:
     if np.isnan(scores).any():
-        raise FloatingPointError(f"{title} gave scores that are not numbers.")
+        raise InputError(
+            f"{title} gave scores that are not numbers. Look for extreme values in the data; if there are none, "
+            "fit the model again, or choose other --models."
+        )
     return scores
 
 

@@ -41,7 +41,7 @@ def learning_curve(result: Record | LearningCurve, ax: Axes | None = None) -> Ax
 
 
 def calibration(result: Scored, ax: Axes | None = None, positive: Any = None) -> Axes:
-    """Stated probabilities against how often they came true, as if all classes were equally common.
+    """Stated probabilities against how often they came true, at the study's class shares.
 
     Parameters
     ----------

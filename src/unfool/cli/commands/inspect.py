@@ -43,6 +43,7 @@ def _page(data: Any) -> str:
     from unfool.report.inspection import render
     from unfool.report.sections.signal import signal_section
 
+    data.require_squarable()
     shown = data.changed(labels=in_ranges(data.labels)) if data.outcome == "number" else data
     if data.recorded is None:
         return render(shown, overview(shown))

@@ -40,6 +40,7 @@ def predict(
     reason in place of a prediction.
     """
     from unfool.audit.lockbox.keeping import without_locked
+    from unfool.data.missing_codes import CODED
     from unfool.data.notes import Advice
     from unfool.data.windows import SOURCE
     from unfool.evaluation.doubts import WithheldWarning
@@ -56,7 +57,7 @@ def predict(
     subjects = _subjects(rows, data, reading) if model.personal or model.adapt is not None else None
     with warnings.catch_warnings(action="ignore", category=WithheldWarning):
         table = model.table(rows, group, subjects, check=not no_check, prevalence=prevalence)
-    described = rows.meta.drop(columns=[*table.columns, SOURCE], errors="ignore")
+    described = rows.meta.drop(columns=[*table.columns, SOURCE, CODED], errors="ignore")
     if group is not None:
         by_group = described.groupby(group)
         described = by_group.first().loc[:, (by_group.nunique(dropna=False) == 1).all()]

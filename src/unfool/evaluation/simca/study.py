@@ -16,6 +16,7 @@ from unfool.core.simca.subspace import units
 from unfool.data.dataset import Dataset, Measurements
 from unfool.data.spelling import plain_spelling, spelled_like
 from unfool.errors import InputError, count, listing
+from unfool.evaluation.domain import Domain
 from unfool.evaluation.overview import plain_features, row_names
 from unfool.evaluation.simca.membership import Membership, Verdicts, require_values
 from unfool.evaluation.simca.results import Batch, SimcaStudy
@@ -69,6 +70,7 @@ def simca_study(
     estimator.set_params(scale=estimator.scale and chosen.autoscale)
     free, locked_out = unlocked(data, name="the calibration data")
     data, names = data.take(free), row_names(data)[free]
+    data.require_squarable()
     X = chosen.measure(data)
     require_values(data, X)
     kept = _kept(names, data, exclude)
@@ -78,8 +80,9 @@ def simca_study(
     rows = _Rows(X, labels, data.subjects.astype(str), classes, chosen, chosen.measured_axis(data), estimator)
     transform, prepared, fits = rows.calibrate(np.arange(len(X)), name_outliers=True)
     rule = class_models(fits, estimator.alpha)
-    about = {"kind": data.kind, "columns": tuple(data.columns), "rate": data.rate, "window": None, "members": ()}
-    membership = Membership(classes_=classes, features=chosen, transform=transform, rule=rule, unit=data.unit, **about)  # type: ignore[arg-type]
+    about: dict[str, Any] = {"kind": data.kind, "columns": tuple(data.columns), "rate": data.rate, "window": None}
+    about |= {"members": (), "unit": data.unit, "domain": Domain.of(data)}
+    membership = Membership(classes_=classes, features=chosen, transform=transform, rule=rule, **about)
     values = transform(X) if transform else X
     verdicts = rows.validated(Verdicts.of(rule, values))
     sets = {"new": new} if isinstance(new, Measurements) else dict(new or {})

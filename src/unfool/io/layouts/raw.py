@@ -46,7 +46,8 @@ def raw_rows(
     for number, file in zip(np.unique(parts["recording"]), used, strict=True):
         rates[number] = file.rate(preparation.channels)
         file.factors(preparation.channels)
-        preparation.require_rates(file.rates(preparation.channels), file.path)
+        if options.labelled:  # A model withholds such a file's rows, and predicts the rest.
+            preparation.require_rates(file.rates(preparation.channels), file.path)
     rows = Measurements(
         np.zeros((len(parts), len(preparation.columns), 1)),
         kind=preparation.kind,

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from unfool.data import numerals
-from unfool.data.labels import LARGEST
+from unfool.data.magnitudes import LARGEST
 from unfool.data.notes import AboutHeader
 from unfool.data.table import Table
 from unfool.errors import InputError, count

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from unfool.data import units
 from unfool.data.categories import Features
 from unfool.data.dataset import Measurements
-from unfool.data.missing_codes import without_codes
+from unfool.data.missing_codes import CODED, without_codes
 from unfool.data.notes import ColumnsLeftOut
 from unfool.data.table import Table
 from unfool.errors import InputError, count, listing
@@ -60,23 +61,28 @@ def lay_table(source: Source, roles: Roles, options: Options) -> Laid:
     # The columns of spectra share a unit, and are judged as one.
     values, said = without_codes(X.reshape(-1, 1)) if kind == "spectra" else without_codes(X, list(features))
     table.notes += said
-    return Laid(
-        Measurements(values.reshape(X.shape), kind=kind or "table", columns=tuple(features), rate=options.rate), used
-    )
+    rows = Measurements(values.reshape(X.shape), kind=kind or "table", columns=tuple(features), rate=options.rate)
+    if rows.kind == "table" and table.units:
+        declared = [table.units.get(name, "").strip("[]() ") for name in features]
+        rows = rows.changed(unit=units.written(rows.columns, declared))
+    if options.labelled or not said:
+        return Laid(rows, used)
+    columns, coded = np.array(rows.columns), np.isnan(rows.X) & ~np.isnan(X)
+    return Laid(rows, used, extra={CODED: np.fromiter((tuple(columns[row].tolist()) for row in coded), dtype=object)})
 
 
 def series_rows(table: Table, series: list[np.ndarray], options: Options) -> Measurements:
     """One row per (channels, samples) array, without the NaN that pads it to the length of the longest."""
     trimmed, series = [], series if options.kind in BEAT_KINDS else _without_codes(series, table.notes)
     for row, one in enumerate(series):
-        if not len(known := np.flatnonzero(~np.isnan(one).all(axis=0))):
+        if not len(known := np.flatnonzero(~np.isnan(one).all(axis=0))) and options.labelled:
             raise InputError(f"{table.place(row)} has no values. Fill it in, or delete the row.")
         if len(one) != len(series[0]):
             raise InputError(
                 f"{table.place(row)} has {count(len(one), 'channel')}, and the first row has {len(series[0])}. "
                 "Give every row the same channels."
             )
-        trimmed.append(one[:, : known[-1] + 1])
+        trimmed.append(one[:, : known[-1] + 1] if len(known) else one)
     if n_padded := sum(a.shape != b.shape for a, b in zip(series, trimmed, strict=True)):
         table.notes.append(f"Missing values at the end of {count(n_padded, 'row')} were taken as padding, and cut off.")
     channels = tuple(f"channel{j + 1}" for j in range(len(series[0])))
