@@ -1,7 +1,6 @@
 """New sites, new sessions, the future, personal models and adaptation."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -95,11 +94,6 @@ def test_a_site_column_is_asked_about_unasked_and_folds_by_site_ask_it():
     assert evaluate(data.changed(meta=data.meta[[]]), new=data.meta["Zentrum"]).interval == asked.interval
 
 
-def as_scored(result):
-    """The predictions, before the whole study's class shares scale the probabilities of every fold alike."""
-    return replace(result, prevalence=None).predictions
-
-
 @pytest.mark.parametrize(("label", "personal"), [("class", False), ("N1", False), ("class", True)])
 def test_changing_later_rows_changes_no_earlier_prediction(label, personal):
     data = made("later", label, 24)
@@ -107,7 +101,7 @@ def test_changing_later_rows_changes_no_earlier_prediction(label, personal):
     late, rng = data.meta["level"].to_numpy() >= 16, np.random.default_rng(0)
     X = np.where(late[:, None], 30 * rng.standard_normal(data.X.shape), data.X)
     other = data.changed(X=X, labels=np.where(late, rng.permutation(data.labels), data.labels))
-    first, second = (as_scored(evaluate(one, "auto", later="level", personal=personal)) for one in (data, other))
+    first, second = (evaluate(one, "auto", later="level", personal=personal).predictions for one in (data, other))
     early = first["level"] < 16
     assert early.any() and not first[~early].equals(second[~early])
     pd.testing.assert_frame_equal(first[early], second[early], atol=1e-6)
@@ -274,7 +268,7 @@ def test_a_subjects_later_labels_change_nothing_earlier_when_subjects_are_new():
     day, labels = subjects + np.tile(3 * np.arange(8), 30), rng.integers(2, size=240)
     data = unfool.Dataset(rng.standard_normal((240, 4)) + labels[:, None], labels, subjects=subjects, meta={"day": day})
     other = data.changed(labels=np.where(day > 22, rng.integers(2, size=240), labels))
-    first, second = (as_scored(evaluate(one, later="day", new="subject")) for one in (data, other))
+    first, second = (evaluate(one, later="day", new="subject").predictions for one in (data, other))
     pd.testing.assert_frame_equal(first[first["day"] <= 22], second[first["day"] <= 22], atol=1e-6)
 
 

@@ -20,7 +20,7 @@ def kept(result: Record, lines: list[str]) -> dict[str, Any]:
         "scored": _scored(result, *result.question.levels),
         "test": result.test and _scored(result.test),
         "question": {name: getattr(result.question, name) for name in _QUESTION},
-        "whole": {name: getattr(result, name) for name in (*_WHOLE, "levels", "ladder", "three_sets")},
+        "whole": {name: getattr(result, name) for name in (*_WHOLE, "levels", "ladder", "three_sets", "early_shares")},
         "specs": [
             {"name": one.name, "title": one.title, "settings": [*map(one.describe, range(len(one.settings)))]}
             for one in specs

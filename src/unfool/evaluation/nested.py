@@ -117,6 +117,7 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers, earl
         *((one.decisions[order][:, whole.tested].astype(kept_as), one.merits) for one in alone), strict=True
     )
     by_spec = [[kept[spec][0] for repeat in repeats for kept in repeat.outer] for spec in specs]
+    is_even = not whole.is_number and outcome.metric != "accuracy"
     result = Evaluation(
         data=data,
         outcome=outcome,
@@ -124,7 +125,8 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers, earl
         folds=folds[order],
         level=level,
         # With plain accuracy the decision itself goes by the shares, and the outputs have them already.
-        prevalence=None if whole.is_number or outcome.metric == "accuracy" else class_shares(whole.design),
+        prevalence=class_shares(whole.design) if is_even else None,
+        early_shares=_early_shares(question, folds[0]) if is_even and question.later else None,
         question=question,
         candidates=candidates,
         spec_decisions=np.array(decisions),
@@ -136,6 +138,13 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers, earl
         seed=plan.seed,
     )
     return Run(result, context, repeats[order[0]].splits, workers)
+
+
+def _early_shares(question: Question, fold: np.ndarray) -> np.ndarray:
+    """Of the rows that the first period's model learned from. No class is impossible."""
+    design = question.design
+    counts = np.bincount(design.labels[question.splits(fold)[0].train], minlength=len(design.classes)) + 0.5
+    return counts / counts.sum()
 
 
 def final_model(run: Run, level: str | None = None, given_columns: Sequence[str] = ()) -> Predictor:

@@ -1,14 +1,15 @@
 """What a nested cross-validation and a permutation test found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from unfool.evaluation.outcomes import with_priors
 from unfool.evaluation.questions import Question
-from unfool.evaluation.scored import Scored
+from unfool.evaluation.scored import Scored, probability_columns
 from unfool.evaluation.selection import Selection
 from unfool.features.catalogue import describe
 
@@ -35,6 +36,8 @@ class Evaluation(Scored):
     final: Selection  # from all folds: it gives the final model, and its scores are too hopeful to report
     train_scores: list[np.ndarray]  # per spec: (setting,), on the rows fitted, averaged over the folds
     seed: int
+    # For the table of a later period's probabilities, where the study's own class shares would tell of the future.
+    early_shares: np.ndarray | None = field(default=None, kw_only=True)
 
     @property
     def fold(self) -> np.ndarray:
@@ -66,6 +69,9 @@ class Evaluation(Scored):
     @property
     def predictions(self) -> pd.DataFrame:
         table = super().predictions
+        if self.early_shares is not None:
+            past = with_priors(self.held_out[0, self.tested], self.early_shares)
+            table = table.assign(**probability_columns(self.design.classes, past))
         asked = {name: self.data.meta[name].to_numpy() for name in self.question.levels if name not in table}
         for name, values in (asked | {"fold": self.fold}).items():
             table.insert(table.columns.get_loc("label"), name, values[self.tested])
