@@ -304,7 +304,7 @@ def _choice(result: Record) -> str:
 
 
 def _fitting(result: Record) -> str:
-    filling = ["the filling of missing values with means"] * bool(result.missing)
+    filling = ["the filling of missing values"] * bool(result.missing)
     steps = ["Models", *filling, "any scaling", *["the calibration of probabilities"] * (not result.is_number)]
     return f"{_joined(steps)} were fitted without the test fold."
 

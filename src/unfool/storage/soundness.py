@@ -216,7 +216,6 @@ def _model(model: Any) -> bool:
         and (model.columns or model.kind == "rr")
         and (len(model.given_columns) <= len(model.columns) or set(model.columns) <= set(model.given_columns))
         and (model.domain is None or _domain(model.domain, model.kind, len(model.columns)))
-        and (model.extent is None or _array(model.extent, "f", 2, len(model.columns)))
         and "row" in getattr(model, "margins", ["row"])
     )
 
