@@ -57,7 +57,8 @@ def one_study(cell, models, run, seed, permutations=39):
 
 def ours(data, fresh, models, noise, seed, permutations):
     result = unfool.evaluate(data, models, permutations=permutations if noise else 0, seed=seed, n_jobs=1)
-    probabilities = result.model.predict_proba(fresh.X)
+    equal = dict.fromkeys(result.model.classes_, result.chance)  # as the fresh subjects' classes are
+    probabilities = result.model.predict_proba(fresh.X, check=False, prevalence=equal)
     right = probabilities.argmax(axis=1) == fresh.labels
     truth = result.chance if noise else right.mean()
     record = {
