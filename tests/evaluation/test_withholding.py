@@ -1,6 +1,7 @@
 """A model says when it does not know. All data are simulated, except those of the last test."""
 
 import io
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -295,3 +296,13 @@ def test_real_held_out_voices(public_data):
     data = unfool.read(public_data / "parkinsons/parkinsons_with_subject.csv", label="status")
     withheld, marked, *_, in_files, one_by_one = benchmark("withholding").measure(data)
     assert withheld <= 0.005 and marked <= 0.05 and min(in_files, one_by_one) >= 0.95
+
+
+@pytest.mark.parametrize(("gap", "is_withheld"), [("", True), ("-999", False)])
+def test_a_code_is_a_plain_gap_only_where_training_wrote_its_gaps_so(tmp_path, gap, is_withheld):
+    values = np.random.default_rng(0).normal(5, 1, (40, 2)).round(2)
+    lines = [f"{row % 2},{a},{gap if row % 5 == 0 else b}\n" for row, (a, b) in enumerate(values)]
+    (path := tmp_path / "study.csv").write_text("label,a,b\n" + "".join(lines))
+    model = unfool.evaluate(unfool.read(path, independent=True), "lda", permutations=0, repeats=1).model
+    with warnings.catch_warnings(action="ignore"):
+        assert [one is None for one in model.predict([[5, -999], [5, np.nan]])] == [is_withheld, False]

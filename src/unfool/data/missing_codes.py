@@ -13,7 +13,7 @@ _LONG += [999.9, 999.99, 999.999, 9999.9, 9999.99, 99999.9, 99999.99, 999.25]
 _SHORT = [99, 99.9, 99.99]
 _CODES = np.sort([sign * code for code in (*_LONG, *_SHORT) for sign in (1, -1)] + [-9, -9.99]).astype(np.float32)
 _LEAST_LONG = 777
-# A code is so many times the size of every measurement. Short ones are likelier to be measured, and need more.
+# A code is so many times the size of every measurement. A short or a lone positive one may well be measured.
 _FAR, _FAR_IF_SHORT = 2, 4
 _ENOUGH_VALUES, _ENOUGH_RIVALS = 10, 5
 
@@ -75,7 +75,8 @@ def _far_codes(column: np.ndarray, short: bool) -> np.ndarray:
             plausible = is_long and values[:n].max() < 0
         else:
             plausible = is_long or n_others >= max(_ENOUGH_VALUES, counts[:n].sum() * (values[n - 1] > 0))
-        if plausible and sizes[n - 1] > (_FAR if is_long else _FAR_IF_SHORT) * sizes[n:].max(initial=0):
+        is_plain = is_long and (values[n - 1] < 0 or counts[:n].sum() > 1)
+        if plausible and sizes[n - 1] > (_FAR if is_plain else _FAR_IF_SHORT) * sizes[n:].max(initial=0):
             far[:n] = True
     # However large an amount gets, it is never negative.
     negative = (values < 0) & ~far

@@ -13,6 +13,7 @@ from unfool.data import beats
 from unfool.data.dataset import Dataset, Measurements
 from unfool.data.extents import extents
 from unfool.data.missing_codes import CODED, extremes, is_code
+from unfool.data.notes import ValuesLeftOut
 from unfool.errors import count
 from unfool.evaluation.doubts import Doubts
 from unfool.stored import stored
@@ -74,6 +75,7 @@ class Domain:
     emptiest: float  # the largest share of a row's cells that were missing
     may_be_flat: bool  # as counts at rest are, or answers that agree
     shortest: float  # in samples or beats
+    had_codes: bool = False  # whether the training file wrote its own gaps as codes such as -999
 
     @classmethod
     def of(cls, data: Dataset) -> "Domain":
@@ -102,6 +104,7 @@ class Domain:
             emptiest=float(np.ceil(10 * absent.mean(axis=1).max()) / 10),
             may_be_flat=bool((data.kind == "table" and can_agree) or profile.flat.mean() >= _COMMON),
             shortest=0.0 if profile.lengths is None else float(_rounded(profile.lengths.min(), np.floor)),
+            had_codes=any(isinstance(note, ValuesLeftOut) for note in data.notes),
         )
 
     def codes(self, X: np.ndarray) -> np.ndarray:
@@ -124,8 +127,8 @@ class Domain:
             dead = absent & (self.gaps < _RARE)
             doubts.withhold(dead.any(axis=1), lambda row: f"{_first(names, dead[row])} is flat or missing")
         elif data.kind != "rr":
-            coded = self.codes(data.X)
-            unforeseen = coded & (self.gaps == 0)
+            coded, expected = self.codes(data.X), (self.gaps > 0) & self.had_codes
+            unforeseen = coded & ~expected
             doubts.withhold(
                 unforeseen.any(axis=1),
                 lambda row: (
@@ -134,7 +137,7 @@ class Domain:
                 ),
             )
             if CODED in data.meta:  # Reading has made gaps of them already.
-                foreseen = set(np.compress(self.gaps > 0, names).tolist())
+                foreseen = set(np.compress(expected, names).tolist())
                 others = [[name for name in own if name not in foreseen] for own in data.meta[CODED]]
                 doubts.withhold(
                     np.array([*map(bool, others)]), lambda row: f"{others[row][0]!r} is a code for a missing value"

@@ -69,10 +69,11 @@ def distance_leverage(study: SimcaStudy, ax: Axes | None = None, of: Any = None)
         return placed(h, q)
 
     x, y = _scatter(study, ax, points)
-    for row in study.outliers[study.calibration.own[study.outliers] == k][:5]:
-        ax.annotate(
-            plain(study.calibration.names[row], 16), (x[row], y[row]), (4, 3), textcoords="offset points", size=8
-        )
+    named = sorted(study.outliers[study.calibration.own[study.outliers] == k][:6], key=lambda row: -y[row])
+    for place, row in enumerate(named):  # In a column, since outliers that masked each other lie together.
+        line = {"arrowstyle": "-", "color": INK, "linewidth": 0.4, "alpha": 0.5}
+        at, name = (0.03, 0.95 - 0.06 * place), plain(study.calibration.names[row], 16)
+        ax.annotate(name, (x[row], y[row]), at, textcoords="axes fraction", size=8, arrowprops=line)
     far, bottom = (n - 1) * 10 * x.max(), min(y.min(), placed(0 * fit.h, fit.q)[1].min())
     for limit, level, style in (
         (fit.model.limit, options.alpha, "--"),
