@@ -160,7 +160,14 @@ class _Choice(BaseEstimator):
         return validate_data(self, X, reset=reset, **options)
 
 
-class UnfoolClassifier(ClassifierMixin, _Choice):
+class _AlignedScore:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """scikit-learn's own, with a Series matched by its index as in `fit`."""
+        y, sample_weight = aligned(y, index_of(X), "y"), aligned(sample_weight, index_of(X), "sample_weight")
+        return super().score(X, y, sample_weight)  # type: ignore[misc]
+
+
+class UnfoolClassifier(_AlignedScore, ClassifierMixin, _Choice):
     __doc__ = "The classifier that `evaluate` would hand over, as a scikit-learn estimator." + _PARAMETERS
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -190,7 +197,7 @@ class UnfoolClassifier(ClassifierMixin, _Choice):
         return probabilities
 
 
-class UnfoolRegressor(RegressorMixin, _Choice):
+class UnfoolRegressor(_AlignedScore, RegressorMixin, _Choice):
     __doc__ = "The regressor that `evaluate` would hand over, as a scikit-learn estimator." + _PARAMETERS
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:

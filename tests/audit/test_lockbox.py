@@ -78,6 +78,21 @@ def test_a_study_that_grew_or_shrank_keeps_its_lock():
     assert np.array_equal(kept_out(data.take(part)), locked[part])
 
 
+def test_a_few_renamed_rows_of_a_coarse_table_are_known_and_those_of_strangers_are_not():
+    def clinic(seed):
+        rng = np.random.default_rng(seed)
+        X = np.hstack(
+            [rng.normal([55, 130, 240, 150], [9, 17, 50, 23], (300, 4)).round(), rng.integers(0, 3, (300, 5))]
+        )
+        return unfool.Dataset(X, rng.integers(0, 2, 300), subjects=[f"{seed}-{row}" for row in range(300)])
+
+    data = clinic(0)
+    locked = np.isin(data.subjects, unfool.audit.lock(data, origin=Origin(data=Path("study.csv"))).subjects)
+    few = data.take(np.arange(30)).changed(subjects=np.arange(30))
+    assert locked[:30].any() and np.array_equal(kept_out(few), locked[:30])
+    assert not any(kept_out(clinic(seed)).any() for seed in range(1, 10))
+
+
 def test_windows_and_features_of_locked_recordings_stay_out():
     data = heart_study(10, repeats=1, seconds=90)
     box = unfool.audit.lock(data)

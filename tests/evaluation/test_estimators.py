@@ -110,3 +110,10 @@ def test_scikit_learns_checks(model):
     warnings.simplefilter("ignore", UserWarning)
     outcomes = check_estimator(model.set_params(n_splits=2, n_repeats=1), on_fail=None, on_skip=None)
     assert {one["check_name"]: str(one["exception"]) for one in outcomes if one["status"] == "failed"} == {}
+
+
+def test_score_matches_a_series_by_its_index():
+    data = study(n_classes=2, effect=3)
+    X, y = pd.DataFrame(data.X), pd.Series(data.labels)
+    fitted = UnfoolClassifier(models="lda").fit(X, y, groups=data.subjects)
+    assert fitted.score(X, y.sample(frac=1, random_state=0)) == fitted.score(X, y) > 0.8

@@ -292,6 +292,29 @@ def test_a_flat_channel_in_training_is_a_finding():
     assert found.evidence == {"channels": ["Fz"], "recordings": 1, "subjects": [1]}
 
 
+def test_a_file_that_cannot_be_read_gets_a_line_and_is_not_overwritten(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = unfool.evaluate(waves(), features="summary", **QUICK).model
+    Path("model.unfool").write_bytes(unfool.storage.model_file.dumps(model))
+    good = pd.DataFrame(waves(1).X[1].T, columns=["Fz", "Cz"])
+    good.to_csv("good.csv", index=False)
+    good[["Fz"]].to_csv("fewer.csv", index=False)
+    Path("empty.csv").touch()
+    files = ["empty.csv", "good.csv", "absent.csv", "fewer.csv"]
+    pd.DataFrame({"file": files, "subject": list("abcd")}).to_csv("manifest.csv", index=False)
+    table = predicted("model.unfool", "manifest.csv")
+    assert list(table["file"]) == files and list(table["prediction"]) == ["", "high", "", ""]
+    assert all(word in reason for word, reason in zip(["empty", "", "exist", "Cz"], table["reason"], strict=True))
+    assert CliRunner().invoke(main, ["predict", "model.unfool", "manifest.csv", "--out", "fewer.csv"]).exit_code
+    assert list(pd.read_csv("fewer.csv")) == ["Fz"]
+
+
+def test_an_infinite_value_costs_its_row_alone():
+    model, X = unfool.evaluate(voices(), **QUICK).model, voices(1, 6).X.copy()
+    X[2, 1] = np.inf
+    assert [one is None for one in model.predict(X)] == [False, False, True, False, False, False]
+
+
 def test_real_held_out_voices(public_data):
     data = unfool.read(public_data / "parkinsons/parkinsons_with_subject.csv", label="status")
     withheld, marked, *_, in_files, one_by_one = benchmark("withholding").measure(data)

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from dataclasses import replace
 from html import unescape
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from matplotlib.figure import Figure
 from support import study
 
 import unfool
+from unfool.report.sections import findings
 
 HOSTILE = {"class 0": "<script>alert(1)</script>", "class 1": "$x^$", "class 2": "_=1+1 心"}
 PROBE = """<iframe src="report.html" width="1000" height="800" onload="
@@ -73,3 +75,9 @@ def test_the_error_curve_marks_its_minima(result):
     np.testing.assert_allclose(validation.get_ydata(), 1 - result.final.scores[1])
     for line in (validation, training):
         assert line.get_ydata()[line.get_markevery()[0]] == pytest.approx(line.get_ydata().min())
+
+
+def test_every_finding_that_can_be_raised_has_a_title():
+    sources = (path.read_text(encoding="utf-8") for path in Path(unfool.__file__).parent.rglob("*.py"))
+    raised = {name for source in sources for name in re.findall(r'Finding\(\s*"([a-z-]+)"', source)}
+    assert "flat-channel" in raised and raised <= set(findings._TITLES)

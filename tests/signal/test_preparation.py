@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.signal import welch as scipy_welch
 
 import unfool
-from unfool.signal import filters
+from unfool.signal import artefacts, filters
 from unfool.signal.channels import Channel, of_kind, sort_by_name
 from unfool.signal.spectra import welch
 
@@ -181,3 +181,13 @@ def test_bad_settings_are_explained(options, words):
 
 def test_harmonics_stay_below_the_nyquist_frequency():
     assert filters.harmonics((50, 60), np.inf, 240) == (50, 60, 100)
+
+
+def test_a_peak_that_rounding_levels_is_not_clipped():
+    t = np.arange(int(40 * RATE)) / RATE
+    smooth, cut = (
+        np.round(20 * np.sin(2 * np.pi * 2 * t)),
+        np.clip(np.round(400 * np.sin(2 * np.pi * 2 * t)), -200, 200),
+    )
+    assert not artefacts.clipped(smooth, 100, beating=False).any()
+    assert artefacts.clipped(cut, 100, beating=False).all()

@@ -25,6 +25,7 @@ _SIZE_SPAN = {"signal": np.log(2), "spectra": np.log(2), "rr": np.log(1.25)}  # 
 _SPECTRUM_SPAN = 0.5  # of its height: the least for any point, since baselines shift
 _CLEAR_OF_ZERO, _FAR_BELOW = 5, 16  # An amount that was never under a fifth of its median is far at 1/16 of that.
 _OTHER_UNIT, _FEWEST_ALIKE = 8, 5  # so many times beyond the middle 90%, in most of at least so many rows
+_NARROW = 4  # times are enough for a column whose middle 90% spans less, or for values beyond all that are usual
 _FAR_SHORTER, _SHORTER = 3, 1.5
 _RARE, _COMMON = 0.01, 0.05  # shares of the training rows
 _IDLE = 0.4  # of the least share of its time that a channel moved
@@ -83,6 +84,7 @@ class Domain:
         step = -(-len(data) // max(_SAMPLE_ROWS, _SAMPLE_VALUES // profile.values.shape[1]))
         sample, n = profile.values[::step], profile.n_sizes
         ranges, middle = extremes(profile.values), _quantiles(np.abs(sample), [0.05, 0.5, 0.95])
+        middle[0] = np.nan_to_num(_quantiles(np.abs(np.where(sample == 0, np.nan, sample)), [0.05])[0])  # 0 has no unit
         far, usual = _bounds(data, ranges, sample, subject[::step], n, middle[1])
         whole = ~(np.nan_to_num(sample) % 1).any(axis=0)
         if data.kind == "table":
@@ -183,8 +185,10 @@ class Domain:
             judged = slice(profile.n_sizes or None)
             sizes, (low, high) = np.abs(profile.values[:, judged]), self.middle[:, judged]
             most = np.maximum(np.sum(~np.isnan(sizes), axis=0), _FEWEST_ALIKE) / 2
-            larger = (np.sum(sizes > _OTHER_UNIT * high, axis=0) > most) & (high > 0)
-            smaller = np.sum((sizes > 0) & (sizes < low / _OTHER_UNIT), axis=0) > most
+            factor = np.where((high < _NARROW * low) & (data.kind == "table"), _NARROW, _OTHER_UNIT)
+            beyond = np.fmin(factor * high, np.fmax(_NARROW * high, self.usual[1, judged]))
+            larger = (np.sum(sizes > (beyond if data.kind == "table" else factor * high), axis=0) > most) & (high > 0)
+            smaller = np.sum((sizes > 0) & (sizes < low / factor), axis=0) > most
             found[:, judged] = (larger & (sizes > high)) | (smaller & (sizes < low))
         return found
 

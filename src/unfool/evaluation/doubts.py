@@ -96,7 +96,9 @@ def unusable(data: Measurements, preparation: Preparation | None = None) -> Doub
                 preparation.require_rates(data.recorded.recordings[number].rates(preparation.channels), "the recording")
             except InputError as error:
                 doubts.withhold(data.places["recording"] == number, str(error).removesuffix("."))
-        doubts.withhold(data.places["rejected"], "rejected as flat, clipped, wild or missing")
+        doubts.withhold(
+            data.places["rejected"], "rejected as flat, clipped, wild or missing; `unfool inspect --out` shows where"
+        )
     elif data.X.dtype == object and not data.on_disk:
         doubts.withhold(np.array([np.isnan(series).all() for series in data.X]), NO_VALUES)
     elif not data.on_disk:

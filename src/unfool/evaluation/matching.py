@@ -29,7 +29,7 @@ def matched(model: "Predictor", X: Any) -> Measurements:
     if model.kind == "spectra" and isinstance(X, Measurements):
         spectra.require_unit(X.unit, "A new spectrum", model.unit, "the training set")
         X = spectra.like(X, model.columns) if X.kind in VECTOR_KINDS else X
-    data = X if isinstance(X, Measurements) else Measurements(X, kind=model.kind)
+    data = X if isinstance(X, Measurements) else Measurements(_without_infinite(X), kind=model.kind)
     if model.preparation and data.is_signal:  # Preparing brings the rate and the channels into line.
         return data
     if data.kind != model.kind and not {data.kind, model.kind} <= set(VECTOR_KINDS):
@@ -74,6 +74,16 @@ def indexed_like(X: Any, groups: Any, table: pd.DataFrame) -> pd.DataFrame:
     """With the index of a pandas frame, if there is a line for each of its rows."""
     index = index_of(X)
     return table.set_axis(index) if groups is None and index is not None and len(index) == len(table) else table
+
+
+def _without_infinite(X: Any) -> Any:
+    """A row with an infinite value loses its values, and so its prediction. The others keep theirs."""
+    is_array = isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.ndim > 1
+    if is_array and np.isinf(X).any():
+        return np.where(np.isinf(X).any(axis=tuple(range(1, X.ndim)), keepdims=True), np.nan, X)
+    if isinstance(X, list) and all(isinstance(row, np.ndarray) and row.dtype.kind == "f" for row in X):
+        return [np.full(row.shape, np.nan) if np.isinf(row).any() else row for row in X]
+    return X
 
 
 def _of_frame(model: "Predictor", frame: pd.DataFrame, index: pd.Index | None) -> Measurements:

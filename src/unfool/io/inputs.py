@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
+
 from unfool.data.dataset import Measurements
 from unfool.io import bids, names
 from unfool.io.files import suffix
@@ -17,12 +19,13 @@ _HEADERS = {"": (".hea",), ".dat": (".hea", ".vhdr"), ".eeg": (".vhdr",), ".vmrk
 _LONGEST_HEADER = 2**22
 
 
-def input_files(path: str | os.PathLike[str], data: Measurements) -> list[Path]:
-    """The files that `data` came from, which no output may replace."""
+def input_files(path: str | os.PathLike[str], data: Measurements, unread: pd.DataFrame | None = None) -> list[Path]:
+    """The files that `data` came from, and those in a manifest's `unread` lines. No output may replace them."""
+    meta = data.meta if unread is None or unread.empty else pd.concat([data.meta, unread])
 
     def listed(wanted: str) -> list[Path]:
-        column = names.find(list(data.meta), wanted)
-        return listed_paths(Path(path), data.meta[column].dropna().astype(str).unique()) if column else []
+        column = names.find(list(meta), wanted)
+        return listed_paths(Path(path), meta[column].dropna().astype(str).unique()) if column else []
 
     files = listed("file")
     found = [Path(path), *(Path(path) / name for name in ("manifest.csv", *bids.ROOT_FILES)), *files]

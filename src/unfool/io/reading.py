@@ -1,11 +1,13 @@
 """Reading a study: open the source, give its columns their roles, lay out the rows, and describe them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from unfool.data.dataset import Dataset, Measurements
 from unfool.data.prepared import M, preparation_of, prepared, without_rejected
@@ -20,6 +22,7 @@ from unfool.io.opening import lay_out, open_source
 from unfool.io.options import Column, Columns, Options
 from unfool.io.roles import Roles, ask_for_label, ask_for_subject, assign
 from unfool.io.source import Source
+from unfool.io.unread import Unread
 from unfool.signal.preparation import Preparation
 
 
@@ -152,9 +155,32 @@ def survey(path: str | os.PathLike[str], **options: Any) -> Survey:
 
 def read_measurements(path: Any, **options: Any) -> Measurements:
     """Rows that need no labels: a table, a manifest, a folder or one recording. The keywords are those of `read`."""
+    return _measurements(*_opened(path, Options.of(**options, labelled=False)))
+
+
+def read_readable(path: Path, require: Callable[[Measurements], object], **options: Any) -> tuple[Measurements, Unread]:
+    """As `read_measurements`, without the listed files that cannot be read or fail `require`, unless all do."""
     source, chosen = _opened(path, Options.of(**options, labelled=False))
-    source, roles = assign(source, chosen)
-    return _in_rows(described(_laid(source, roles, chosen), source.table, chosen), chosen)
+    if not source.lists_files:
+        return _measurements(source, chosen), Unread()
+
+    def read_lines(lines: np.ndarray) -> Measurements:
+        table = replace(source.table.take(lines), notes=list(source.table.notes))
+        require(rows := _measurements(replace(source, table=table), chosen))
+        return rows
+
+    try:
+        return read_lines(np.arange(len(source.table))), Unread()
+    except InputError:
+        unread = Unread.among(source.table, read_lines)
+        if unread.lines.empty or not len(unread.others):
+            raise
+    return read_lines(unread.others), unread
+
+
+def _measurements(source: Source, options: Options) -> Measurements:
+    source, roles = assign(source, options)
+    return _in_rows(described(_laid(source, roles, options), source.table, options), options)
 
 
 def _opened(path: Any, options: Options) -> tuple[Source, Options]:

@@ -8,6 +8,7 @@ WILD = 10  # times a channel's usual peak-to-peak amplitude
 _LONGEST_BRIDGE = 4  # missing samples
 # Of a block's samples. An R wave that touches the rail still tells when the heart beat.
 _CLIPPED_SHARE, _CLIPPED_SHARE_OF_BEATS = 0.02, 0.2
+_SMOOTH_STEPS = 12  # A parabola falls by up to 9 steps of the converter within one width of its level top.
 _QUIET_BLOCKS = 4  # A heart's trace may rest for this many between beats.
 
 
@@ -22,9 +23,21 @@ def clipped(x: np.ndarray, block: int, beating: bool) -> np.ndarray:
     at_rail = np.flatnonzero((x == x.max()) | (x == x.min()))
     # Three in a row, since a smooth peak can fall evenly between two samples.
     stuck = at_rail[2:][(at_rail[2:] - at_rail[:-2] == 2) & (x[at_rail[2:]] == x[at_rail[:-2]])]
+    if len(stuck):
+        stuck = stuck[_is_cut_off(x, stuck)]
     n_blocks = len(_starts(len(x), block))
     counts = np.bincount(np.minimum(stuck // block, n_blocks - 1), minlength=n_blocks)
     return counts > block * (_CLIPPED_SHARE_OF_BEATS if beating else _CLIPPED_SHARE)
+
+
+def _is_cut_off(x: np.ndarray, stuck: np.ndarray) -> np.ndarray:
+    """Per sample at a rail, whether its run has steep sides. Rounding levels the top of a smooth peak too."""
+    run = np.cumsum(np.diff(stuck, prepend=-2) > 1) - 1
+    lengths = np.bincount(run) + 2
+    lasts = stuck[np.cumsum(lengths - 2) - 1]
+    sides = x.take([lasts - 2 * lengths + 1, lasts + lengths], mode="clip")
+    steps = np.abs(np.diff(x))
+    return (np.abs(sides - x[lasts]).mean(axis=0) > _SMOOTH_STEPS * steps.min(where=steps > 0, initial=np.inf))[run]
 
 
 def wild(x: np.ndarray, block: int, beating: bool) -> np.ndarray:

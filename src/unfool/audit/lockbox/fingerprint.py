@@ -18,6 +18,7 @@ from unfool.errors import InputError
 from unfool.io.names import SUBJECT, says
 from unfool.storage.lockbox import Lockbox, Marks, StudyFingerprint
 
+_LUCK = 1e-3  # that another study has any row equal to a locked one
 _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_VALUES = 32, 6, 1_000_000
 _FIRST_SAMPLES, _FIRST_CHANNELS = 64, 4
 _TIE_BREAK = 1e-6
@@ -104,7 +105,8 @@ def locked_rows(box: Lockbox, data: Measurements, source: Path | None = None) ->
         n_fine = sum(len(np.unique(column[:200])) > min(20, len(column) / 2) for column in theirs.T)
         # Rows of few values meet their equals in any study, and rows of many fine values in none.
         telling = twins.sure & (twins.alone | (same_file or same_means or n_fine >= 2))
-        if 2 * telling.sum() >= expected or (n_fine >= _FEWEST_COLUMNS and (twins.exact & twins.alone).any()):
+        no_luck = n_fine >= _FEWEST_COLUMNS or _chance_of_equals(theirs) * len(ours) * len(theirs) < _LUCK
+        if 2 * telling.sum() >= expected or (no_luck and (twins.exact & twins.alone).any()):
             in_part = by_name.any() or 2 * telling.sum() < len(box.values)
             trusted = twins.sure & twins.alone if in_part else twins.likely
             return by_name | np.isin(subject, subject[rows[twins.row[trusted]]])
@@ -113,6 +115,15 @@ def locked_rows(box: Lockbox, data: Measurements, source: Path | None = None) ->
         return by_name
     derived = not set(names) & set(box.portrait.columns)
     return by_name & ((same_file or derived) and named and box.portrait.roster in (_roster(data), _roster_1(data)))
+
+
+def _chance_of_equals(table: np.ndarray) -> float:
+    """That two rows like these agree by luck, column by column. A category's indicators repeat each other."""
+    chance, n = 1.0, len(table)
+    for column in table.T:
+        counts = np.unique(column, return_counts=True)[1]
+        chance *= float((counts @ (counts - 1) + 1) / (n * (n - 1) + 1)) ** (0.5 if len(counts) <= 3 else 1)
+    return chance
 
 
 def _looks_edited(

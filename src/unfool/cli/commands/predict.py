@@ -1,4 +1,5 @@
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,14 +45,16 @@ def predict(
     from unfool.data.notes import Advice
     from unfool.data.windows import SOURCE
     from unfool.evaluation.doubts import WithheldWarning
-    from unfool.io import input_files, read_measurements
+    from unfool.evaluation.matching import matched
+    from unfool.io import input_files, read_readable
     from unfool.storage.model_file import load
     from unfool.storage.runs import MODEL
 
     model = load(model_path, trust)
     assumed = {name: value for name, value in _as_in_training(model, reading["kind"]).items() if not reading.get(name)}
     level = "row" if per_window else model.level
-    read = read_measurements(data, **reading | assumed, window=model.window if level == "row" else None)
+    window = model.window if level == "row" else None
+    read, unread = read_readable(data, partial(matched, model), **reading | assumed, window=window)
     rows = without_locked(read, data, model=model_path / MODEL if model_path.is_dir() else model_path)
     group = _groups(rows, data, level if level == "subject" or not model.window else None, reading)
     subjects = _subjects(rows, data, reading) if model.personal or model.adapt is not None else None
@@ -61,7 +64,8 @@ def predict(
     if group is not None:
         by_group = described.groupby(group)
         described = by_group.first().loc[:, (by_group.nunique(dropna=False) == 1).all()]
-    write_table(described.join(table), out, sources=(model_path, model_path / MODEL, *input_files(data, read)))
+    table = unread.added_to(described.join(table))
+    write_table(table, out, sources=(model_path, model_path / MODEL, *input_files(data, read, unread.lines)))
     notes = [note for note in rows.notes if not isinstance(note, Advice)]
     if model.window and level is None:
         notes.append(f"Each line is the mean of a recording's windows of {model.window:g} s. --per-window gives each.")

@@ -49,7 +49,8 @@ def probability_blocks(result: Scored) -> Iterator[Block]:
         caption = "The curve pools the folds. The AUC compares rows only within a fold, so it can be a little larger."
         yield Chart(partial(plots.roc_curve, result), caption, HALF, 3.6)
     bins = reliability(result)
-    caption = f"Predictions claimed a probability of {bins.confidence:.2f} on average, and {bins.right:.2f} were right."
+    caption = f"The class predicted, whichever it was, had a mean probability of {bins.confidence:.2f}"
+    caption += f", and {bins.right:.2f} of all predictions were right."
     caption += " Both hold where the classes are as common as in this study."
     yield Chart(partial(plots.calibration, result), caption, HALF, 3.6)
 
