@@ -93,14 +93,15 @@ class Domain:
             usual[0] = np.maximum(usual[0], np.where(ranges[0] >= 0, np.fmax(far[0], 0), -np.inf))
         elif data.kind == "spectra":  # Counts are never negative, though absorbances can be.
             usual[0] = np.maximum(usual[0], np.where((ranges[0] >= 0) & (middle[1] > _LEAST_CODE), 0, -np.inf))
-        absent = profile.live == 0
-        gaps, owners = absent.mean(axis=0), pd.DataFrame(absent).groupby(subject).any().sum().to_numpy()
+        absent = np.logical_not(profile.live)
+        gaps, has_gap = absent.mean(axis=0), absent.any(axis=1)
+        owners = pd.DataFrame(absent[has_gap]).groupby(subject[has_gap]).any().sum().to_numpy()
         can_agree = (sample == 0).any(axis=0).all() or (whole.all() and ranges[0].max() <= ranges[1].min())
         return cls(
             far=far,
             usual=usual,
             middle=np.array([_rounded(middle[0], np.floor), _rounded(middle[2], np.ceil)]),
-            live=_rounded(_IDLE * np.where(absent, 1, profile.live).min(axis=0), np.floor),
+            live=_rounded(_IDLE * profile.live.min(axis=0, where=~absent, initial=1), np.floor),
             # One subject's failed sensor has taught the model nothing about the next one's.
             gaps=np.where((owners > 1) | (gaps >= _COMMON), gaps, 0).round(2),
             emptiest=float(np.ceil(10 * absent.mean(axis=1).max()) / 10),
