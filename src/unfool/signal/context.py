@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import correlate1d
 
-from unfool.signal.detection import detect_beats
 from unfool.signal.spectra import EEG_BANDS, ln_powers, welch
 
 SHORTEST_WINDOW_S, NEIGHBOURS = 20, 7  # windows on each side, which in sleep is three and a half minutes
@@ -47,6 +46,8 @@ def around_beats(x: np.ndarray, rate: float, kind: str, at: np.ndarray) -> np.nd
 
     The neighbours are detected, also where they are annotated, since a new recording has no annotations.
     """
+    from unfool.signal.detection import detect_beats  # Reading a table should not wait for numba.
+
     found, beats = np.full((len(at), len(BEAT_MEASURES)), np.nan), detect_beats(x, rate, kind)
     x, step = np.nan_to_num(x), at // round(_STEP_S * rate)
     for number in np.unique(step):

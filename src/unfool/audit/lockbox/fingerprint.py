@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from unfool.audit.lockbox.marks import marked, marks_of
 from unfool.audit.values import centre_and_spread, row_hashes, standardised
@@ -204,6 +203,8 @@ class _Twins:
 
 def _twins(ours: np.ndarray, labels: np.ndarray, theirs: np.ndarray, their_labels: np.ndarray) -> _Twins:
     """Equal rows are interchangeable, so as many of them count as were locked, and those of the same label."""
+    from scipy.spatial import KDTree  # Slow to import, and most runs meet no lockbox.
+
     code, their_code = np.split(pd.factorize(np.append(labels.astype(str), their_labels))[0], [len(ours)])
     values = groups(row_hashes(ours))
     pattern = groups(values, code)
