@@ -34,9 +34,10 @@ def objects_in(X: Any) -> list[Any]:
     if not all(map(_is_recording, listed)) or len(set(map(is_epochs, listed))) > 1:
         raise InputError("The recordings must be all Raw or all Epochs objects. Give one sort.")
     for number, one in enumerate(listed, 1):
-        # Until they are loaded, epochs list events that they will drop.
-        if is_epochs(one) and not len(one.drop_bad(verbose="error")):
-            raise InputError(f"{name_of(one, number)} is empty. Leave it out.")
+        if is_epochs(one):
+            one.drop_bad(verbose="error")  # Until they are loaded, epochs list events that they will drop.
+            if not len(one):
+                raise InputError(f"{name_of(one, number)} is empty. Leave it out.")
     return list(listed)
 
 
