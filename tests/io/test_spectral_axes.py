@@ -157,7 +157,6 @@ def jcamp(name, y_unit, x_unit="1/CM"):
 
 
 def test_files_must_agree_in_the_units_that_they_give():
-    pytest.importorskip("jcamp")
     Path("m.csv").write_text("file,subject,label\na.jdx,A,a\nb.jdx,B,b\nc.jdx,C,b")
     for name, unit in {"a.jdx": "", "b.jdx": "ABSORBANCE", "c.jdx": "Absorbance"}.items():
         jcamp(name, unit)
