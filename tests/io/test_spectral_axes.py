@@ -150,9 +150,9 @@ def test_a_differing_axis_is_checked_as_a_confound(shifts, severity):
     assert [(one.evidence["column"], one.severity) for one in found] == [(AXIS, severity)]
 
 
-def jcamp(name, y_unit, x_unit="1/CM"):
+def jcamp(name, y_unit, x_unit="1/CM", values=None):
     head = f"TITLE=t|JCAMP-DX=4.24|XUNITS={x_unit}|YUNITS={y_unit}|NPOINTS=100|XYPOINTS=(XY..XY)".split("|")
-    points = [f"{x}, {y}" for x, y in zip(USUAL, shape(USUAL), strict=True)]
+    points = [f"{x}, {y}" for x, y in zip(USUAL, shape(USUAL) if values is None else values, strict=True)]
     Path(name).write_text("\n".join([*(f"##{line}" for line in head), *points, "##END="]))
 
 
@@ -198,3 +198,16 @@ def test_files_that_name_their_axis_hold_spectra():
     for path in map(Path, ("0.csv", "1.csv", "2.csv")):
         path.write_text("Raman shift (cm-1),Intensity\n" + path.read_text())
     assert AXIS in unfool.read("manifest.csv").meta
+
+
+def test_the_command_converts_listed_transmittance_to_a_models_absorbance():
+    X = shape(USUAL) * np.random.default_rng(0).normal(1, 0.02, (24, 100)) * (1 + np.arange(24)[:, None] % 2)
+    about = {"kind": "spectra", "unit": "absorbance over 1/cm", "columns": [f"{x:.10g}" for x in USUAL]}
+    data = unfool.Dataset(X, np.arange(24) % 2, subjects=None, **about)
+    model = unfool.evaluate(data, "lda", "raw", permutations=0, repeats=1).model
+    Path("model.unfool").write_bytes(unfool.storage.model_file.dumps(model))
+    for row in (0, 1):
+        jcamp(f"{row}.jdx", "TRANSMITTANCE", values=10 ** -X[row])
+    Path("m.csv").write_text("file,subject\n0.jdx,A\n1.jdx,B")
+    run("predict", "model.unfool", "m.csv", "--out", "predicted.csv")
+    np.testing.assert_allclose(pd.read_csv("predicted.csv")[["p_0", "p_1"]], model.predict_proba(X[:2]), atol=1e-6)

@@ -1,4 +1,4 @@
-"""New rows in the kind, the rate and the columns that a model was trained on."""
+"""New rows in the kind, the rate, the columns and the units that a model was trained on."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +11,7 @@ from unfool.data import frames, mne_objects
 from unfool.data.alignment import aligned, index_of
 from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
 from unfool.errors import InputError, listing
+from unfool.evaluation.conversion import in_units, spectra_in_units
 from unfool.io import names, spectra
 from unfool.io.new_rows import as_written, in_columns, named_like
 from unfool.io.reading import read_measurements
@@ -20,8 +21,14 @@ if TYPE_CHECKING:
     from unfool.evaluation.model import Predictor
 
 
-def matched(model: "Predictor", X: Any) -> Measurements:
+def conformed(model: "Predictor", X: Any) -> Measurements:
     """Rows from a pandas frame keep its index, and have its other columns as `meta`."""
+    if model.kind == "spectra":
+        return matched(model, spectra_in_units(X, model.unit))
+    return matched(model, X) if model.preparation else in_units(matched(model, X), model.unit)
+
+
+def matched(model: "Predictor", X: Any) -> Measurements:
     if objects := mne_objects.objects_in(X):
         X = _of_mne(model, objects)
     elif isinstance(frame := frames.as_pandas(X), pd.DataFrame):

@@ -15,12 +15,11 @@ from unfool.data.prepared import without_rejected
 from unfool.data.spelling import identity, spelled_like
 from unfool.data.windows import in_rows_like
 from unfool.errors import GapError, InputError, listing
-from unfool.evaluation.conversion import in_units, spectra_in_units
 from unfool.evaluation.design import Design
 from unfool.evaluation.domain import Domain
 from unfool.evaluation.doubts import Doubts, unusable
 from unfool.evaluation.levels import adaptation_groups, averaged, level_groups, recording_groups
-from unfool.evaluation.matching import indexed_like, matched, per_row
+from unfool.evaluation.matching import conformed, indexed_like, per_row
 from unfool.evaluation.measuring import tables
 from unfool.evaluation.outcomes import Outcome, with_priors
 from unfool.evaluation.parallel.workers import Workers
@@ -120,7 +119,7 @@ class Predictor:
 
     def row_outputs(self, X: Any) -> np.ndarray:
         """Of rows or windows as they are. One without usable values gets a guess: a test may not skip hard cases."""
-        data = self._conformed(X)
+        data = conformed(self, X)
         return self._row_outputs(self._in_columns(in_rows_like(data, self.preparation, None)[0]))
 
     def _row_outputs(self, data: Any) -> np.ndarray:
@@ -147,7 +146,7 @@ class Predictor:
 
     def _outputs(self, X: Any, groups: Any, subjects: Any, check: bool) -> tuple[np.ndarray, Doubts, bool]:
         """One line for each prediction, the doubts about each, and whether rows were averaged."""
-        data = self._conformed(X)
+        data = conformed(self, X)
         groups, subjects = per_row(X, data, groups, "groups"), per_row(X, data, subjects, "subjects")
         if (group := self._groups(data, groups)) is not None and np.shape(group) != (len(data),):
             raise InputError(f"There are {len(data)} rows, but the groups have shape {np.shape(group)}. Give one each.")
@@ -266,12 +265,6 @@ class Predictor:
         if self.level == "subject":
             return pd.factorize(data.subjects)[0]
         return None if self.window and not data.window else recording_groups(data, pd.factorize(data.subjects)[0])
-
-    def _conformed(self, X: Any) -> Measurements:
-        """With the columns and the units of training."""
-        if self.kind == "spectra":
-            return matched(self, spectra_in_units(X, self.unit))
-        return matched(self, X) if self.preparation else in_units(matched(self, X), self.unit)
 
     def _without_codes(self, data: Measurements) -> Measurements:
         """With NaN for codes such as 999 that lie far from the values of training."""

@@ -45,7 +45,7 @@ def predict(
     from unfool.data.notes import Advice
     from unfool.data.windows import SOURCE
     from unfool.evaluation.doubts import WithheldWarning
-    from unfool.evaluation.matching import matched
+    from unfool.evaluation.matching import conformed
     from unfool.io import input_files, read_readable
     from unfool.storage.model_file import load
     from unfool.storage.runs import MODEL
@@ -54,7 +54,7 @@ def predict(
     assumed = {name: value for name, value in _as_in_training(model, reading["kind"]).items() if not reading.get(name)}
     level = "row" if per_window else model.level
     window = model.window if level == "row" else None
-    read, unread = read_readable(data, partial(matched, model), **reading | assumed, window=window)
+    read, unread = read_readable(data, partial(conformed, model), **reading | assumed, window=window)
     rows = without_locked(read, data, model=model_path / MODEL if model_path.is_dir() else model_path)
     group = _groups(rows, data, level if level == "subject" or not model.window else None, reading)
     subjects = _subjects(rows, data, reading) if model.personal or model.adapt is not None else None

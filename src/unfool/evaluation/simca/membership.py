@@ -9,6 +9,7 @@ import pandas as pd
 from unfool.data.dataset import Measurements
 from unfool.errors import InputError
 from unfool.evaluation.doubts import unusable
+from unfool.evaluation.matching import conformed
 from unfool.evaluation.model import Model
 from unfool.features.base import FeatureSet
 from unfool.features.pipeline import Transform
@@ -53,7 +54,7 @@ class Membership(Model):
         """
         if prevalence is not None:
             raise InputError("A SIMCA model judges each class by itself, whatever its prevalence. Leave that out.")
-        data = self._conformed(X)
+        data = conformed(self, X)
         doubts = unusable(data)
         far = np.zeros(len(data), dtype=bool) if self.domain is None else self.domain.judge(data, doubts)
         values = self._measured(data)
@@ -66,7 +67,7 @@ class Membership(Model):
 
     def prepared(self, X: Any) -> np.ndarray:
         """The rows as the class models see them."""
-        data = self._without_codes(self._conformed(X))
+        data = self._without_codes(conformed(self, X))
         require_values(data, values := self._measured(data))
         return self.transform(values) if self.transform else values
 
