@@ -15,7 +15,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from unfool.audit.preparation import Prepared, prepare
 from unfool.audit.provenance import Origin
 from unfool.data.alignment import aligned, index_of
-from unfool.data.dataset import VECTOR_KINDS, Dataset
+from unfool.data.dataset import Dataset
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.data.notes import RowsLeftOut
 from unfool.data.prepared import prepared, without_rejected
 from unfool.errors import InputError, count, listing, require_whole

@@ -19,7 +19,8 @@ from unfool.audit.lockbox.protocol import set_aside, summary
 from unfool.audit.provenance import Origin
 from unfool.audit.record import SetAside
 from unfool.core.sampling import n_distinct
-from unfool.data.dataset import VECTOR_KINDS, Dataset
+from unfool.data.dataset import Dataset
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.data.prepared import without_rejected
 from unfool.data.recordings import RATE
 from unfool.data.windows import in_rows_like

@@ -13,7 +13,9 @@ import pandas as pd
 from unfool.data import beats
 from unfool.data.alignment import for_rows
 from unfool.data.arrays import stack
+from unfool.data.checked import as_codes, as_names, as_rows, guess_kind
 from unfool.data.given import plain_fields
+from unfool.data.kinds import SERIES_KINDS, SIGNAL_KINDS, VECTOR_KINDS
 from unfool.data.labels import as_numbers, conformed, guess_outcome
 from unfool.data.magnitudes import ABSURD, SMALLEST, size, too_large, too_small
 from unfool.data.on_disk import RowsOnDisk
@@ -24,9 +26,6 @@ from unfool.signal.channels import Channel
 from unfool.signal.preparation import Preparation
 from unfool.signal.settings import PREPARED_KINDS, Settings
 
-VECTOR_KINDS = ("table", "spectra")
-SIGNAL_KINDS = ("signal", *PREPARED_KINDS)
-SERIES_KINDS = (*SIGNAL_KINDS, "rr")
 _PER_ROW = ("X", "coded_normal", "places", "context", "lines", "index")
 
 
@@ -64,8 +63,8 @@ class Measurements:
         if self.rate is not None and not 0 < self.rate < np.inf:
             raise InputError(f"The sampling rate must be a positive number of Hz, not {self.rate}.")
         vars(self).update(plain_fields(vars(self)))
-        kind = self.kind or _guess_kind(self.X)
-        X = _as_rows(self.X, kind)
+        kind = self.kind or guess_kind(self.X)
+        X = as_rows(self.X, kind)
         width = 1 if kind == "rr" else len(X.channels if isinstance(X, RowsOnDisk) else X[0])
         stem = "channel" if kind in SERIES_KINDS else "x"
         names = tuple(map(str, self.columns)) or tuple(f"{stem}{j + 1}" for j in range(width))
@@ -76,7 +75,7 @@ class Measurements:
             raise InputError(f"Several columns are called {listing(twice)}. Give each its own name.")
         vars(self).update(X=X, kind=kind, columns=names)
         if self.coded_normal is not None:
-            vars(self).update(coded_normal=_as_codes(self.coded_normal, X, kind))
+            vars(self).update(coded_normal=as_codes(self.coded_normal, X, kind))
 
     def __len__(self) -> int:
         return len(self.X)
@@ -346,12 +345,12 @@ class Dataset(Measurements):
     def __post_init__(self) -> None:
         super().__post_init__()
         rows = np.arange(1, len(self) + 1)
-        recordings = rows if self.recordings is None else one_number(_as_names(self.recordings, "recording", len(self)))
+        recordings = rows if self.recordings is None else one_number(as_names(self.recordings, "recording", len(self)))
         # Rows cut from one recording are never independent of each other.
-        given = recordings if self.subjects is None else _as_names(self.subjects, "subject", len(self))
+        given = recordings if self.subjects is None else as_names(self.subjects, "subject", len(self))
         subjects, merged = (given, []) if self.subjects is None else one_spelling(given)
         note = f"These subjects differ from others only in letter case or spaces, and joined them: {listing(merged)}."
-        labels = _as_names(self.labels, "label", len(self))
+        labels = as_names(self.labels, "label", len(self))
         outcome = self.outcome or guess_outcome(as_numbers(labels), subjects)
         labels = one_number(labels) if outcome == "class" else labels
         vars(self).update(
@@ -460,86 +459,3 @@ def groups(*levels: np.ndarray) -> np.ndarray:
         codes, names = pd.factorize(level)
         combined = pd.factorize(combined * len(names) + codes)[0]
     return combined
-
-
-def _guess_kind(X: Any) -> str:
-    if getattr(X, "ndim", None) == 2:
-        return "table"
-    shapes = {np.shape(row) for row in X}
-    return "table" if len(shapes) <= 1 and all(len(shape) <= 1 for shape in shapes) else "signal"
-
-
-def _as_rows(X: Any, kind: str) -> np.ndarray:
-    if kind not in VECTOR_KINDS + SERIES_KINDS:
-        raise InputError(f"The kind {kind!r} is unknown. Use one of {listing(VECTOR_KINDS + SERIES_KINDS)}.")
-    if len(X) == 0:
-        raise InputError("There are no rows. Check the data that you passed.")
-    if isinstance(X, RowsOnDisk):
-        return X  # type: ignore[return-value]
-    if kind in VECTOR_KINDS:
-        table = _as_numbers(X, "X")
-        if table.ndim != 2 or table.size == 0:
-            raise InputError(f"X must be (rows, columns) for kind={kind!r}, but its shape is {table.shape}.")
-        return table
-    if kind in SIGNAL_KINDS and getattr(X, "ndim", 1) in (2, 3) and X.size:
-        return _as_numbers(X, "X").reshape(len(X), -1, X.shape[-1])
-    series = [_as_numbers(one, f"Recording {row + 1}") for row, one in enumerate(X)]
-    for row, one in enumerate(series):
-        if one.size == 0 or not 1 <= one.ndim <= (1 if kind == "rr" else 2):
-            wanted = "(intervals,)" if kind == "rr" else "(samples,) or (channels, samples)"
-            raise InputError(f"Recording {row + 1} has shape {one.shape}. Give each one as {wanted}.")
-    if kind == "rr":
-        return stack([beats.in_ms(one) for one in series])
-    series = [np.atleast_2d(one) for one in series]
-    if len(channels := {len(one) for one in series}) > 1:
-        raise InputError(
-            f"The recordings differ in their number of channels ({listing(sorted(channels))}). "
-            "Give each as (channels, samples), with the same channels."
-        )
-    return stack(series)
-
-
-def _as_codes(coded_normal: Any, X: np.ndarray, kind: str) -> np.ndarray | None:
-    """An object array of a mask or None for each row; None if no row has a mask."""
-    if kind != "rr":
-        raise InputError(f"`coded_normal` describes beat intervals, and these data are {kind!r}. Give kind='rr'.")
-    if not np.iterable(coded_normal) or len(coded_normal := list(coded_normal)) != len(X):
-        raise InputError(
-            f"`coded_normal` must hold a mask for each of the {len(X)} rows. Give None where one has none."
-        )
-    masks = np.full(len(X), None)
-    for row, (given, rr_ms) in enumerate(zip(coded_normal, X, strict=True)):
-        if given is None:
-            continue
-        if (mask := np.asarray(given)).shape != rr_ms.shape or not np.isin(mask, (0, 1)).all():
-            raise InputError(
-                f"`coded_normal` of row {row + 1} must be True or False for each of its {len(rr_ms)} intervals. From "
-                "a mask of the normal beats, that is normal[:-1] & normal[1:]."
-            )
-        masks[row] = mask.astype(bool)
-    return masks if any(mask is not None for mask in masks) else None
-
-
-def _as_numbers(values: Any, what: str) -> np.ndarray:
-    try:
-        numbers = np.ascontiguousarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{what} must be an array of numbers ({error}).") from None
-    flat = numbers.ravel()
-    if any(np.isinf(flat[start : start + 2**16]).any() for start in range(0, len(flat), 2**16)):
-        place = tuple(np.argwhere(np.isinf(numbers))[0].tolist())
-        raise InputError(f"{what} is infinite at index {place}. Correct it, or use NaN for a missing value.")
-    return numbers
-
-
-def _as_names(values: Any, what: str, n_rows: int) -> np.ndarray:
-    # A plain list goes through pandas, since numpy would turn a NaN among text into the text "nan".
-    flat = isinstance(values, list | tuple) and np.ndim(values) == 1
-    names = np.asarray(pd.Series(values) if flat else values)
-    if names.shape != (n_rows,):
-        raise InputError(f"There are {n_rows} rows, but the {what}s have shape {names.shape}. Give one each.")
-    if names.dtype == object and pd.api.types.infer_dtype(names, skipna=False) == "string":
-        return names
-    if (missing := pd.isna(names)).any():
-        raise InputError(f"Row {missing.argmax() + 1} has no {what}. Fill it in, or drop the row.")
-    return np.array(names.tolist()) if names.dtype == object else names

@@ -9,6 +9,7 @@ import pandas as pd
 from unfool.data import mne_objects
 from unfool.data.alignment import aligned, index_of, shared_index
 from unfool.data.frames import as_pandas, features_of, with_index_columns
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.errors import InputError, listing
 
 _ROLES = ("labels", "subjects", "recordings")
@@ -55,7 +56,7 @@ def _named(name: str, role: str, X: Any, meta: pd.DataFrame) -> pd.Series:
 def _of_frame(fields: Fields, roles: list[str]) -> Fields:
     """The columns that hold the roles, and those that are neither numbers nor categories, join `meta`."""
     frame, kind = fields["X"], fields["kind"] or "table"
-    if kind in ("table", "spectra") and len(fields["columns"]) == frame.shape[1]:
+    if kind in VECTOR_KINDS and len(fields["columns"]) == frame.shape[1]:
         frame = frame.set_axis(list(fields["columns"]), axis=1)
     is_role = np.zeros(frame.shape[1], dtype=bool)
     for values in (fields[role] for role in roles if np.shape(fields[role]) == (len(frame),)):
@@ -70,7 +71,7 @@ def _of_frame(fields: Fields, roles: list[str]) -> Fields:
     described = pd.concat(
         [one.reset_index(drop=True) for one in (fields["meta"], frame.loc[:, is_role], aside)], axis=1
     )
-    named = kind in ("table", "spectra") and len(fields["columns"]) in (0, frame.shape[1])
+    named = kind in VECTOR_KINDS and len(fields["columns"]) in (0, frame.shape[1])
     return {
         "X": features.to_numpy(dtype=float, na_value=np.nan),
         "columns": list(features.columns) if named else fields["columns"],

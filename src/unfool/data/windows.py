@@ -7,7 +7,8 @@ import pandas as pd
 
 from unfool.data import beats
 from unfool.data.arrays import stack
-from unfool.data.dataset import SERIES_KINDS, Dataset, Measurements
+from unfool.data.dataset import Dataset, Measurements
+from unfool.data.kinds import SERIES_KINDS
 from unfool.data.notes import Advice, RowsLeftOut
 from unfool.data.prepared import M, prepared, without_rejected
 from unfool.errors import InputError, count

@@ -9,7 +9,8 @@ import pandas as pd
 
 from unfool.data import frames, mne_objects
 from unfool.data.alignment import aligned, index_of
-from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
+from unfool.data.dataset import Dataset, Measurements
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.errors import InputError, listing
 from unfool.evaluation.conversion import in_units, spectra_in_units
 from unfool.io import names, spectra
@@ -72,6 +73,16 @@ def matched(model: "Predictor", X: Any) -> Measurements:
     return data.select(model.columns)
 
 
+def reading_options(model: "Predictor") -> dict[str, Any]:
+    """Those with which new data are read as the training data were."""
+    options = {"new": model.adapt or (), "rate": model.rate}
+    if model.preparation:
+        return options | {"preparation": model.preparation, "rate": model.preparation.raw_rate}
+    if model.kind == "rr":  # It has a rate only if it was trained on peak positions.
+        return options | {"kind": "peaks" if model.rate else "rr"}
+    return options | {"kind": model.kind, "columns": model.columns}
+
+
 def per_row(X: Any, data: Measurements, values: Any, what: str) -> Any:
     """Values such as the groups, in the order of the rows that `X` gave."""
     return data.aligned(values, what) if isinstance(X, Measurements) else aligned(values, data.index, what)
@@ -97,7 +108,7 @@ def _of_frame(model: "Predictor", frame: pd.DataFrame, index: pd.Index | None) -
     if model.kind not in VECTOR_KINDS:
         if _is_bare(model, frame):
             return Measurements(frame, kind=model.kind).changed(index=index)
-        data = _read(model, frame)
+        data = read_measurements(frame, **reading_options(model))
         return data.changed(index=None) if index is None else data
     named = named_like(frames.with_index_columns(frame), model.columns)
     if model.kind == "spectra" and (along := spectra.other_axis(list(named.columns), model.columns)):
@@ -128,7 +139,7 @@ def _of_mne(model: "Predictor", objects: list[Any]) -> Measurements:
     if model.preparation and model.preparation.epoch:
         # Epochs were chosen already, whatever their events are called.
         codes = {name: name for one in objects if mne_objects.is_epochs(one) for name in one.event_id}
-        return _read(model, objects, classes=codes)
+        return read_measurements(objects, classes=codes, **reading_options(model))
     present = [names.find(objects[0].ch_names, name) for name in _channel_names(model)]
     if not all(present):
         return Measurements(objects)
@@ -139,16 +150,6 @@ def _of_mne(model: "Predictor", objects: list[Any]) -> Measurements:
 
 def _channel_names(model: "Predictor") -> Sequence[str]:
     return [one.name for one in model.preparation.channels] if model.preparation else model.columns
-
-
-def _read(model: "Predictor", given: Any, **options: Any) -> Measurements:
-    if model.preparation:
-        options |= {"preparation": model.preparation, "rate": model.preparation.raw_rate}
-    elif model.kind == "rr":  # It has a rate only if it was trained on peak positions.
-        options |= {"kind": "peaks" if model.rate else "rr", "rate": model.rate}
-    else:
-        options |= {"kind": model.kind, "rate": model.rate, "columns": model.columns}
-    return read_measurements(given, new=model.adapt or (), **options)
 
 
 def _shares_names(model: "Predictor", columns: Sequence[Any]) -> bool:

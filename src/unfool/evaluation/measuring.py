@@ -7,7 +7,8 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from unfool.data.cache import Entry
-from unfool.data.dataset import SERIES_KINDS, Dataset, Measurements
+from unfool.data.dataset import Dataset, Measurements
+from unfool.data.kinds import SERIES_KINDS
 from unfool.data.prepared import COPIES_TO_PREPARE
 from unfool.evaluation.levels import adaptation_groups
 from unfool.evaluation.parallel.workers import Workers

@@ -9,8 +9,9 @@ import pandas as pd
 
 from unfool.core.sampling import chunks
 from unfool.data.arrays import stack
-from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements
+from unfool.data.dataset import Dataset, Measurements
 from unfool.data.dataset import groups as numbered
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.data.prepared import without_rejected
 from unfool.data.spelling import identity, spelled_like
 from unfool.data.windows import in_rows_like

@@ -12,6 +12,7 @@ from unfool.errors import InputError
 from unfool.signal.channels import Channel
 from unfool.signal.detection import detect_beats
 from unfool.signal.preparation import Preparation
+from unfool.signal.traces import runs
 
 _SECONDS, _USUAL_SECONDS, _FEWEST_SAMPLES = {"ecg": 6, "ppg": 8}, 4, 240
 _AROUND_BEATS_S = 20  # A detector needs the rhythm on either side.
@@ -54,7 +55,7 @@ class Examples:
         channels = [one for one in self.preparation.channels if one.name in columns and one.sort in sorts]
         gaps = np.array([np.isnan(self._values(one)) for one in channels])
         dead = np.array([gap.all() for gap in gaps])
-        parts = _runs(self._rejected | gaps[~dead].any(axis=0))
+        parts = runs(self._rejected | gaps[~dead].any(axis=0), 1)
         if not len(parts):
             return self._around(0, channels[dead.argmax()], None, None) if dead.any() else None
         first, last = parts[np.diff(parts).argmax()]
@@ -98,7 +99,7 @@ class Examples:
             raw=_timed(raw[self.preparation.channels.index(channel)], onset, self.raw.rate, own_rate),
             prepared=_timed(x[shown], start, stretch.rate, own_rate),
             beats=stretch.onset + self._beats(channel, shown) / stretch.rate,
-            rejected=start + _runs(self._rejected[shown] | np.isnan(x[shown])) / stretch.rate,
+            rejected=start + runs(self._rejected[shown] | np.isnan(x[shown]), 1) / stretch.rate,
             row=row,
         )
 
@@ -115,8 +116,3 @@ class Examples:
 def _timed(x: np.ndarray, onset: float, rate: float, own_rate: float) -> np.ndarray:
     samples = np.arange(0, len(x), max(1, round(rate / own_rate)))
     return np.array([onset + samples / rate, x[samples]])
-
-
-def _runs(mask: np.ndarray) -> np.ndarray:
-    """(run, 2): where each run of True begins and ends."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

@@ -8,7 +8,7 @@ import numpy as np
 from unfool.core.sampling import chunks
 from unfool.core.series import corrections
 from unfool.core.series.spikes import spikes
-from unfool.data.dataset import VECTOR_KINDS
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.errors import InputError
 from unfool.features.preprocessing import Preprocessing
 from unfool.stored import stored

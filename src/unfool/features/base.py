@@ -8,7 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from unfool.data.arrays import stack
-from unfool.data.dataset import SERIES_KINDS, SIGNAL_KINDS, VECTOR_KINDS, Measurements
+from unfool.data.dataset import Measurements
+from unfool.data.kinds import SERIES_KINDS, SIGNAL_KINDS, VECTOR_KINDS
 from unfool.errors import InputError
 from unfool.features.pipeline import FeaturePipeline, Step
 from unfool.signal.settings import PREPARED_KINDS

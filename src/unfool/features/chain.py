@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unfool.data.dataset import VECTOR_KINDS, Measurements
+from unfool.data.dataset import Measurements
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.errors import InputError
 from unfool.features.pipeline import Step, Transform
 from unfool.features.preprocessing import Preprocessing

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from unfool.features.measures import ChannelMeasures
+from unfool.signal.traces import runs
 from unfool.stored import stored
 
 _ENOUGH_HZ = 8
@@ -66,7 +67,7 @@ def _tonic(x: np.ndarray, known: np.ndarray, rate: float) -> dict[str, float]:
 def _responses(x: np.ndarray, noise: float, rate: float) -> dict[str, float]:
     level = abs(np.nanmean(x))
     rising = np.diff(x) * rate > _LEAST_SLOPE * level
-    starts, peaks = np.flatnonzero(np.diff(rising, prepend=False, append=False)).reshape(-1, 2).T
+    starts, peaks = runs(rising, 1).T
     rises, seconds = x[peaks] - x[starts], (peaks - starts) / rate
     counts = (rises > max(_LEAST_RISE * level, 6 * noise)) & (seconds >= _RISE_S[0]) & (seconds <= _RISE_S[1])
     amplitude = rises[counts].sum() / max(1, counts.sum())

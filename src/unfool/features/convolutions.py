@@ -8,7 +8,8 @@ from scipy.ndimage import uniform_filter1d
 
 from unfool.core.series.hydra import GROUP_SIZE, N_TAPS, random_kernels, win_shares
 from unfool.core.threads import share_rows
-from unfool.data.dataset import SERIES_KINDS, Measurements
+from unfool.data.dataset import Measurements
+from unfool.data.kinds import SERIES_KINDS
 from unfool.errors import InputError
 from unfool.features.base import FeatureSet, Series
 from unfool.features.channels import batches

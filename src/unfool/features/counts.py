@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unfool.data.dataset import SERIES_KINDS, Measurements
+from unfool.data.dataset import Measurements
+from unfool.data.kinds import SERIES_KINDS
 from unfool.errors import InputError
 from unfool.features.base import FeatureSet
 from unfool.features.channels import as_signals, channel_names, per_channel

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from joblib import wrap_non_picklable_objects
 
-from unfool.data.dataset import SERIES_KINDS, VECTOR_KINDS, Measurements
+from unfool.data.dataset import Measurements
+from unfool.data.kinds import SERIES_KINDS, VECTOR_KINDS
 from unfool.errors import InputError, count, listing
 from unfool.features.base import FeatureSet
 

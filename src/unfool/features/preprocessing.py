@@ -8,8 +8,9 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unfool.core.series import corrections
-from unfool.data.dataset import SIGNAL_KINDS, VECTOR_KINDS, Measurements
+from unfool.data.dataset import Measurements
 from unfool.data.frames import check_column_order
+from unfool.data.kinds import SIGNAL_KINDS, VECTOR_KINDS
 from unfool.errors import InputError, count, listing
 from unfool.features.base import FeatureSet, Raw
 from unfool.io import axes

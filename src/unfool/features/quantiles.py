@@ -7,7 +7,8 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
-from unfool.data.dataset import SERIES_KINDS, Measurements
+from unfool.data.dataset import Measurements
+from unfool.data.kinds import SERIES_KINDS
 from unfool.errors import InputError
 from unfool.features.base import FeatureSet
 from unfool.features.channels import as_signals, channel_names, per_channel

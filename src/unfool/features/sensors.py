@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unfool.data.dataset import SIGNAL_KINDS, Measurements
+from unfool.data.dataset import Measurements
+from unfool.data.kinds import SIGNAL_KINDS
 from unfool.features.base import FeatureSet
 from unfool.features.conductance import Conductance
 from unfool.features.eeg import Bands

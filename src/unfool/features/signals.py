@@ -4,7 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from unfool.data.dataset import SIGNAL_KINDS, Measurements
+from unfool.data.dataset import Measurements
+from unfool.data.kinds import SIGNAL_KINDS
 from unfool.errors import InputError
 from unfool.features.base import FeatureSet
 

@@ -7,7 +7,8 @@ import numpy as np
 from unfool.core.series.stft import power_frames
 from unfool.core.series.stft import specgram as specgram
 from unfool.data.beats import Beats
-from unfool.data.dataset import SERIES_KINDS, Dataset, Measurements
+from unfool.data.dataset import Dataset, Measurements
+from unfool.data.kinds import SERIES_KINDS
 from unfool.errors import InputError
 from unfool.features import tachogram
 from unfool.features.base import FeatureSet

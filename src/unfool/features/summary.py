@@ -8,7 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from unfool.data.dataset import SERIES_KINDS, Measurements
+from unfool.data.dataset import Measurements
+from unfool.data.kinds import SERIES_KINDS
 from unfool.errors import InputError
 from unfool.features.base import FeatureSet
 from unfool.features.channels import as_signals, batches, channel_names, per_channel

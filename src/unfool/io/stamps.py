@@ -9,8 +9,8 @@ import pandas as pd
 
 from unfool.io import names
 from unfool.io.bookkeeping import unix_unit
+from unfool.io.starts import DAY
 
-_DAY = 86_400
 _SECONDS = {
     **dict.fromkeys(("h", "hour", "hours"), 3600.0),
     **dict.fromkeys(("min", "minute", "minutes"), 60.0),
@@ -53,15 +53,19 @@ def from_text(text: np.ndarray, dates: np.ndarray | None = None) -> np.ndarray |
     days, hours, minutes, seconds = parts[["days", "h", "m", "s"]].astype(float).fillna(0).to_numpy().T
     half = parts["half"].str.upper()
     hours = np.where(half.notna(), hours % 12 + 12 * (half == "PM"), hours)
-    own = days * _DAY + hours * 3600 + minutes * 60 + seconds
+    own = days * DAY + hours * 3600 + minutes * 60 + seconds
     if (midnights := _midnights(parts["date"] if dates is None else pd.Series(dates[known]))) is not None:
         own += midnights
     elif not parts["days"].count():
-        period = _DAY if parts["h"].count() else 3600
-        own += period * np.append(0, np.cumsum(np.diff(own) < -period / 2))
+        own = _running_on(own, DAY if parts["h"].count() else 3600)
     times = np.full(len(text), np.nan)
     times[known] = own - own[0]
     return times
+
+
+def _running_on(times: np.ndarray, period: int) -> np.ndarray:
+    """Of a clock that starts again each hour or day."""
+    return times + period * np.append(0, np.cumsum(np.diff(times) < -period / 2))
 
 
 def _midnights(dates: pd.Series) -> np.ndarray | None:
@@ -85,7 +89,7 @@ def named_unit(*texts: str) -> float | None:
 def guessed_unit(times: np.ndarray, step: float) -> float | None:
     """Seconds, if the steps are small parts of one; or the days of a spreadsheet's or MATLAB's dates."""
     if times[0] > 2e4 and step < 2e-5:
-        return _DAY
+        return DAY
     return 1.0 if step <= 0.1 or (step < 0.5 and (times % 1).any()) else None
 
 
@@ -95,8 +99,7 @@ def from_fields(columns: Mapping[str, np.ndarray]) -> tuple[np.ndarray, list[str
     if not {60, 1} <= fields.keys() or not 0 <= np.nanmax(columns[fields[1]], initial=0) <= 61:
         return None
     times = np.sum([unit * columns[name] for unit, name in fields.items()], axis=0)
-    period = _DAY if 3600 in fields else 3600
-    times += period * np.append(0, np.cumsum(np.diff(times) < -period / 2))
+    times = _running_on(times, DAY if 3600 in fields else 3600)
     return times, [*fields.values(), *(name for name in columns if names.words(name) in ("year", "month", "day"))]
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from unfool.data import beats
-from unfool.data.dataset import SERIES_KINDS, Measurements
+from unfool.data.dataset import Measurements
+from unfool.data.kinds import SERIES_KINDS
 from unfool.errors import InputError
 from unfool.io.layouts.together import together
 from unfool.io.open_recording import open_recordings

@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from unfool.data.dataset import VECTOR_KINDS, Dataset
+from unfool.data.dataset import Dataset
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.errors import count, listing
 from unfool.evaluation.overview import GAMMA, Overview, row_names
 from unfool.features.catalogue import describe

@@ -15,7 +15,7 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from unfool.data.dataset import SERIES_KINDS, SIGNAL_KINDS, VECTOR_KINDS
+from unfool.data.kinds import SERIES_KINDS, SIGNAL_KINDS, VECTOR_KINDS
 from unfool.errors import InputError
 from unfool.stored import STORED
 

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from unfool.core.sampling import evenly
-from unfool.data.dataset import VECTOR_KINDS, Dataset
+from unfool.data.dataset import Dataset
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.data.notes import ColumnsLeftOut
 from unfool.data.windows import SOURCE
 from unfool.errors import InputError, listing

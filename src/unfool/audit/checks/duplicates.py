@@ -11,7 +11,8 @@ from unfool.audit.checks.shared_runs import shared_runs
 from unfool.audit.findings import Finding
 from unfool.audit.values import as_table
 from unfool.core.sampling import linked
-from unfool.data.dataset import VECTOR_KINDS, Dataset, groups
+from unfool.data.dataset import Dataset, groups
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.data.on_disk import excerpt
 from unfool.errors import InputError, count, listing
 from unfool.evaluation.design import evaluable

@@ -14,7 +14,8 @@ from unfool.audit.checks.grouping import pearson
 from unfool.audit.checks.rejections import rejected_shares
 from unfool.audit.findings import Finding
 from unfool.core.sampling import evenly, representatives
-from unfool.data.dataset import VECTOR_KINDS, Dataset
+from unfool.data.dataset import Dataset
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_validate
 from unfool.evaluation.levels import has_level, level_groups
 from unfool.evaluation.nested import Run

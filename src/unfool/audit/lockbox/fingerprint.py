@@ -12,7 +12,8 @@ import pandas as pd
 from unfool.audit.lockbox.marks import marked, marks_of
 from unfool.audit.values import centre_and_spread, row_hashes, standardised
 from unfool.core.sampling import evenly, places
-from unfool.data.dataset import VECTOR_KINDS, Dataset, Measurements, groups
+from unfool.data.dataset import Dataset, Measurements, groups
+from unfool.data.kinds import VECTOR_KINDS
 from unfool.errors import InputError
 from unfool.io.names import SUBJECT, says
 from unfool.storage.lockbox import Lockbox, Marks, StudyFingerprint

@@ -57,7 +57,8 @@ def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
     import pandas as pd
 
     from unfool.data import beats
-    from unfool.data.dataset import SERIES_KINDS, groups
+    from unfool.data.dataset import groups
+    from unfool.data.kinds import SERIES_KINDS
 
     lengths = data.lengths.tolist() if data.kind in SERIES_KINDS else None
     classes = pd.Series(data.labels).value_counts().sort_index()

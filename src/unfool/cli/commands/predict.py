@@ -45,13 +45,16 @@ def predict(
     from unfool.data.notes import Advice
     from unfool.data.windows import SOURCE
     from unfool.evaluation.doubts import WithheldWarning
-    from unfool.evaluation.matching import conformed
+    from unfool.evaluation.matching import conformed, reading_options
     from unfool.io import input_files, read_readable
     from unfool.storage.model_file import load
     from unfool.storage.runs import MODEL
 
     model = load(model_path, trust)
-    assumed = {name: value for name, value in _as_in_training(model, reading["kind"]).items() if not reading.get(name)}
+    trained = reading_options(model)
+    if reading["kind"] and reading["kind"] != trained.get("kind", reading["kind"]):  # Its rate is another kind's.
+        del trained["rate"]
+    assumed = {name: value for name, value in trained.items() if not reading.get(name)}
     level = "row" if per_window else model.level
     window = model.window if level == "row" else None
     read, unread = read_readable(data, partial(conformed, model), **reading | assumed, window=window)
@@ -109,15 +112,3 @@ def _groups(rows: Any, path: Path, level: str | None, reading: dict[str, Any]) -
             f"it with --{level}, or give --per-window for a line per row."
         )
     return groups(*(rows.meta[name].to_numpy() for name in (subject, level == "recording" and recording) if name))
-
-
-def _as_in_training(model: Any, given_kind: str | None) -> dict[str, Any]:
-    """A model of heart beats has a rate only if it was trained on peak positions."""
-    if preparation := getattr(model, "preparation", None):
-        return {"preparation": preparation, "rate": preparation.raw_rate, "new": model.adapt or ()}
-    rate = getattr(model, "rate", None)
-    known = {"kind": "peaks" if model.kind == "rr" and rate else model.kind, "columns": model.columns}
-    if model.kind == "rr":
-        del known["columns"]
-    known["new"] = getattr(model, "adapt", None) or ()
-    return known | ({"rate": rate} if rate and (given_kind or known["kind"]) == known["kind"] else {})
