@@ -19,7 +19,8 @@ def test_trees_match_their_definition(seed, n_rows, best_cuts, min_split):
     rng = np.random.default_rng(seed)
     X, labels = rng.integers(0, 4, (n_rows, 3)).astype(float), rng.integers(0, 3, n_rows)
     weights = rng.integers(0, 3, (2, n_rows)) + np.eye(1, n_rows)
-    nodes = feature, threshold, child, _ = trees.grow(X.T.copy(), labels, weights, 3, 3, min_split, best_cuts, seed)
+    teams = trees.Teams.of(X, rng)
+    nodes = feature, threshold, child, _ = trees.grow(teams, labels, weights, 3, 3, min_split, best_cuts, seed)
     expected = np.zeros((n_rows, 3))
 
     def visit(node, here, w):

@@ -161,7 +161,7 @@ def _grown_to_values(train: FoldData, y: np.ndarray, setting: Setting) -> Forest
     weights = _tree_weights(train.weights, {**setting, "bootstrap": False}, rng)
     usual = min(-(-train.n_features // 3), round(2 * train.n_features**0.5))
     nodes = trees.grow(
-        train.once("columns twice", lambda: np.array(np.tile(train.X.T, 2), dtype=float, order="C")),
+        _teams(train, setting),
         np.repeat([0, 1], len(y)),
         np.hstack([weights * (1 - high), weights * high]),
         2,
@@ -179,7 +179,7 @@ def _grown(train: FoldData, labelling: np.ndarray, setting: Setting) -> tuple[An
     weights = _tree_weights(prior_weights(train, labelling, setting["priors"]), setting, rng)
     labels = train.labels(labelling)
     feature, threshold, child, shares = trees.grow(
-        train.once("columns", lambda: np.array(train.X.T, dtype=float, order="C")),
+        _teams(train, setting),
         labels,
         weights,
         n_classes,
@@ -193,6 +193,11 @@ def _grown(train: FoldData, labelling: np.ndarray, setting: Setting) -> tuple[An
     shares[:n_classes] *= np.sqrt(mass / mass.sum() * counts.sum() / np.maximum(counts, 1))
     present = np.bincount(labelling, minlength=n_classes) > 0
     return ForestRule(len(weights), feature, threshold, child, shares, present), weights
+
+
+def _teams(train: FoldData, setting: Setting) -> trees.Teams:
+    seed = setting["random_state"]
+    return train.once(("teams", seed), lambda: trees.Teams.of(train.X, np.random.default_rng(seed)))
 
 
 def _tree_weights(weights: np.ndarray, setting: Setting, rng: np.random.Generator) -> np.ndarray:

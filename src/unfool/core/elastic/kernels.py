@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from unfool.core.elastic.simd import WIDTH, any_within, least, load, spread, store, where_within
+from unfool.core.simd import WIDTH, any_within, least, load, spread, store, where_within
 from unfool.jit import compiled
 
 NO_CEILING = float(np.finfo(np.float64).max)

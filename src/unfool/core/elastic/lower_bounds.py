@@ -3,7 +3,7 @@
 import numpy as np
 
 from unfool.core.elastic.kernels import CEILING, NO_CEILING, TOTAL, cost, interleave, sample_line, warp, workspace
-from unfool.core.elastic.simd import WIDTH, load, most, spread, store, where_within
+from unfool.core.simd import WIDTH, load, most, spread, store, where_within
 from unfool.core.learners.neighbours import admit
 from unfool.jit import compiled
 

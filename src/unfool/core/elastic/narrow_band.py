@@ -3,7 +3,7 @@
 import numpy as np
 
 from unfool.core.elastic.kernels import cell, cost, interleave, lines, sample_line, skip_cost, workspace
-from unfool.core.elastic.simd import WIDTH, load, spread, store
+from unfool.core.simd import WIDTH, load, spread, store
 from unfool.jit import compiled
 
 _QUERIES = 4

@@ -1,14 +1,16 @@
 """Eight floats that numba kernels treat as one.
 
 An elastic distance is a chain in which each cell waits for the last, so compilers cannot vectorise it.
-Eight pairs of series are eight independent chains. LLVM maps the type onto whatever vector registers the
-processor has, and every operation rounds as its scalar form does, so results are the same on any machine.
+Eight pairs of series are eight independent chains, and eight features are eight cuts of a tree. LLVM maps
+the type onto whatever vector registers the processor has, and every operation rounds as its scalar form does,
+so results are the same on any machine.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.extending import lower_builtin, models, register_model, type_callable
@@ -18,6 +20,12 @@ _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 
 # Kernels call these without their first argument, which type checkers cannot know.
 intrinsic: Callable[[Any], Any] = extending.intrinsic
+
+
+def aligned(n_lines: int) -> np.ndarray:
+    """An empty (line, WIDTH) array in which no line straddles two of the cache's."""
+    room = np.empty((n_lines + 1) * WIDTH)
+    return room[-room.ctypes.data // 8 % WIDTH :][: n_lines * WIDTH].reshape(n_lines, WIDTH)
 
 
 class _Lanes(types.Type):
@@ -61,6 +69,7 @@ _TWO = (_LANES, _LANES)
 _define(operator.add, _LANES, _TWO, lambda builder, a, b: builder.fadd(a, b))
 _define(operator.sub, _LANES, _TWO, lambda builder, a, b: builder.fsub(a, b))
 _define(operator.mul, _LANES, _TWO, lambda builder, a, b: builder.fmul(a, b))
+_define(operator.truediv, _LANES, _TWO, lambda builder, a, b: builder.fdiv(a, b))
 _define(abs, _LANES, (_LANES,), _absolute)
 
 
