@@ -71,7 +71,7 @@ def pairwise(
     n_jobs : int, optional
         The threads for large matrices of those three; by default one per core.
     **options
-        - The first four: `weights`, which multiply |x - y|^p. `minkowski` also takes `p`.
+        - The first four: `weights`, which multiply `abs(x - y) ** p`. `minkowski` also takes `p`.
         - `mahalanobis`: `covariance`, by default that of Y, and `shrinkage`, which moves the correlations towards 0.
         - `dtw` and `erp`: a band of `radius` samples or `percent` of the longest series; by default none.
           ERP compares a skipped sample with `gap`.
