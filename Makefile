@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check test-lowest
+.PHONY: demo test check docs test-lowest
 demo: .venv/installed
 	$(BIN)/unfool demo
 
@@ -20,6 +20,12 @@ check: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Any warning, such as a broken link or anchor, fails the build.
+docs: .venv/installed
+	rm -rf site
+	$(BIN)/sphinx-build -q -W --keep-going docs site
+	@echo "Open site/index.html"
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,8 @@
-"""The manual's examples run, and its links and commands exist."""
+"""The manual's examples run, its links and commands exist, and its API reference is complete."""
 
+import pkgutil
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from matplotlib import pyplot
 from support import run
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -33,7 +35,24 @@ def test_commands_and_their_options_exist(page):
             assert {word.partition("=")[0] for word in words if word.startswith("--")} <= set(known), line
 
 
-@each_page
+def anchors(page):
+    """Of the headings, as GitHub and the site make them."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_api_reference_has_every_public_name():
+    pages = runpy.run_path(str(ROOT / "docs" / "conf.py"))["api_pages"]()
+    entries = re.findall(r"currentmodule:: (\S+)\n\n\.\. \S+ (\w+)", "".join(pages.values()))
+    listed = [pkgutil.resolve_name(f"{module}.{name}") for module, name in entries]
+    for name in runpy.run_path(str(ROOT / "tests" / "test_public_names.py"))["CALLABLES"]:
+        assert pkgutil.resolve_name(name) in listed, name
