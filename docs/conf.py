@@ -17,7 +17,7 @@ release = unfool.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 3
 default_role = "py:obj"
-smartquotes = False  # quoted values are meant to be typed
+smartquotes_action = "D"  # dashes only: quoted values are meant to be typed
 autodoc_typehints = "none"
 napoleon_google_docstring = False
 napoleon_use_param = False
@@ -35,6 +35,7 @@ html_css_files = ["style.css"]
 PACKAGES = ["", ".audit", ".distances", ".features", ".models", ".plots", ".signal", ".simulate"]
 # Public names that no package lists, and the classes of what the public functions return.
 DEEPER = [
+    "evaluation.model:Model",
     "audit.learning:subject_plan",
     "audit.wording:reforms_items",
     "data.simulate.designs:simulated_study",
@@ -42,7 +43,6 @@ DEEPER = [
     "evaluation.importance:importance",
     "evaluation.metrics:score",
     "evaluation.metrics:interval",
-    "evaluation.model:Model",
     "evaluation.simca.results:SimcaStudy",
     "evaluation.tables:class_table",
     "evaluation.tables:subject_table",
@@ -102,7 +102,8 @@ def api_pages():
         names = [(module, name) for name in sorted(package.__all__, key=str.lower)]
         pages[f"{module}.rst"] = page(module, inspect.getdoc(package), names)
     names = [f"unfool.{name}".split(":") for name in DEEPER]
-    return pages | {"unfool_deeper.rst": page("Deeper modules", "Import these by their full names.", names)}
+    summary = "``result.model`` and ``unfool.load`` give a ``Model``. Import the others by their full names."
+    return pages | {"unfool_deeper.rst": page("Model and deeper modules", summary, names)}
 
 
 def setup(app):

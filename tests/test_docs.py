@@ -53,6 +53,6 @@ def test_links_lead_somewhere(page):
 def test_the_api_reference_has_every_public_name():
     pages = runpy.run_path(str(ROOT / "docs" / "conf.py"))["api_pages"]()
     entries = re.findall(r"currentmodule:: (\S+)\n\n\.\. \S+ (\w+)", "".join(pages.values()))
-    listed = [pkgutil.resolve_name(f"{module}.{name}") for module, name in entries]
+    listed = [getattr(pkgutil.resolve_name(module), name) for module, name in entries]
     for name in runpy.run_path(str(ROOT / "tests" / "test_public_names.py"))["CALLABLES"]:
         assert pkgutil.resolve_name(name) in listed, name
