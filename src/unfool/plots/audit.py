@@ -1,6 +1,7 @@
 """The honest score beside the ones that would have lied."""
 
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -68,11 +69,10 @@ def three_sets(result: Record, ax: Axes | None = None) -> Axes:
     ax.plot(place, table["by_subject"], "o", color=HONEST, markersize=5, label="by subject")
     chance_line(ax, metrics.chance(result.design))
     ax.set_xticks(place, table["model"])
-    names = [f"\n\n{name} ({lines['rows'].iloc[0]:,} rows)" for name, lines in sets]
-    below = ax.secondary_xaxis("bottom")
-    below.set_xticks([place[lines.index].mean() for _, lines in sets], names, fontsize=9, color=INK)
-    below.tick_params(length=0)
-    below.spines[:].set_visible(False)
+    below: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "top"}
+    for name, lines in sets:
+        title = f"\n\n{name} ({lines['rows'].iloc[0]:,} rows)"
+        ax.text(place[lines.index].mean(), -0.01, title, fontsize=9, color=INK, **below)
     ax.set(xlim=(-1, place[-1] + 1), ylim=(0, 1.04), ylabel="Score")
     legend(ax)
     return ax

@@ -1,25 +1,14 @@
 """The parts that a page is built from. All text in them is escaped when the page is rendered."""
 
-import io
-import re
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
-from matplotlib import style
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import TightLayoutEngine
 
-_STYLE = {
-    "svg.fonttype": "none",
-    "font.size": 9.5,
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Helvetica", "Arial"],
-    "axes.labelcolor": "#1c2733",
-}
+from unfool.report.svg.drawing import to_svg
+
 WIDE, HALF, THIRD = 9.6, 4.7, 3.1  # inches of the page's width
 
 
@@ -35,18 +24,7 @@ class Chart:
 
     def svg(self, salt: str) -> Markup:
         """`salt` keeps the ids of one chart apart from those of the others on the page."""
-        text = io.StringIO()
-        with style.context(["default", _STYLE | {"svg.hashsalt": salt}]), warnings.catch_warnings():
-            # The browser draws the text, with fonts that cover more scripts than matplotlib's.
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-            figure = Figure(figsize=(self.width, self.height), dpi=72)
-            canvas = FigureCanvasSVG(figure)
-            self.draw(figure.add_subplot())
-            # `savefig` with a layout engine would draw everything twice, and a `rect` would measure it twice.
-            TightLayoutEngine(rect=None).execute(figure)  # type: ignore[arg-type]
-            canvas.print_svg(text, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-        svg = text.getvalue()
-        return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))
+        return Markup(to_svg(self.draw, self.width, self.height, salt))
 
 
 @dataclass(frozen=True, eq=False)
