@@ -4,6 +4,7 @@ import hashlib
 import os
 import warnings
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from unfool.audit.record import Record
 from unfool.evaluation.model import Predictor
 from unfool.evaluation.nested import fold_model
 from unfool.evaluation.scored import Scored
+from unfool.report.collector import only_new_garbage
 from unfool.report.verdict import verdict
 from unfool.storage import model_file, record_file
 from unfool.storage.export import to_csv, to_json
@@ -68,6 +70,16 @@ class Result(Record):
 
         return cell(self)
 
+    def at(self, level: str) -> Scored:
+        """With one row, and one prediction, for each "row", "recording" or "subject" that was tested."""
+        if level not in self._at_level:  # A report asks some twenty times.
+            self._at_level[level] = super().at(level)
+        return self._at_level[level]
+
+    @cached_property
+    def _at_level(self) -> dict[str, Scored]:
+        return {}
+
     def fold_model(self, fold: int) -> Predictor:
         """The model that predicted one fold, fitted again without that fold's subjects."""
         return fold_model(self, self.model, fold)
@@ -111,6 +123,7 @@ class Result(Record):
             "provenance": asdict(self.provenance),
         }
 
+    @only_new_garbage()
     def save(self, folder: str | os.PathLike[str]) -> "Result":
         """Write `report.html`, `results.json`, `predictions.csv`, `model.unfool` and `record.unfool`.
 

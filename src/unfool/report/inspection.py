@@ -11,6 +11,7 @@ from unfool.errors import count, listing
 from unfool.evaluation.overview import GAMMA, Overview, row_names
 from unfool.features.catalogue import describe
 from unfool.plots import overview as plots
+from unfool.plots.traces import traces
 from unfool.report.blocks import HALF, WIDE, Block, Chart, Items, Section, Table
 from unfool.report.page import page
 
@@ -66,9 +67,7 @@ def _summary(look: Overview) -> list[str]:
 def _rows(data: Dataset) -> Section:
     if data.kind in VECTOR_KINDS:
         title = "Spectra" if data.kind == "spectra" else "Rows"
-        return Section(
-            title, [Chart(partial(plots.traces, data), "Up to 40 rows, shared among the classes.", height=3.8)]
-        )
+        return Section(title, [Chart(partial(traces, data), "Up to 40 rows, shared among the classes.", height=3.8)])
     channels = range(min(len(data.columns), 4))
     width = WIDE if len(channels) == 1 else HALF
     charts = [Chart(partial(plots.recordings, data, channel=channel), width=width) for channel in channels]

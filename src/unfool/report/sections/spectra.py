@@ -5,8 +5,8 @@ from functools import partial
 
 from unfool.audit.record import Record
 from unfool.data.labels import in_ranges
-from unfool.plots.overview import traces
 from unfool.plots.spectra import coefficients, vip
+from unfool.plots.traces import traces
 from unfool.report.blocks import HALF, Block, Chart, Section
 
 ORDER = 65
