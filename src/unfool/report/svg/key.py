@@ -52,6 +52,7 @@ def _likeness(handle: Any) -> Line2D:
     if isinstance(handle, Line2D):
         line = Line2D([], [], markevery=[1])
         line.update_from(handle)
+        line.set_linewidth(max(1.2, handle.get_linewidth()))  # The colour of a hairline cannot be told.
         return line
     if isinstance(handle, ErrorbarContainer):
         return Line2D([], [], color=handle.lines[0].get_color(), linewidth=1.2, marker="|", markevery=[0, 2])

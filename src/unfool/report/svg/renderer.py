@@ -67,6 +67,9 @@ class Renderer(RendererSVG):
         self, gc: Any, marker_path: Path, marker_trans: Any, path: Path, trans: Any, rgbFace: Any = None
     ) -> None:
         """The marker is styled once, not at every point."""
+        if len(path) == 1:  # A lone polygon comes this way too, from a point outside the axes.
+            super().draw_markers(gc, marker_path, marker_trans, path, trans, rgbFace)
+            return
         points, box = trans.transform(path.vertices), gc.get_clip_rectangle()
         points = points[np.isfinite(points).all(axis=1)]
         if box is not None:

@@ -33,7 +33,7 @@ class Ruler:
     @property
     def depth(self) -> float:
         """How far it all reaches out from the axes."""
-        return self._labels_depth + (_GAP + self.pen.height(self.title) if self.title else 0)
+        return self._labels_depth + (1.5 * _GAP + self.pen.height(self.title) if self.title else 0)
 
     @property
     def _labels_depth(self) -> float:
@@ -62,5 +62,7 @@ class Ruler:
                 y -= pen.height(text) / 2 * cos(radians(self.angle))
                 renderer.write(text, x, y, pen, "right" if self.angle else "center", self.angle)
         if self.title:
-            x, y = box.min + along / 2 + (self.depth - self.pen.height(self.title) / 2) * outwards
+            middle = box.min + along / 2 + (self.depth - self.pen.height(self.title) / 2) * outwards
+            half = (along > 0) * (self.pen.width(self.title) / 2 + 1)  # It may be longer than the axis.
+            x, y = middle.clip(half, (renderer.width, renderer.height) - half)
             renderer.write(self.title, x, y, self.pen, "center", 90 * self.upright)
