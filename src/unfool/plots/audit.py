@@ -36,7 +36,7 @@ def ladder(result: Record, ax: Axes | None = None) -> Axes:
     for row, score in enumerate(rungs["score"]):
         gap = "" if honest[row] else f"  ({round(score, 2) - round(honest_score, 2):+.2f})"
         ax.text(1.02, row, f"{score:z.2f}{gap}", va="center", fontsize=9, color=HONEST if honest[row] else INK)
-    ax.set_yticks(place, [fill(title, 34) for title in plains(rungs["title"], 100)])
+    ax.set_yticks(place, [fill(title, max(34, len(title) // 2 + 6)) for title in plains(rungs["title"], 100)])
     ax.get_yticklabels()[-1].set(color=HONEST, fontweight="bold")
     ax.set(
         xlim=(lowest_score([low, *rungs["score"]], result.is_number), 1.003),

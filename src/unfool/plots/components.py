@@ -71,7 +71,7 @@ def score_plot(
         classes, codes = np.unique(in_ranges(view.labels, 3), return_inverse=True)
     for code, colour in enumerate(class_colours(len(classes))):
         seen, unseen = ((codes == code) & (view.held_out == side) for side in (False, True))
-        name = plain(classes[code], 20)
+        name = plain(classes[code], 30 if result.is_number else 20)
         ax.plot(x[seen], y[seen], "o", color=colour, markersize=4, alpha=0.55, markeredgewidth=0, label=name)
         ax.plot(x[unseen], y[unseen], "D", color=colour, markersize=5, markeredgecolor=INK, zorder=3)
     ax.plot([], [], "D", color="white", markersize=5, markeredgecolor=INK, label="held out")

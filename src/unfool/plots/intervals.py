@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from unfool.audit.record import OtherQuestion, Record
-from unfool.plots.style import FAINT, HONEST, chance_line, legend, lowest_score, plains
+from unfool.plots.style import FAINT, HONEST, INK, chance_line, legend, lowest_score, plains
 
 
 def score_intervals(
@@ -20,6 +20,10 @@ def score_intervals(
     ax.hlines(0, *whole.interval, color=HONEST, alpha=0.35, linewidth=4)
     ax.plot(whole.score, 0, "o", color=HONEST, markersize=7)
     chance_line(ax, whole.chance, vertical=True)
+    for row, score in enumerate([whole.score, *parts["score"]]):
+        ax.text(
+            1.02, row, f"{score:z.2f}" if score == score else "", va="center", fontsize=9, color=INK if row else HONEST
+        )
     ax.set_yticks([0, *place], [title, *plains(names, 44)])
     ax.get_yticklabels()[0].set(color=HONEST, fontweight="bold")
     lowest = lowest_score([whole.interval[0], *parts["low"]], whole.chance == 0)

@@ -44,9 +44,10 @@ def subject_scores(result: Scored, ax: Axes | None = None) -> Axes:
         ax.set(ylim=(-0.04, 1.04), ylabel="Share predicted correctly")
     ax.plot(place, scores.iloc[place], "o", color=INK, markersize=5 if len(scores) <= _MOST_NAMED else 2.5)
     if len(scores) <= _MOST_NAMED:
-        ax.set_xticks(place, plains(scores.index, 14), rotation=90, fontsize=8)
-    else:
-        ax.set_xlabel("Subjects, from worst to best")
+        names = plains(scores.index, 14)
+        room = 0.7 * ax.figure.bbox.width / ax.figure.dpi * 72 / len(names)  # points for each
+        ax.set_xticks(place, names, rotation=90 * (6 * max(map(len, names)) > room), fontsize=8)
+    ax.set_xlabel("Subjects, from worst to best")
     legend(ax)
     return ax
 
@@ -124,8 +125,6 @@ def model_comparison(result: Record, ax: Axes | None = None) -> Axes:
     table = result.by_model.assign(title=[spec.title for spec in result.candidates.specs])
     table = table.sort_values("score", ascending=False, kind="stable")
     score_intervals(ax, result, "Chosen inside the folds", table, table["title"], MUTED)
-    for row, score in enumerate([result.score, *table["score"]]):
-        ax.text(1.02, row, f"{score:z.2f}", va="center", fontsize=9, color=INK if row else HONEST)
     return ax
 
 
