@@ -65,12 +65,24 @@ class Callout:
     tone: str = "note"
 
 
-Block = str | Chart | Table | Items | Callout
+@dataclass(frozen=True)
+class Fold:
+    """Part of a section, shown only on a click."""
+
+    summary: str
+    blocks: Sequence["Block"]
+
+
+Block = str | Chart | Table | Items | Callout | Fold
 
 
 @dataclass(frozen=True)
 class Section:
-    """A heading over paragraphs (plain strings) and the other blocks. Narrow charts share a row."""
+    """A heading over paragraphs (plain strings) and the other blocks. Narrow charts share a row.
+
+    One with a `summary` of what is inside is folded away under that, after those without.
+    """
 
     title: str
     blocks: Sequence[Block]
+    summary: str = ""

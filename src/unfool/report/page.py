@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from unfool.audit.conclusion import p_text
 from unfool.audit.record import Record
+from unfool.data.notes import HowPrepared
 from unfool.discovery import import_all
 from unfool.report import verdict
 from unfool.report.blocks import WIDE, Section
@@ -28,7 +29,7 @@ def page(
         title=title,
         headline=headline,
         lines=lines,
-        sections=sections,
+        sections=sorted(sections, key=lambda section: bool(section.summary)),
         tiles=tiles,
         wide=WIDE,
         version=__version__,
@@ -48,6 +49,12 @@ def render(result: Record) -> str:
     if result.p_value is not None:
         tiles.append((p_text(result.p_value), "permutation p"))
     tiles += [(f"{one.score:z.2f}", f"on {one.unseen}") for one in result.other_questions]
+    # The findings give each warning with its remedy, and the section on the data says how they were prepared.
+    elsewhere = {
+        *verdict.warning_lines(result.findings),
+        *(one for one in result.notes if isinstance(one, HowPrepared)),
+    }
     _, headline, *lines = verdict.verdict(result)
+    lines = [line for line in lines if line not in elsewhere]
     sections = [section for module in modules for section in module.sections(result)]
     return page(f"Can the labels be predicted for {result.question.unseen}?", headline, lines, sections, tiles)

@@ -16,11 +16,10 @@ def stamped(page: str, aside: SetAside, amended: Mapping[str, str]) -> str:
     for line in soup.select("#verdict > p"):
         if line.text.startswith(_LOCKBOX_LINES):
             line.decompose()
-    for menu in soup.select("#verdict > nav"):
-        for text in lockbox_lines(aside):
-            menu.insert_before(soup.new_tag("p", string=text))
-        for text in warning_lines(aside.findings):
-            menu.insert_before(soup.new_tag("p", attrs={"class": "warned"}, string=text))
+    lines = [soup.new_tag("p", string=text) for text in lockbox_lines(aside)]
+    lines += [soup.new_tag("p", attrs={"class": "warned"}, string=text) for text in warning_lines(aside.findings)]
+    for verdict in soup.select("#verdict"):
+        verdict.extend([*lines, *verdict.select("nav")])  # Reports without folds end their verdict with a menu.
     for passage in soup.find_all(string=list(amended)):
         passage.replace_with(amended[str(passage)])
     return str(soup)

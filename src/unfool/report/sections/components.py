@@ -5,7 +5,7 @@ from functools import partial
 
 from unfool.audit.record import Record
 from unfool.plots.components import error_curve, score_plot
-from unfool.report.blocks import HALF, THIRD, Block, Chart, Section
+from unfool.report.blocks import HALF, THIRD, WIDE, Block, Chart, Section
 
 ORDER = 60
 
@@ -21,7 +21,7 @@ def sections(result: Record) -> Iterator[Section]:
         if len(spec.settings) > 1
     ]
     height = 3.2 + 0.2 * min(len(result.design.classes) // 3, 10)
-    width = width if len(result.design.classes) < 9 else HALF
+    width = width if len(result.design.classes) < 9 else HALF if len(result.design.classes) <= 12 else WIDE
     scores = [
         Chart(partial(score_plot, result, model=spec.name), width=width, height=height, title=spec.title)
         for spec in specs
@@ -35,4 +35,5 @@ def sections(result: Record) -> Iterator[Section]:
         "the outlined subjects, so only they show how a new subject would land."
     )
     first: list[Block] = [about_curves, *curves] if curves else []
-    yield Section("Components", [*first, about_scores, *scores])
+    summary = "Error against the number of components, and score plots" if curves else "Score plots"
+    yield Section("Components", [*first, about_scores, *scores], summary)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unfool.audit.record import Record
-from unfool.report.blocks import Items, Section, Table
+from unfool.report.blocks import Block, Items, Section, Table
 from unfool.report.verdict import extent
 
 ORDER = 90
@@ -22,4 +22,5 @@ def sections(result: Record) -> Iterator[Section]:
     about = f"{extent(result)}, in {result.n_folds} folds" + (
         f", drawn {result.n_repeats} times." if result.n_repeats > 1 else "."
     )
-    yield Section("Data", [about, *[Table(pd.DataFrame(classes))] * (not result.is_number), Items(result.notes)])
+    blocks: list[Block] = [about, *[Table(pd.DataFrame(classes))] * (not result.is_number), Items(result.notes)]
+    yield Section("Data", blocks, "What was read, guessed, prepared or left out")

@@ -6,7 +6,8 @@ import pandas as pd
 
 from unfool.audit.findings import Finding
 from unfool.audit.record import Record
-from unfool.report.blocks import Block, Callout, Section, Table
+from unfool.errors import count
+from unfool.report.blocks import Block, Callout, Fold, Section, Table
 
 ORDER = 10
 
@@ -33,7 +34,16 @@ _UNSEEN = (
 
 
 def sections(result: Record) -> Iterator[Section]:
-    yield Section("Findings", [*(block for finding in result.findings for block in _blocks(finding)), _UNSEEN])
+    """Warnings follow the verdict in the open. Notes are folded away."""
+    warnings = [block for one in result.findings if one.severity == "warning" for block in _blocks(one)]
+    notes = [one for one in result.findings if one.severity != "warning"]
+    rest = [*(block for one in notes for block in _blocks(one)), _UNSEEN]
+    titles = "; ".join(dict.fromkeys(_TITLES[one.id][0].lower() + _TITLES[one.id][1:] for one in notes))
+    summary = f"{count(len(notes), 'note')}: {titles}" if notes else "What the checks cannot see"
+    if warnings:
+        yield Section("Findings", [*warnings, Fold(summary, rest)])
+    else:
+        yield Section("Findings", rest, f"No warnings. {summary}")
 
 
 def _blocks(finding: Finding) -> Iterator[Block]:

@@ -18,11 +18,14 @@ def sections(result: Record) -> Iterator[Section]:
         "say in the result."
     )
     if result.metric != (summed := result.outcome.summed.metric) or result.level != "row":
-        about += f" Unlike the headline, every rung is the {METRICS[summed]} of rows."
+        about += f" Unlike the headline, every line is the {METRICS[summed]} of rows."
     if (n_rows := result.ladder.attrs["rows"]) < result.n_rows:
-        about += f" The rungs that need new fits used a sample of {n_rows:,} rows."
+        about += f" The lines that need new fits used a sample of {n_rows:,} rows."
     reasons = result.ladder[["title", "score", "why"]].set_axis(["Way of scoring", "Score", "What happened"], axis=1)
-    yield Section("How it could have lied", [about, ladder_chart(result), Table(reasons, "Each rung", folded=True)])
+    yield Section(
+        "How it could have lied",
+        [about, ladder_chart(result), Table(reasons, "What each way of scoring did", folded=True)],
+    )
     if (sets := result.three_sets) is not None:
         about = (
             "Windows can be stacked as rows, averaged per recording, or averaged per subject and label. Averaging "
@@ -32,8 +35,9 @@ def sections(result: Record) -> Iterator[Section]:
         )
         headings = ["Set", "Rows", "Model", "Components", "Training", "Random split", "By subject"]
         table = Table(sets.set_axis(headings, axis=1), "The figures", folded=True)
-        yield Section("Windows or averages", [about, Chart(partial(plots.three_sets, result), height=3.4), table])
+        chart = Chart(partial(plots.three_sets, result), height=3.4)
+        yield Section("Windows or averages", [about, chart, table], "How averaging windows changes the apparent score")
 
 
 def ladder_chart(result: Record) -> Chart:
-    return Chart(partial(plots.ladder, result), height=1.1 + 0.38 * len(result.ladder))
+    return Chart(partial(plots.ladder, result), height=0.9 + 0.33 * len(result.ladder))

@@ -32,10 +32,14 @@ def sections(result: Record) -> Iterator[Section]:
         blocks += [about, Table(table, "With 95% intervals"), *charts * (not result.is_number)]
     if n_classes > 2:
         blocks += [
-            Table(_rates(one), f"Sensitivity and specificity per {level}", folded=True) for level, one in levels.items()
+            Table(_rates(one), f"Sensitivity and specificity per {level}", folded=len(levels) > 1)
+            for level, one in levels.items()
         ]
-    if blocks:
-        yield Section("Rows, recordings or subjects" if len(levels) > 1 else "Sensitivity and specificity", blocks)
+    if len(levels) > 1:
+        scores = ", ".join(f"{one.score:z.2f} per {level}" for level, one in levels.items())
+        yield Section("Rows, recordings or subjects", blocks, f"The score is {scores}")
+    elif blocks:
+        yield Section("Sensitivity and specificity", blocks, "Of each class, with 95% intervals")
 
 
 def _figures(level: str, scored: Scored) -> dict[str, object]:

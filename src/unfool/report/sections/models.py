@@ -25,9 +25,10 @@ def sections(result: Record) -> Iterator[Section]:
     final: list[Block] = (
         ["The final model averages these, each fitted to all rows:", Items(members)] if members[1:] else []
     )
-    yield Section("Models", [about, chart, *final])
+    yield Section("Models", [about, chart, *final], "Each model's own score, and what the final model is made of")
     if result.permutation is not None:
         about = (
             f"{permutation_sentence(result)} It gave p = {p_text(result.permutation.p_value)}."
         ) + " The best of many candidates lies above chance even with shuffled labels." * (not result.is_number)
-        yield Section("Against chance", [about, Chart(partial(plots.permutation_null, result), height=2.4)])
+        chart = Chart(partial(plots.permutation_null, result), height=2.4)
+        yield Section("Against chance", [about, chart], "The permutation test: scores with shuffled labels")

@@ -29,10 +29,18 @@ _PREVALENCES = (0.01, 0.1, 0.5)
 
 def sections(result: Record) -> Iterator[Section]:
     if not result.is_number:
-        yield Section("Probabilities", list(probability_blocks(result)))
+        two = len(present_classes(result)) == 2
+        summary = "AUC, ROC curve, predictive values and calibration" if two else "Predictive values and calibration"
+        yield Section("Probabilities", list(probability_blocks(result)), summary)
     if result.question.by_subject:
-        yield Section("More data", list(_learning_blocks(result)))
-    yield Section("For the paper", list(_paper_blocks(result)))
+        yield Section(
+            "More data", list(_learning_blocks(result)), "Whether more would raise the score or narrow its interval"
+        )
+    yield Section(
+        "For the paper",
+        list(_paper_blocks(result)),
+        "A methods paragraph to paste, comparisons of models, and a checklist",
+    )
 
 
 def probability_blocks(result: Scored) -> Iterator[Block]:

@@ -23,4 +23,5 @@ def sections(result: Record) -> Iterator[Section]:
         seen = count(record.analyses, "analysis", "analyses")
         lines["Analyses"] = f"This output folder has seen {seen} of these data, including this one."
     about = "The fingerprint changes with any value, label or subject, but not with the order of the rows."
-    yield Section("To repeat it", [Table(pd.DataFrame(lines.items(), columns=["Item", "Value"])), about])
+    table = Table(pd.DataFrame(lines.items(), columns=["Item", "Value"]))
+    yield Section("To repeat it", [table, about], "The command, seed and versions")

@@ -16,8 +16,8 @@ ORDER = 22
 def sections(result: Record) -> Iterator[Section]:
     if len(result.by_level):
         about = (
-            "A level's own interval covers only which subjects it happened to have. That of all levels also covers "
-            "which levels were met, so it is wide where they are few and differ."
+            "Each was predicted without having been seen. Its interval allows only for the luck of its subjects or "
+            "rows. That of 'All' also allows for their differences, so it is wide where they are few and unlike."
         )
         yield Section(
             f"Each {' and '.join(map(repr, result.question.levels))}", [about, *_blocks(result, result.by_level)]
@@ -27,7 +27,8 @@ def sections(result: Record) -> Iterator[Section]:
             f"The headline is for {result.question.unseen}. For {one.unseen}, the same candidates score {figure(one)}. "
             f"If that is how the model will be used, make it the question with --new {one.new}."
         )
-        yield Section(f"A new {one.levels[0]['column']!r}", [about, *_blocks(one, pd.DataFrame(one.levels))])
+        blocks = [about, *_blocks(one, pd.DataFrame(one.levels))]
+        yield Section(f"A new {one.levels[0]['column']!r}", blocks, "The score at each, when it was held out")
 
 
 def _blocks(result: Record | OtherQuestion, table: pd.DataFrame) -> list[Block]:

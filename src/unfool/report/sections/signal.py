@@ -1,6 +1,7 @@
 """The signals before and after preparation. The page of `unfool inspect` has this section too."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -21,7 +22,8 @@ _MOST_LINES = 50
 def sections(result: Record) -> Iterator[Section]:
     if result.signal:
         table = rejections(result.data)
-        yield signal_section(result.signal, table[table["subject"].isin(result.data.subjects)])
+        section = signal_section(result.signal, table[table["subject"].isin(result.data.subjects)])
+        yield replace(section, summary="As recorded and as prepared, and each recording's quality")
 
 
 def signal_section(view: SignalView, rejected: pd.DataFrame) -> Section:
@@ -40,7 +42,7 @@ def _small_charts(view: SignalView) -> list[Chart]:
     drawn = {
         title + f": {sort.upper() if len(sort) == 3 else sort}" * (len(means) > 1): partial(plot, view, sort=sort)
         for title, plot, means in (
-            ("Mean wave, where the classes differ most", plots.evoked_wave, view.evoked),
+            ("Mean wave", plots.evoked_wave, view.evoked),
             ("Mean spectrum", plots.mean_spectrum, view.spectra),
         )
         for sort in means
@@ -48,7 +50,8 @@ def _small_charts(view: SignalView) -> list[Chart]:
     if view.quality[["bad", "rejected"]].any(axis=None):
         drawn["Quality"] = partial(plots.recording_quality, view)
     width = WIDE if len(drawn) == 1 else THIRD if len(drawn) % 3 == 0 else HALF
-    return [Chart(draw, width=width, height=2.6, title=title) for title, draw in drawn.items()]
+    caption = "In the channel where the classes differ most."
+    return [Chart(draw, caption * title.startswith("Mean wave"), width, 2.6, title) for title, draw in drawn.items()]
 
 
 def _quality(quality: pd.DataFrame) -> Table:

@@ -28,4 +28,9 @@ def sections(result: Record) -> Iterator[Section]:
     for name, view in views.items():
         blocks.append(Chart(partial(vip, result, model=name), f"VIP of {view.weights.title}", HALF, 3))
         blocks.append(Chart(partial(coefficients, result, model=name), "Its coefficients", HALF, 3))
-    yield Section("Along the spectrum" if is_spectra else "VIP and coefficients", blocks)
+    if is_spectra:
+        yield Section(
+            "Along the spectrum", blocks, "The spectra" + ", and each latent model's VIP and coefficients" * bool(views)
+        )
+    else:
+        yield Section("VIP and coefficients", blocks, "The variables that the latent models use")

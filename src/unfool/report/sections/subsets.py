@@ -21,10 +21,11 @@ def sections(result: Record) -> Iterator[Section]:
             Chart(partial(subset_frequency, result, model=title), width=HALF, height=3.6, title=title)
             for title in result.subsets
         ]
-        yield Section("Features chosen", [about, *charts])
+        yield Section("Features chosen", [about, *charts], "How many folds kept each feature")
     if result.boundary is not None:
         about = (
             "The regions are those of the final model, which was fitted to every row. Ringed rows were "
             "predicted wrongly while their subject was held out."
         )
-        yield Section("Decision boundary", [about, Chart(partial(decision_boundary, result), width=HALF, height=4.4)])
+        chart = Chart(partial(decision_boundary, result), width=HALF, height=4.4)
+        yield Section("Decision boundary", [about, chart], "The final model's regions in the plane of its two features")

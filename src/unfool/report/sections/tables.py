@@ -32,6 +32,8 @@ def sections(result: Record) -> Iterator[Section]:
             *_subjects(result),
             *_settings(result),
         ],
+        ("Errors" if result.is_number else "Precision, recall and F-score; accuracy")
+        + " and choices per subject or fold",
     )
 
 
