@@ -43,7 +43,7 @@ def sections(result: Record) -> Iterator[Section]:
     if warnings:
         yield Section("Findings", [*warnings, Fold(summary, rest)])
     else:
-        yield Section("Findings", rest, f"No warnings. {summary}")
+        yield Section("Findings", rest, summary)
 
 
 def _blocks(finding: Finding) -> Iterator[Block]:

@@ -26,6 +26,8 @@ class Key:
         self.entries: list[tuple[int, float, Any, str]] = []
         row, x, self.width = 0, 0.0, 0.0
         for handle, name in zip(handles, names, strict=True):
+            if isinstance(handle, BarContainer) and not handle:
+                continue
             needed = self.sample + _GAP + _PEN.width(name)
             if x and x + needed > width:
                 row, x = row + 1, 0
