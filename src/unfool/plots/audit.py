@@ -1,6 +1,7 @@
 """The honest score beside the ones that would have lied."""
 
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -35,7 +36,7 @@ def ladder(result: Record, ax: Axes | None = None) -> Axes:
     for row, score in enumerate(rungs["score"]):
         gap = "" if honest[row] else f"  ({round(score, 2) - round(honest_score, 2):+.2f})"
         ax.text(1.02, row, f"{score:z.2f}{gap}", va="center", fontsize=9, color=HONEST if honest[row] else INK)
-    ax.set_yticks(place, [fill(title, 34) for title in plains(rungs["title"], 100)])
+    ax.set_yticks(place, [fill(title, max(34, len(title) // 2 + 6)) for title in plains(rungs["title"], 100)])
     ax.get_yticklabels()[-1].set(color=HONEST, fontweight="bold")
     ax.set(
         xlim=(lowest_score([low, *rungs["score"]], result.is_number), 1.003),
@@ -68,11 +69,10 @@ def three_sets(result: Record, ax: Axes | None = None) -> Axes:
     ax.plot(place, table["by_subject"], "o", color=HONEST, markersize=5, label="by subject")
     chance_line(ax, metrics.chance(result.design))
     ax.set_xticks(place, table["model"])
-    names = [f"\n\n{name} ({lines['rows'].iloc[0]:,} rows)" for name, lines in sets]
-    below = ax.secondary_xaxis("bottom")
-    below.set_xticks([place[lines.index].mean() for _, lines in sets], names, fontsize=9, color=INK)
-    below.tick_params(length=0)
-    below.spines[:].set_visible(False)
+    below: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "top"}
+    for name, lines in sets:
+        title = f"\n\n{name} ({lines['rows'].iloc[0]:,} rows)"
+        ax.text(place[lines.index].mean(), -0.01, title, fontsize=9, color=INK, **below)
     ax.set(xlim=(-1, place[-1] + 1), ylim=(0, 1.04), ylabel="Score")
     legend(ax)
     return ax
