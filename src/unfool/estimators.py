@@ -23,7 +23,7 @@ from unfool.errors import InputError, count, listing, require_whole
 from unfool.evaluation.nested import Plan, final_model, nested
 from unfool.evaluation.parallel.workers import workers_for
 from unfool.evaluation.questions import Question
-from unfool.evaluation.splits import NestedSplits, Partition
+from unfool.evaluation.splits import OUTER_FOLDS, NestedSplits, Partition
 
 _PARAMETERS = """
 
@@ -215,7 +215,7 @@ class UnfoolRegressor(_AlignedScore, RegressorMixin, _Choice):
 class _Unnested(Question):
     """Without inner folds. They only serve the score: the final choice is made on the outer ones."""
 
-    def nested_splits(self, fold: np.ndarray, seed: int) -> NestedSplits:
+    def nested_splits(self, fold: np.ndarray, seed: int, n_groups: int = OUTER_FOLDS) -> NestedSplits:
         outer = (partition := Partition.of(fold)).folds(fold)
         return NestedSplits(partition, outer, [], [[] for _ in outer])
 

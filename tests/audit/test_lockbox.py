@@ -172,7 +172,7 @@ def test_one_test_and_a_forced_second(csv):
     assert "was forced" in run("test", "--out", "second", "--force")
     assert "was forced" in run("evaluate", csv, *QUICK, "lda", "--out", "third")
     for folder in ("second", "third"):
-        assert "was forced" in Path(folder, "report.html").read_text().partition("<nav>")[0]
+        assert "was forced" in Path(folder, "report.html").read_text().partition("<details")[0]
         assert any(finding["evidence"].get("lockbox_tests") == 2 for finding in results(folder)["findings"])
         answers = {item["item"]: item["answer"] for item in results(folder)["reforms"]}
         assert "forced" in results(folder)["methods"] and "forced" in answers["8a"]

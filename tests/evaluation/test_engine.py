@@ -13,7 +13,6 @@ from sklearn.svm import SVC
 from support import study
 
 from unfool import Dataset, InputError, evaluate
-from unfool.evaluation import defaults
 from unfool.models import CPPLSLDA, LDA, PCRLDA, PLSLDA, Ridge, Search
 from unfool.storage.model_file import dumps
 
@@ -204,14 +203,6 @@ def test_spellings_that_may_be_one_subject_stay_on_one_side():
     assert all(len(set(result.fold[data.subjects == subject])) == 1 for subject in set(data.subjects))
     with pytest.raises(InputError, match="both the training and the test data"):
         evaluate(data, test=replace(data, subjects=respelled).take(data.labels == "class 0"))
-
-
-def test_default_models_that_cannot_scale_are_left_out_and_named(monkeypatch):
-    monkeypatch.setitem(defaults._MOST_ROWS, "forest", 100)
-    result = evaluate(study(), permutations=0)
-    assert "forest" not in set(result.by_model["model"])
-    assert any("'forest'" in note for note in result.notes)
-    assert set(evaluate(study(), models="forest", folds=2, permutations=0).by_model["model"]) == {"forest"}
 
 
 def test_the_default_averages_its_best_candidates_and_ignores_useless_ones():

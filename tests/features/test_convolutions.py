@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unfool import InputError
-from unfool.core.series.hydra import random_kernels, win_shares
+from unfool.core.series.hydra import random_kernels, random_levels, shares
 from unfool.data.dataset import Measurements
 from unfool.features import Convolutions, Quantiles
 
-SETS = [Convolutions(groups=4), Convolutions(span=50, groups=4), Quantiles()]
+SETS = [Convolutions(groups=4), Convolutions(span=50, groups=4, levels=True), Quantiles()]
 
 
 def signals(X):
@@ -20,17 +20,21 @@ def walks(*shape, seed=0):
 
 
 @given(st.integers(1, 80), st.integers(1, 3), st.integers(1, 12))
-def test_win_shares_match_the_definition(length, n_channels, dilation):
+def test_shares_match_the_definition(length, n_channels, dilation):
     rng = np.random.RandomState(length)
     X = rng.randint(-2, 3, (2, n_channels, length)).astype(float)
-    kernels, channels = random_kernels(rng, 3), rng.randint(n_channels, size=(3, 9))
-    expected = np.zeros((2, 3, 4))
+    kernels, channels, levels = random_kernels(rng, 3), rng.randint(n_channels, size=(3, 9)), random_levels(rng, 3)
+    outputs, expected = np.zeros((2, 3, 4, length)), np.zeros((2, 3, 3, 4))
     for row, group, t in np.ndindex(2, 3, length):
         places = t + dilation * np.arange(-4, 5)
         taps = [X[row, c, i] if 0 <= i < length else 0 for c, i in zip(channels[group], places, strict=True)]
-        if np.ptp(outputs := kernels[group] @ taps) > 1e-5:
-            expected[row, group, outputs.argmax()] += 1 / length
-    assert win_shares(X, kernels, channels, dilation) == pytest.approx(expected)
+        outputs[row, group, :, t] = here = kernels[group] @ taps
+        if np.ptp(here) > 1e-5:
+            expected[row, group, 0, here.argmax()] += 1 / length
+    sizes = np.sqrt(np.mean(outputs**2, axis=-1, keepdims=True))
+    expected[:, :, 1] = np.mean(outputs > levels[:, 0, :, None], axis=-1)
+    expected[:, :, 2] = np.mean(outputs > levels[:, 1, :, None] * sizes + 1e-5, axis=-1)
+    assert shares(X, kernels, channels, dilation, levels) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("features", SETS)
@@ -46,7 +50,7 @@ def test_each_row_is_measured_by_itself(features, lengths, n_channels):
 def test_convolutions_ignore_units_even_where_a_series_is_flat():
     X = np.repeat(walks(4, 2, 8), 15, axis=2)
     X[0, 1] = 0.1
-    ours, theirs = (Convolutions()(signals(values)) for values in (X, X * [[1e-9], [1.8]] + [[0], [1e4]]))
+    ours, theirs = (Convolutions(levels=True)(signals(values)) for values in (X, X * [[1e-9], [1.8]] + [[0], [1e4]]))
     assert np.mean(ours != theirs) < 1e-3
 
 

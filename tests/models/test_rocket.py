@@ -36,7 +36,7 @@ def test_scikit_learn_checks(estimator, check):
 
 def test_rocket_is_ridge_on_convolutions_also_through_shared_products():
     data, weights = waves(), np.random.default_rng(0).uniform(0.5, 2, 32)
-    labels, features = np.arange(32) % 3, Convolutions(groups=4)(data)
+    labels, features = np.arange(32) % 3, Convolutions(groups=4, levels=True)(data)
     centred = features[:24] - np.average(features[:24], axis=0, weights=weights[:24])
     alpha = 0.3 * np.average(np.sum(centred**2, axis=1), weights=weights[:24])
     reference = RidgeClassifier(alpha).fit(features[:24], labels[:24], weights[:24])

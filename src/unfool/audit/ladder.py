@@ -3,6 +3,7 @@
 Every rung is a balanced accuracy of rows, or their R².
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from unfool.models.linear import LDA
 from unfool.models.regression import PLSRegressor, RidgeRegressor
 
 STAGE = "Scoring it the wrong ways"
-_MOST_ROWS = 10_000
+_MOST_ROWS, _ENOUGH_ROWS = 10_000, 600
 _COMPONENTS = 10
 
 RUNGS = {
@@ -100,10 +101,18 @@ def score_without_hindsight(shares: np.ndarray) -> float:
     return float(shares[np.arange(len(shares)), others.argmax(axis=1)].sum())
 
 
-def _scores(run: Run, context: FoldContext, folds: list[np.ndarray]) -> list[float]:
-    tasks = [fold_tasks(fold, context.outcome.design.subject * run.result.question.personal) for fold in folds]
-    shares = iter(cross_validate(context, [task for some in tasks for task in some], score_shares, run.workers, STAGE))
-    return [score_without_hindsight(np.vstack([np.hstack([*next(shares).values()]) for _ in some])) for some in tasks]
+def _scores(run: Run, context: FoldContext, folds: list[np.ndarray], enough: int | None = None) -> list[float]:
+    """With `enough`, only so many folds are tested as hold that many rows, and at least two."""
+    outcome, scores = context.outcome, []
+    for fold in map(groups, folds):
+        n_tested = max(2, -(-enough * (fold.max() + 1) // len(fold))) if enough else len(fold)
+        tasks = fold_tasks(fold, outcome.design.subject * run.result.question.personal)
+        tasks = [task for task in tasks if fold[task.split.tests[0][0]] < n_tested]
+        worth = outcome.worth(outcome.design.lot_truth[None], fold < n_tested)
+        with run.workers.share(0.5):
+            shares = cross_validate(context, tasks, partial(score_shares, worth=worth), run.workers, STAGE)
+        scores.append(score_without_hindsight(np.vstack([np.hstack([*one.values()]) for one in shares])))
+    return scores
 
 
 def _random_splits(run: Run, rows: np.ndarray) -> dict[str, float]:
@@ -115,17 +124,18 @@ def _random_splits(run: Run, rows: np.ndarray) -> dict[str, float]:
         items["recordings"] = recording
     rng, n_folds = np.random.default_rng([result.seed, 1 << 21]), n_random_folds(result)
     folds = [assign_folds(item, n_folds, result.design.labels[rows], rng) for item in items.values()]
-    context = run.context.only(_affordable(result, len(folds) * n_folds))
-    return dict(zip(items, _scores(run, context.take(rows), folds), strict=True)) if items else {}
+    context = run.context.only(_affordable(run, len(folds) * n_folds))
+    enough = _ENOUGH_ROWS if result.candidates.blend else None
+    return dict(zip(items, _scores(run, context.take(rows), folds, enough), strict=True)) if items else {}
 
 
-def _affordable(result: Evaluation, n_fits: int) -> list[ModelSpec]:
+def _affordable(run: Run, n_fits: int) -> list[ModelSpec]:
     """All specs, if so many fits of each add under a quarter to the evaluation's.
 
     Else the leader, and the two that best learn their training rows by heart, since a random split rewards that.
     """
-    specs, n_folds = result.candidates.specs, min(result.n_folds, OUTER_FOLDS)
-    if 4 * n_fits <= n_folds * (n_folds + 1) / 2:
+    result, specs = run.result, run.result.candidates.specs
+    if 4 * n_fits <= run.n_fits:
         return specs
     merits = zip(result.train_scores, result.final.scores, strict=True)
     by_heart = [(round(seen.max(), 2), unseen.max()) for seen, unseen in merits]

@@ -14,10 +14,10 @@ from unfool.fitting.outside.groups import splitting_rows
 
 
 def run_notes(run: Run) -> tuple[str, ...]:
-    data, left_out = run.result.data, run.result.candidates.left_out
+    data = run.result.data
     notes = [*data.notes, *([beats.summary(data.judged_beats())] if data.kind == "rr" else [])]
-    if left_out:
-        notes.append(f"Left out as too slow for data of this size: {listing(left_out)}.")
+    if sampled := {spec.name: None for spec in run.context.specs if (spec.most_rows or len(data)) < len(data)}:
+        notes.append(f"To save time, {listing(sampled)} learned from a sample of the training rows.")
     for features, gaps in _gaps(run).items():
         notes.append(
             f"{count(int(gaps.sum()), 'missing value')} in {count(int(gaps.any(axis=1).sum()), 'row')} of the "

@@ -50,6 +50,21 @@ def stratified_sample(labels: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.concatenate([rng.choice(rows, min(quota, len(rows)), replace=False) for rows in members]))
 
 
+def sampled(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `most` rows, heavy ones more likely, and their weights.
+
+    In a sample, these average 1 and make up for the draw. Priority sampling (Duffield, Lund & Thorup 2007),
+    always from the same random numbers.
+    """
+    if len(weights) <= most:
+        return np.arange(len(weights)), weights
+    priority = weights / (1 - np.random.default_rng(0).random(len(weights)))
+    order = np.argsort(-priority)
+    rows = np.sort(order[:most])
+    weights = np.maximum(weights[rows], priority[order[most]])
+    return rows, weights / weights.mean()
+
+
 def evenly(n: int, most: int) -> np.ndarray:
     """Up to `most` of the positions below `n`."""
     return np.arange(min(n, most)) * n // min(n, most)

@@ -12,8 +12,8 @@ from unfool.core.elastic.alignment import alignment
 from unfool.core.elastic.kernels import fill_matrix
 from unfool.core.elastic.lower_bounds import keogh_bounds, settle
 from unfool.core.elastic.narrow_band import fill_narrow
-from unfool.core.simd import WIDTH
 from unfool.core.learners.neighbours import no_neighbours, smallest
+from unfool.core.simd import WIDTH
 from unfool.core.threads import share_rows
 from unfool.distances.finder import Apart, Finder, barred
 from unfool.distances.series import Packed, as_series, finite_number, pack

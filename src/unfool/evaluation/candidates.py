@@ -10,7 +10,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 
 from unfool.data.dataset import Dataset, Measurements
 from unfool.errors import InputError, listing
-from unfool.evaluation import defaults
+from unfool.evaluation import budget, defaults
 from unfool.evaluation.design import Design
 from unfool.evaluation.measuring import measure
 from unfool.evaluation.parallel.workers import Workers
@@ -35,6 +35,7 @@ class ModelSpec:
     features: FeatureSet
     model: PathModel
     settings: Sequence[Setting]
+    most_rows: int | None = None  # of more training rows, it is fitted to a sample
 
     @classmethod
     def of(cls, name: str, features: FeatureSet, search: Search, outcome: str = "class", seed: int = 0) -> "ModelSpec":
@@ -70,7 +71,11 @@ class ModelSpec:
 class Candidates:
     specs: list[ModelSpec]
     blend: bool = False  # average the best few specs instead of selecting one
-    left_out: tuple[str, ...] = ()  # default models that the data are too large for
+
+    @property
+    def favour(self) -> np.ndarray | None:
+        """In an average, each spec's weight before the held-out subjects have their say."""
+        return np.array([defaults.FAVOUR.get(spec.name, 1.0) for spec in self.specs]) if self.blend else None
 
     @property
     def n_candidates(self) -> int:
@@ -78,7 +83,7 @@ class Candidates:
 
 
 def assemble(
-    data: Dataset, question: Question, models: Any, features: Any, seed: int, workers: Workers
+    data: Dataset, question: Question, models: Any, features: Any, metric: str, seed: int, workers: Workers
 ) -> tuple[Candidates, dict[FeatureSet, FeaturePipeline]]:
     """Compute the features, and pair them with the models.
 
@@ -89,7 +94,7 @@ def assemble(
     if question.adapt is not None:
         pairs = _adaptable(pairs, is_auto(models), is_auto(features))
     pipelines = measure(data, [chosen for _, _, chosen in pairs], workers, question.adapt)
-    specs, left_out = [], []
+    specs = []
     for name, given, chosen in pairs:
         measured = pipelines[chosen].measured
         if measured.has_missing and np.isnan(measured.X).all():
@@ -99,19 +104,17 @@ def assemble(
                 f"No row gives any {describe(chosen)} features: the recordings are too short, or hold no usable "
                 "values. Check --kind, --rate and --window, or choose other --features."
             )
-        if is_auto(models) and not defaults.affordable(name, len(data), len(measured.X[0])):
-            left_out.append(name)
-            continue
         if isinstance(given, str):
             given = named_search(given, _shape(measured.X, question.design, data.kind))
         spec = ModelSpec.of(name, chosen, _as_search(given), data.outcome, seed)
         if spec.model.takes == "covariances" and isinstance(chosen, Covariance):
             spec.model.set_params(n_bands=chosen.n_bands(data))
+        if is_auto(models) and metric == "accuracy":
+            spec.model.set_params(priors="proportional")
         if isinstance(spec.model, Outside) and measured.X.ndim == 2:
             spec.model.columns = tuple(chosen.names(data))
-        specs.append(spec)
-    candidates = Candidates(specs, is_auto(models), tuple(dict.fromkeys(left_out)))
-    return candidates, {spec.features: pipelines[spec.features] for spec in specs}
+        specs.append(budget.within(spec, question.design, len(measured.X[0])) if is_auto(models) else spec)
+    return Candidates(specs, is_auto(models)), {spec.features: pipelines[spec.features] for spec in specs}
 
 
 def feature_sets(data: Measurements, features: Any) -> list[FeatureSet]:

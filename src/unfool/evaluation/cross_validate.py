@@ -14,7 +14,7 @@ from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.splits import Split
 from unfool.features.base import FeatureSet, Raw
 from unfool.features.pipeline import FeatureMatrix, FeaturePipeline, Transform
-from unfool.fitting.estimator import Search
+from unfool.fitting.estimator import Search, Setting
 from unfool.fitting.fold_data import FoldData, RowGroups, Rows
 from unfool.fitting.path import Path, checked
 
@@ -128,6 +128,8 @@ def _fit_and_reduce(shared: tuple[FoldContext, Sequence[FoldTask], Reducer], pie
     per_labelling = max(n_scores * min(len(train), train.row_size), len(design.classes) * len(train.cells))
     step = min(len(labellings), max(1, _BATCH_VALUES // per_labelling))
 
+    # Under permuted labels, a sample of the rows must not know the true ones.
+    strata = design.labels[train_rows] if task.labellings is None else np.zeros(len(train), dtype=int)
     tested: dict[bytes, Rows] = {}
 
     def rows(index: np.ndarray) -> Rows:
@@ -137,12 +139,21 @@ def _fit_and_reduce(shared: tuple[FoldContext, Sequence[FoldTask], Reducer], pie
 
     def reduced(batch: slice) -> dict:
         own = labellings[batch, lot_of_cell[train.cells]]
-        paths = {spec: context.specs[spec].model.fit_path(train, own, some) for spec, some in settings.items()}
+        paths = {spec: _fit(context.specs[spec], train, own, some, strata) for spec, some in settings.items()}
         fitted = (train, own, transform, paths, step * n_scores, rows)
         return reducer(FittedFold(number, task.split, context, batch, labellings[batch], *fitted))
 
     first, *more = (reduced(slice(start, start + step)) for start in range(0, len(labellings), step))
     return {spec: np.concatenate([batch[spec] for batch in (first, *more)]) for spec in first} if more else first
+
+
+def _fit(
+    spec: ModelSpec, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting], strata: np.ndarray
+) -> Path:
+    if (most := spec.most_rows) is None or len(train) <= most:
+        return spec.model.fit_path(train, labellings, settings)
+    sample = train.once(("sample", most), lambda: train.sample(most, strata))
+    return spec.model.fit_path(sample, labellings[:, sample.cells], settings)
 
 
 def _row_groups(outcome: Outcome, task: FoldTask) -> tuple[RowGroups, np.ndarray]:

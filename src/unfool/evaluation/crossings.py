@@ -95,11 +95,11 @@ class NewLevels(Crossing):
         n = 1 if self.personal or max(sizes) <= most else repeats or max(1, self._repeats() // len(sizes))
         return np.array([self._dealt(most, rng, by_label=True) for _ in range(n)])
 
-    def nested_splits(self, fold: np.ndarray, seed: int) -> NestedSplits:
+    def nested_splits(self, fold: np.ndarray, seed: int, n_groups: int = OUTER_FOLDS) -> NestedSplits:
         """Where one level is all that is left to train on, its subjects make the inner folds."""
         design, merged = self.design, len(self.axes) == 1 and not self.personal
         spare = assign_folds(design.block_unit, INNER_FOLDS, design.block_stratum, np.random.default_rng(seed))
-        splits = self.separation.nested(fold, fold % OUTER_FOLDS if merged else fold, spare[design.block])
+        splits = self.separation.nested(fold, fold % n_groups if merged else fold, spare[design.block])
         if not self.personal:
             return splits
         # One subject's few sessions would make a noisy choice, so all subjects' first folds choose together, and so on.
@@ -180,7 +180,7 @@ class Later(Crossing):
         self._refuse_folds(folds, repeats)
         return self.fold[None]
 
-    def nested_splits(self, fold: np.ndarray, seed: int) -> NestedSplits:
+    def nested_splits(self, fold: np.ndarray, seed: int, n_groups: int = OUTER_FOLDS) -> NestedSplits:
         splits = self.separation.nested(fold, self.inner_fold)
         return replace(splits, selectors=self._pooled(splits)) if self.personal else splits
 

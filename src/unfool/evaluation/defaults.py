@@ -11,6 +11,7 @@ from unfool.core.sampling import evenly
 from unfool.core.series.corrections import bridged, detrend
 from unfool.core.series.spikes import spikes
 from unfool.data.dataset import Measurements
+from unfool.evaluation.budget import MOST_PAIRED_ROWS
 
 Lineup = dict[str, tuple[str, ...]]
 MODELS = {
@@ -19,10 +20,8 @@ MODELS = {
 }
 # In the test against chance, the penalties of `lda` or `ridge` mostly settle the matter at a fraction of their cost.
 TESTED_LATER = ("pls-lda", "cppls-lda", "pcr-lda", "pls", "pcr")
-MOST_TESTED_FIRST = 4
-# The sizes beyond which a model's 55 fits would take over the run.
-_MOST_ROWS = {"landmark-ridge": 20_000, "forest": 20_000, "naive-bayes": 20_000, "rocket": 1_500}
-_MOST_VALUES = {"landmark-ridge": 3e6, "forest": 2e7, "naive-bayes": 1e6}
+# On series, convolutions mostly win, by more than a few held-out subjects can show.
+FAVOUR = {"rocket": 4.0}
 _MOST_IN_ONE_BAND, _MOST_FOR_CSP = 40, 128  # channels
 _SHORTEST_FLICKER_S, _SHORTEST_RHYTHM_S, _LONGEST_TRIAL_S = 1, 5, 10
 _CORRECTIONS = ("savgol:scale=1:snv=1", "centred", "snv", "msc", "detrend:snv=1", "savgol:scale=1:derivative=2")
@@ -62,8 +61,8 @@ def lineup(data: Measurements, outcome: str = "class") -> Lineup:
     sets["quantiles"] = ("forest",)
     if data.X.ndim == 3 and len(data.columns) == 1 and data.window is None:
         sets["raw"] = (linear,)
-    if not affordable("rocket", len(data)):
-        sets["convolutions:groups=8"] = ("ridge",)
+    if len(data) > MOST_PAIRED_ROWS:
+        sets["convolutions:groups=2:levels=1"] = ("ridge",)
     return sets
 
 
@@ -73,7 +72,7 @@ def series_models(data: Measurements, outcome: str = "class") -> tuple[str, ...]
         return ()
     if data.kind == "eeg" and _are_trials(data) and len(data.columns) > 1 and outcome == "class":
         return ("xdawn",)
-    return () if _of_the_field(data, "", False) else ("rocket",)
+    return () if len(data) > MOST_PAIRED_ROWS or _of_the_field(data, "", False) else ("rocket",)
 
 
 def _like_raman(X: np.ndarray) -> bool:
@@ -126,14 +125,3 @@ def _eeg(data: Measurements, linear: str, is_class: bool) -> Lineup:
 def _are_trials(data: Measurements) -> bool:
     """Whether rows are short, of one length, and begin at an event and not just anywhere."""
     return data.window is None and data.X.ndim == 3 and data.X.shape[2] <= _LONGEST_TRIAL_S * (data.rate or 0)
-
-
-def lighter(model: str, n_repeats: int, of_number: bool) -> dict[str, int]:
-    """Settings for the test against chance, which grows a forest a thousand times. Its repeats share the trees."""
-    # A regression tree has no pure leaves to stop at.
-    size = {"max_rows": 250, "min_split": 8} if of_number else {"max_rows": 1000}
-    return {"n_trees": max(16, 64 // n_repeats), **size} if model == "forest" else {}
-
-
-def affordable(model: str, n_rows: int, n_features: int = 1) -> bool:
-    return n_rows <= _MOST_ROWS.get(model, n_rows) and n_rows * n_features <= _MOST_VALUES.get(model, inf)

@@ -15,7 +15,7 @@ from unfool.evaluation.selection import Selection
 from unfool.evaluation.splits import Partition, in_row_order
 
 _SIZES = 3  # below the full one
-_MOST_ROWS = 5_000
+_MOST_ROWS = 1_500
 
 
 def refit_with_fewer(run: Run) -> LearningCurve:

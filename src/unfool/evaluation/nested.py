@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from unfool.data.dataset import Dataset
+from unfool.evaluation import budget
 from unfool.evaluation.agreement import margin
 from unfool.evaluation.candidates import assemble
 from unfool.evaluation.conversion import declared_unit
@@ -25,7 +26,7 @@ from unfool.evaluation.reducers import fold_scores, rules
 from unfool.evaluation.results import Evaluation
 from unfool.evaluation.scored import Scored
 from unfool.evaluation.selection import FoldScores, Member, Selection, default_selection, select
-from unfool.evaluation.splits import NestedSplits, Partition, Split, in_row_order
+from unfool.evaluation.splits import OUTER_FOLDS, NestedSplits, Partition, Split, in_row_order
 from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.path import Path
 
@@ -40,6 +41,11 @@ class Run:
     context: FoldContext
     splits: NestedSplits  # of the first repeat
     workers: Workers
+
+    @property
+    def n_fits(self) -> int:
+        """Of one spec in one repeat, for a study that holds out at most ten folds."""
+        return min(len(self.splits.inner), 45) + min(len(self.splits.outer), OUTER_FOLDS)
 
 
 @dataclass(frozen=True)
@@ -65,11 +71,16 @@ class _Repeat:
     outer: list[dict[int, list[FoldScores]]]
 
     @classmethod
-    def of(cls, context: FoldContext, splits: NestedSplits, blend: bool, workers: Workers, which: str) -> "_Repeat":
-        tasks = [*map(FoldTask, splits.inner)]
-        shared = context, splits, cross_validate(context, tasks, fold_scores, workers, INNER_STAGE + which), blend
+    def of(
+        cls, context: FoldContext, splits: NestedSplits, favour: np.ndarray | None, workers: Workers, which: str
+    ) -> "_Repeat":
+        # An average is weighed by the log loss of the calibration rows, so the others need no prediction.
+        tasks, reducer = [*map(FoldTask, splits.inner)], partial(fold_scores, only_sample=favour is not None)
+        with workers.share(0.7 * len(tasks) / (0.7 * len(tasks) + 1.2 * len(splits.outer))):
+            shared = context, splits, cross_validate(context, tasks, reducer, workers, INNER_STAGE + which), favour
         distinct = [*dict.fromkeys(map(tuple, splits.selectors))]
-        made = workers.here().map("Weighing the candidates" + which, _select_inside, shared, distinct)
+        with workers.share(0.1):
+            made = workers.here().map("Weighing the candidates" + which, _select_inside, shared, distinct)
         selections = [made[distinct.index(tuple(selectors))] for selectors in splits.selectors]
         reducer = partial(fold_scores, chosen=[selection.best_settings for selection in selections])
         tasks = [*map(FoldTask, splits.outer)]
@@ -91,23 +102,26 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers, earl
     if earlier:
         candidates, pipelines = earlier.result.candidates, earlier.context.pipelines
     else:
-        with data.naming_gaps():
-            candidates, pipelines = assemble(data, question, plan.models, plan.features, plan.seed, workers)
+        with data.naming_gaps(), workers.share(budget.share_of_features(data, len(folds))):
+            candidates, pipelines = assemble(
+                data, question, plan.models, plan.features, outcome.metric, plan.seed, workers
+            )
     context, specs = FoldContext(outcome, candidates.specs, pipelines), range(len(candidates.specs))
-    repeats = []
+    repeats, n_groups = [], budget.inner_groups(len(data)) if candidates.blend else OUTER_FOLDS
     for number, fold in enumerate(folds, 1):
-        splits, which = question.nested_splits(fold, plan.seed), f" ({number} of {len(folds)})" * (len(folds) > 1)
-        with data.naming_gaps():
+        splits = question.nested_splits(fold, plan.seed, n_groups)
+        which = f" ({number} of {len(folds)})" * (len(folds) > 1)
+        with data.naming_gaps(), workers.share(1 / (len(folds) - number + 1)):
             if number == 1 and not earlier and plan.permutations is not None:
                 n_tests = partial(fits_to_test, question, plan.permutations, plan.repeats)
                 warn_if_slow(context, splits, len(folds), n_tests, workers)
-            repeats.append(_Repeat.of(context, splits, candidates.blend, workers, which))
+            repeats.append(_Repeat.of(context, splits, candidates.favour, workers, which))
 
     def scored(choose: Callable[[Selection], Selection]) -> Scored:
         return Scored(data, outcome, np.array([repeat.outputs(choose) for repeat in repeats]), folds, level)
 
     whole = scored(lambda selection: selection)
-    plain = scored(partial(replace, priors=None)) if outcome.metric == "accuracy" else whole
+    plain = scored(partial(replace, priors=None)) if outcome.metric == "accuracy" and not candidates.blend else whole
     plain = replace(plain, outcome=outcome.summed, level="row")
     kept_as = float if whole.is_number else np.int16
     scores = np.array([*map(whole.answers.outcome.score, whole.repeat_merits)])
@@ -133,7 +147,7 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers, earl
         spec_merits=np.array(merits),
         row_score=(plain.score, *plain.interval),
         all_selections=[repeats[number].selections for number in order],
-        final=select(outcome, by_spec, np.tile(np.flatnonzero(whole.tested), len(repeats)), candidates.blend),
+        final=select(outcome, by_spec, np.tile(np.flatnonzero(whole.tested), len(repeats)), candidates.favour),
         train_scores=[np.mean([one.train_score for one in folds if np.ndim(one.train_score)], 0) for folds in by_spec],
         seed=plan.seed,
     )
@@ -214,12 +228,12 @@ def fit_members(
 
 
 def _select_inside(
-    shared: tuple[FoldContext, NestedSplits, list[dict[int, list[FoldScores]]], bool],
+    shared: tuple[FoldContext, NestedSplits, list[dict[int, list[FoldScores]]], np.ndarray | None],
     selectors: Sequence[tuple[int, int]],
 ) -> Selection:
-    context, splits, inner, blend = shared
+    context, splits, inner, favour = shared
     if not selectors:
         return default_selection(context.outcome, [len(spec.settings) for spec in context.specs])
     parts = np.any([splits.inner[split].test_parts[side] for split, side in selectors], axis=0)
     held_out = [[inner[split][spec][side] for split, side in selectors] for spec in range(len(context.specs))]
-    return select(context.outcome, held_out, np.flatnonzero(parts[splits.partition.part]), blend)
+    return select(context.outcome, held_out, np.flatnonzero(parts[splits.partition.part]), favour)

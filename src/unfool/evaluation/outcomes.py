@@ -118,8 +118,13 @@ class Outcome:
         """What turns these rows' `totals` into their own score. Classes with under `least` blocks get no say."""
         raise NotImplementedError
 
-    def calibrate(self, scores: np.ndarray, rows: np.ndarray, counted: np.ndarray) -> tuple[list[Any], np.ndarray]:
-        """Per setting of held-out (setting, row, output) scores: what makes them outputs, and its log loss."""
+    def calibrate(
+        self, scores: np.ndarray, rows: np.ndarray, say: np.ndarray, fitted: bool = False
+    ) -> tuple[list[Any], np.ndarray]:
+        """Per setting of held-out (setting, row, output) scores: what makes them outputs, and its log loss.
+
+        Each class has its `say` in the loss. If `fitted`, those are also the shares that the scores assume.
+        """
         raise NotImplementedError
 
     def _lot_weights(self, tested: np.ndarray | None) -> np.ndarray:
@@ -207,12 +212,16 @@ class Classes(Outcome):
         counted = (sizes > 0) & (n_blocks > least - 1e-6)
         return counted / np.where(counted, sizes, 1) / max(1, counted.sum())
 
-    def calibrate(self, scores: np.ndarray, rows: np.ndarray, counted: np.ndarray) -> tuple[list[Any], np.ndarray]:
+    def calibrate(
+        self, scores: np.ndarray, rows: np.ndarray, say: np.ndarray, fitted: bool = False
+    ) -> tuple[list[Any], np.ndarray]:
         labels, weights = self.design.labels[rows], self.design.weights[rows]
-        weights = weights * counted[labels] / np.bincount(labels, weights)[labels]
+        weights = weights * say[labels] / np.bincount(labels, weights)[labels]
         smoothing = 1 / (len(np.unique(self.design.block[rows])) + 2)
         inverses, losses = fit_temperatures(scores, labels, weights / weights.sum(), smoothing)
-        return [TemperatureScaling(inverse, smoothing) for inverse in inverses.tolist()], losses
+        # A class that had no say may yet have been learned.
+        shares = tuple((np.maximum(say, 1) / np.maximum(say, 1).sum()).tolist()) if fitted else None
+        return [TemperatureScaling(inverse, smoothing, shares) for inverse in inverses.tolist()], losses
 
     @property
     def _first_of_level(self) -> np.ndarray:
@@ -281,7 +290,9 @@ class Numbers(Outcome):
     def total_weights(self, rows: np.ndarray, least: float = 0) -> np.ndarray:
         return _inverse_sums(self.design.truth[rows], self.design.score_weights[rows])
 
-    def calibrate(self, scores: np.ndarray, rows: np.ndarray, counted: np.ndarray) -> tuple[list[Any], np.ndarray]:
+    def calibrate(
+        self, scores: np.ndarray, rows: np.ndarray, say: np.ndarray, fitted: bool = False
+    ) -> tuple[list[Any], np.ndarray]:
         """The log loss is that of normal errors."""
         squares = np.average((scores[..., 0] - self.design.truth[rows]) ** 2, 1, self.design.score_weights[rows])
         return [self.uncalibrated] * len(scores), np.log(squares + 1e-300) / 2

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from unfool.core.sampling import representatives
-from unfool.evaluation import defaults
+from unfool.core.sampling import representatives, subsample
+from unfool.evaluation import budget, defaults
 from unfool.evaluation.candidates import ModelSpec
 from unfool.evaluation.cross_validate import FoldContext, FoldTask, cross_validate
 from unfool.evaluation.nested import Run
@@ -35,7 +35,8 @@ def permutation_test(run: Run, n_permutations: int, repeats: int | None = None) 
     first, later = _stages(run, len(folds))
     stages = [quick := _Statistics(run, first, folds, n_permutations)]
     if later and floor <= ALPHA and not quick.true_one_leads():
-        stages.append(_Statistics(run, later, folds, n_permutations))
+        most = budget.MOST_ROWS_TESTED_LATER if run.result.candidates.blend else None
+        stages.append(_Statistics(run, later, folds, n_permutations, most))
 
     statistics, reached = np.empty(0), np.empty(0, dtype=int)
     while len(statistics) <= n_permutations and len(reached) < _ENOUGH:
@@ -61,14 +62,15 @@ def labellings_to_test(result: Evaluation, n_permutations: int, lots: np.ndarray
     return result.question.relabelling.draw(n_permutations, np.random.default_rng([result.seed, 1 << 19]), lots)
 
 
-def rows_to_test(context: FoldContext, question: Question) -> np.ndarray:
-    """All rows, or an even sample of each block, chosen without regard to class."""
+def rows_to_test(context: FoldContext, question: Question, most: int | None = None) -> np.ndarray:
+    """All rows, or an even sample of each block, chosen without regard to class. For `most`, blocks may go too."""
     design, relabelling = context.outcome.design, question.relabelling
-    quota = np.minimum(design.block_sizes, max(1, _MOST_ROWS // len(design.block_sizes)))
+    quota = np.minimum(design.block_sizes, max(1, (most or _MOST_ROWS) // len(design.block_sizes)))
     if isinstance(relabelling, Relabelling) and not all(spec.model.weighted for spec in context.specs):
         # An unweighted fit can tell blocks by their size, so those that swap labels are cut to one size.
         quota = pd.Series(quota).groupby(relabelling.block_sets).transform("min").to_numpy()
-    return design.even_rows(quota)
+    rows = design.even_rows(quota)
+    return rows[subsample(len(rows), most)] if most else rows
 
 
 def _stages(run: Run, n_repeats: int) -> tuple[list[ModelSpec], list[ModelSpec]]:
@@ -76,37 +78,34 @@ def _stages(run: Run, n_repeats: int) -> tuple[list[ModelSpec], list[ModelSpec]]
     quick = [spec for spec in specs if spec.model.batched]
     if not run.result.candidates.blend:
         return quick or specs, [spec for spec in specs if quick and spec not in quick]
-    quick = [spec for spec in quick if spec.name not in defaults.TESTED_LATER][: defaults.MOST_TESTED_FIRST]
-    return quick, [
-        replace(
-            spec,
-            settings=[
-                {**setting, **defaults.lighter(spec.name, n_repeats, run.result.is_number)} for setting in spec.settings
-            ],
-        )
-        for spec in specs
-        if spec not in quick
-    ]
+    design = run.result.design
+    quick = [spec for spec in quick if spec.name not in defaults.TESTED_LATER][: budget.n_tested_first(design)]
+    return quick, [budget.lighter(spec, design, n_repeats) for spec in specs if spec not in quick]
 
 
 class _Statistics:
     """The best score of some specs under each labelling, computed as far as it is asked for."""
 
-    def __init__(self, run: Run, specs: Sequence[ModelSpec], folds: np.ndarray, n_permutations: int) -> None:
+    def __init__(
+        self, run: Run, specs: Sequence[ModelSpec], folds: np.ndarray, n_permutations: int, most: int | None = None
+    ) -> None:
         question = run.result.question
         design = question.permuted or question.design
         context = replace(run.context.only(specs), outcome=Outcome.of(design))
-        self.context = context.take(rows := rows_to_test(context, question))
+        self.context = context.take(rows := rows_to_test(context, question, most))
         lots = design.lot[rows[representatives(self.context.outcome.design.lot)]]
         self._labellings = labellings_to_test(run.result, n_permutations, lots)
         self._splits = [split for fold in folds for split in on_rows(question.splits(fold), rows)]
         self._tested = folds[0, rows] >= 0 if question.later else None
         self._n_repeats, self._workers = len(folds), run.workers
-        self._known = np.empty(0)
+        self._share = 0.2 if all(spec.model.batched for spec in specs) else 1.0  # of the test's time
+        self._known, self._plain_to_see = np.empty(0), run.result.interval[0] > run.result.chance
 
     def next_stop(self, start: int) -> int:
         """Noise stops within the first round or two. Each later one is larger, to spread the fixed costs."""
         batched = all(spec.model.batched for spec in self.context.specs)
+        if batched and self._plain_to_see:
+            return len(self._labellings)
         stop = (start * 8 or 4 * _ENOUGH) if batched else (start * 2 or 2 * _ENOUGH)
         return min(stop, len(self._labellings))
 
@@ -115,7 +114,8 @@ class _Statistics:
             labellings = self._labellings[start : self.next_stop(start)]
             tasks = [FoldTask(split, labellings=labellings) for split in self._splits]
             reducer = partial(score_shares, worth=self.context.outcome.worth(labellings, self._tested))
-            shares = cross_validate(self.context, tasks, reducer, self._workers, "Permutation test")
+            with self._workers.share(self._share * len(labellings) / (len(self._labellings) - start)):
+                shares = cross_validate(self.context, tasks, reducer, self._workers, "Permutation test")
             scores = np.sum([np.hstack([*fold.values()]) for fold in shares], axis=0) / self._n_repeats
             self._known = np.append(self._known, scores.max(axis=1))
         return self._known[:stop]

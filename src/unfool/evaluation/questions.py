@@ -94,10 +94,10 @@ class Question:
         """One for each fold."""
         return Partition.of(fold).folds(fold)
 
-    def nested_splits(self, fold: np.ndarray, seed: int) -> NestedSplits:
+    def nested_splits(self, fold: np.ndarray, seed: int, n_groups: int = OUTER_FOLDS) -> NestedSplits:
         """Under five folds the others would leave too little to train on, so the training subjects get new ones."""
         if fold.max() + 1 >= INNER_FOLDS:
-            return NestedSplits.of_exchangeable(fold)
+            return NestedSplits.of_exchangeable(fold, n_groups)
         design = self.design
 
         def inner_fold(k: int) -> np.ndarray:

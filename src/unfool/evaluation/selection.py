@@ -14,7 +14,7 @@ from unfool.stored import stored
 _MOST_MEMBERS = {"class": 5, "number": 10}
 _SMALLEST_WEIGHT = 0.05  # against the leader's
 # A member's weight falls by e for this much more log loss, added up over the subjects.
-_LOSS_SCALE = {"class": 2.0, "number": 4.0}
+_LOSS_SCALE = 4.0
 # Past this many subjects the leader would take all the weight, although averaging still helps.
 _MOST_SUBJECTS = 40
 
@@ -67,18 +67,24 @@ def default_selection(outcome: Outcome, n_settings: Sequence[int]) -> Selection:
     return Selection([*map(np.zeros, n_settings)], [0] * n, [plain] * n, (Member(0, 0, plain),))
 
 
-def select(outcome: Outcome, held_out: Sequence[Sequence[FoldScores]], tested: np.ndarray, blend: bool) -> Selection:
-    """The candidate with the best score, or with `blend` an average of those with the least log loss.
+def select(
+    outcome: Outcome, held_out: Sequence[Sequence[FoldScores]], tested: np.ndarray, favour: np.ndarray | None
+) -> Selection:
+    """The candidate with the best score, or given each spec's `favour`, an average of those with the least log loss.
 
     `held_out[spec]` together cover the `tested` rows, which may repeat. Classes with under two subjects among them
     have no say. The first candidate wins a tie. Log loss, unlike a count of right answers, sees
     how near each miss was, so with few subjects it tells candidates apart with less noise.
     """
-    design = outcome.design
+    design, blend = outcome.design, favour is not None
     weights, priors = outcome.total_weights(tested, 2 if design.block_level is None else 0), outcome.priors(tested)
     rows, counted = np.concatenate([fold.calibration_rows for fold in held_out[0]]), weights > 0
     if counted.sum() < 2 or not counted[design.labels[rows]].any():
         return replace(default_selection(outcome, [len(folds[0].totals) for folds in held_out]), priors=priors)
+    # For plain accuracy, the members of an average were fitted with the classes as common as they are.
+    natural = blend and outcome.metric == "accuracy"
+    say = counted * (np.bincount(design.labels[tested], design.weights[tested], len(counted)) if natural else 1)
+    say = say * len(np.unique(design.block[tested])) / say.sum() if natural else say
     scores = [sum(fold.totals for fold in folds) @ weights for folds in held_out]
     sample = None if blend or outcome.metric == outcome.summed.metric else outcome.take(rows)
     fold = np.repeat(np.arange(len(held_out[0])), [len(fold.calibration_rows) for fold in held_out[0]])
@@ -88,8 +94,8 @@ def select(outcome: Outcome, held_out: Sequence[Sequence[FoldScores]], tested: n
         own = np.hstack([fold.calibration_scores for fold in held_out[spec]])
         if not blend and sample is None:
             best = first_best(scores[spec])
-            return best, outcome.calibrate(own[best : best + 1], rows, counted)[0][0], scores[spec][best]
-        calibrations, losses = outcome.calibrate(own, rows, counted)
+            return best, outcome.calibrate(own[best : best + 1], rows, say)[0][0], scores[spec][best]
+        calibrations, losses = outcome.calibrate(own, rows, say, natural)
         merits = -losses.round(5)
         if sample is not None:
             found = (with_priors(calibration(one), priors) for calibration, one in zip(calibrations, own, strict=True))
@@ -100,7 +106,11 @@ def select(outcome: Outcome, held_out: Sequence[Sequence[FoldScores]], tested: n
     n_units = np.count_nonzero(
         np.bincount(design.unit[design.subject[tested]] if design.block_level is None else design.block[tested])
     )
-    chosen = _blend(-np.array(merits), int(n_units), outcome.kind) if blend else {first_best(np.array(merits)): 1.0}
+    chosen = (
+        {first_best(np.array(merits)): 1.0}
+        if favour is None
+        else _blend(-np.array(merits), favour, int(n_units), outcome.kind)
+    )
     members = tuple(Member(spec, settings[spec], calibrations[spec], weight) for spec, weight in chosen.items())
     return Selection(scores, settings, calibrations, members, priors)
 
@@ -110,8 +120,10 @@ def first_best(scores: np.ndarray) -> int:
     return int(np.argmax(scores >= scores.max() - 1e-10))
 
 
-def _blend(losses: np.ndarray, n_subjects: int, kind: str) -> dict[int, float]:
-    weights = np.exp((losses.min() - losses) * min(n_subjects, _MOST_SUBJECTS) / _LOSS_SCALE[kind])
-    leaders = np.argsort(losses, kind="stable")[: _MOST_MEMBERS[kind]]
-    leaders = leaders[weights[leaders] >= _SMALLEST_WEIGHT]
+def _blend(losses: np.ndarray, favour: np.ndarray, n_subjects: int, kind: str) -> dict[int, float]:
+    # Where the best is nearly always right, a small difference in loss already tells.
+    scale = _LOSS_SCALE * (np.sqrt(2 * losses.min() + 0.02) if kind == "class" else 1)
+    weights = np.exp((losses.min() - losses) * min(n_subjects, _MOST_SUBJECTS) / scale) * favour
+    leaders = np.argsort(-weights, kind="stable")[: _MOST_MEMBERS[kind]]
+    leaders = leaders[weights[leaders] >= _SMALLEST_WEIGHT * weights.max()]
     return dict(zip(leaders.tolist(), (weights[leaders] / weights[leaders].sum()).tolist(), strict=True))

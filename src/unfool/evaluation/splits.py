@@ -73,18 +73,18 @@ class NestedSplits:
     selectors: list[list[tuple[int, int]]]  # per outer split: the (inner split, test set) pairs that select for it
 
     @classmethod
-    def of_exchangeable(cls, fold: np.ndarray) -> "NestedSplits":
+    def of_exchangeable(cls, fold: np.ndarray, n_groups: int) -> "NestedSplits":
         """A fold's inner folds are the other outer ones, so the fit without two folds serves both.
 
-        Beyond ten folds they are merged into ten groups, and a fold's selection is made without its group.
+        More folds than `n_groups` are merged into so many, and a fold's selection is made without its group.
         """
         partition = Partition.of(fold)
-        outer, group = partition.folds(fold), partition.per_part(fold) % OUTER_FOLDS
+        outer, group = partition.folds(fold), partition.per_part(fold) % n_groups
         inner: list[Split] = []
         selectors: list[list[tuple[int, int]]] = [[] for _ in outer]
         for a, b in combinations(range(group.max() + 1), 2):
             for served, other_side in ((a, 1), (b, 0)):
-                for k in range(served, len(outer), OUTER_FOLDS):
+                for k in range(served, len(outer), n_groups):
                     selectors[k].append((len(inner), other_side))
             inner.append(Split(partition, (group != a) & (group != b), (group == a, group == b)))
         return cls(partition, outer, inner, selectors)

@@ -13,15 +13,17 @@ _BATCH_VALUES = 1 << 16
 @stored("calibration", inverse_temperature="sharpness", label_smoothing="doubt")
 @dataclass(frozen=True)
 class TemperatureScaling:
-    """For equally likely classes. It never changes which class leads."""
+    """For equally likely classes. It changes which class leads only if the scores assume other `shares`."""
 
     inverse_temperature: float
     label_smoothing: float  # the share spread evenly over the classes, since few subjects cannot prove certainty
+    shares: tuple[float, ...] | None = None
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         odds = np.exp(self.inverse_temperature * (scores - scores.max(axis=-1, keepdims=True)))
         smoothing = self.label_smoothing
-        return (1 - smoothing) * odds / odds.sum(axis=-1, keepdims=True) + smoothing / scores.shape[-1]
+        odds = (1 - smoothing) * odds / odds.sum(axis=-1, keepdims=True) + smoothing / scores.shape[-1]
+        return odds if self.shares is None else odds / self.shares / (odds / self.shares).sum(axis=-1, keepdims=True)
 
 
 @stored("unchanged")

@@ -15,6 +15,7 @@ from scipy import sparse
 
 from unfool.core.linear.moments import Moments, moments, pooled
 from unfool.core.memo import Memo
+from unfool.core.sampling import sampled
 from unfool.features.pipeline import FeatureMatrix
 
 _FEW_PARTS, _ROWS_PER_PART, _SMALL_VALUES = 12, 50, 1 << 25
@@ -160,6 +161,14 @@ class FoldData(Rows):
 
         numbers = np.flatnonzero(np.bincount(part[self._index]))
         return pooled([groups.once((self._matrix, number), partial(of_part, number)) for number in numbers.tolist()])
+
+    def sample(self, most: int, strata: np.ndarray) -> "FoldData":
+        """So many rows, weighted to stand for all. A rare stratum keeps its rows. The `cells` are columns of ours."""
+        mass = np.bincount(strata, self.weights)[strata]
+        rows, weights = sampled(self.weights / mass, most)
+        weights *= mass[rows]
+        groups = RowGroups(self.classes, weights / weights.mean(), self.cell[rows], self.subjects[rows])
+        return FoldData(FeatureMatrix(self._matrix.X[self._index[rows]]), groups)
 
     def with_values(self, X: np.ndarray) -> "FoldData":
         """The same rows, described by other values."""

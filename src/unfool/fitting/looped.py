@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from unfool.core.linear.discriminant import ABSENT
+from unfool.core.sampling import sampled
 from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.estimator import PathClassifier, Setting, class_priors
 from unfool.fitting.fold_data import FoldData, RowGroups, Rows
@@ -82,18 +83,3 @@ def among_all(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
     every = np.full((1, 1, len(scores), len(present)), ABSENT)
     every[..., present] = np.maximum(scores, ABSENT / 10)
     return every
-
-
-def sampled(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `most` rows, heavy ones more likely, and their weights.
-
-    In a sample, these average 1 and make up for the draw. Priority sampling (Duffield, Lund & Thorup 2007),
-    always from the same random numbers.
-    """
-    if len(weights) <= most:
-        return np.arange(len(weights)), weights
-    priority = weights / (1 - np.random.default_rng(0).random(len(weights)))
-    order = np.argsort(-priority)
-    rows = np.sort(order[:most])
-    weights = np.maximum(weights[rows], priority[order[most]])
-    return rows, weights / weights.mean()

@@ -6,9 +6,10 @@ import numpy as np
 
 from unfool.core.learners import mixtures
 from unfool.core.linear.gaussians import class_moments, mahalanobis, regularised, whitening
+from unfool.core.sampling import sampled
 from unfool.fitting.estimator import Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
-from unfool.fitting.looped import LoopedClassifier, among_all, priors_of, sampled
+from unfool.fitting.looped import LoopedClassifier, among_all, priors_of
 from unfool.fitting.parameters import one_of, positive, share, whole
 from unfool.fitting.path import Path
 from unfool.fitting.pieces import piecewise

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from unfool.core.linear.discriminant import best_classes
 from unfool.errors import InputError
 from unfool.features.convolutions import Hydra
 from unfool.features.minirocket import FilterRecipe
-from unfool.features.pipeline import FeatureMatrix
-from unfool.fitting.basis import Basis, Frame, gram_axes
+from unfool.fitting.dual import System, Targets
 from unfool.fitting.estimator import PathClassifier, PathModel, PathRegressor, Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.parameters import completed, positive, whole
-from unfool.fitting.path import LinearPath, LinearRule, Path
+from unfool.fitting.path import LinearRule, Path
 from unfool.fitting.series import SeriesModel
 from unfool.fitting.steps import PipedPath
-from unfool.models.linear import Ridge, ridge_scores
-from unfool.models.regression import RidgeRegressor, ridge_values
+from unfool.models.linear import Ridge
+from unfool.models.regression import RidgeRegressor
 
 _MOST_ROWS = 10_000
 
@@ -90,41 +90,35 @@ def _filtered(
     return PipedPath(filters, ridge.fit_path(transformed, labellings, penalties))
 
 
-@dataclass(frozen=True)
-class _Products:
-    """Inner products of series' features. They depend on each pair alone, so all folds share them."""
-
-    hydra: Hydra
-
-    def __call__(self, A: np.ndarray, B: np.ndarray | None = None) -> np.ndarray:
-        features = self.hydra(A)
-        return features @ (features if B is None else self.hydra(B)).T
+def _products(A: np.ndarray, B: np.ndarray | None = None) -> np.ndarray:
+    """They depend on each pair of series alone, so all folds share them."""
+    return A @ (A if B is None else B).T
 
 
 @dataclass(frozen=True, eq=False)
 class RocketPath(Path):
-    products: _Products
-    train: FoldData
-    dual: LinearPath  # on a row's products with the training rows
+    hydra: Hydra
+    train: FoldData  # of convolutions
+    coef: np.ndarray  # (labelling, setting, output, training row)
+    intercept: np.ndarray  # (labelling, setting, output)
 
     def scores(self, test: Rows) -> np.ndarray:
-        return self.dual.scores(self._compared(test))
+        return self._sums(test).mT + self.intercept[:, :, None]
 
     def predict(self, test: Rows) -> np.ndarray:
-        return self.dual.predict(self._compared(test))
+        return best_classes(self._sums(test), np.ones_like(self.intercept), self.intercept, running=False)
 
     def rule(self) -> PipedPath:
-        hydra, dual = self.products.hydra, self.dual.rule()
-        features = hydra(self.train.X)
-        mean = np.average(features, axis=0, weights=self.train.weights)
-        return PipedPath(hydra, LinearRule(mean, dual.coef @ (features - mean), dual.intercept))
+        coef = self.coef[0, 0] @ self.train.X
+        return PipedPath(self.hydra, LinearRule(np.zeros(coef.shape[1]), coef, self.intercept[0, 0]))
 
-    def _compared(self, test: Rows) -> Rows:
-        return Rows(FeatureMatrix(test.pairwise(self.train, self.products)))
+    def _sums(self, test: Rows) -> np.ndarray:
+        products = test.mapped(self.hydra).pairwise(self.train, _products)
+        return (self.coef.reshape(-1, len(self.train)) @ products.T).reshape(*self.intercept.shape, -1)
 
 
 class RocketClassifier(SeriesModel, PathClassifier):
-    """Ridge regression on `unfool.features.Convolutions`, through one matrix of products that folds share.
+    """Ridge regression on `unfool.features.Convolutions(levels=True)`, through one matrix of products that folds share.
 
     Parameters
     ----------
@@ -149,7 +143,7 @@ class RocketClassifier(SeriesModel, PathClassifier):
         self,
         penalty: float = 0.01,
         span: int | None = None,
-        groups: int = 128,
+        groups: int = 48,
         priors: str = "uniform",
         random_state: int | None = 0,
     ) -> None:
@@ -160,8 +154,7 @@ class RocketClassifier(SeriesModel, PathClassifier):
         self.random_state = random_state
 
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> RocketPath:
-        products, basis, alphas = _dual(self, train, settings)
-        return RocketPath(products, train, ridge_scores(basis, train, labellings, alphas, self.priors))
+        return _dual(self, train, Targets.of_classes(train, labellings, self.priors), settings)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -180,7 +173,7 @@ class RocketRegressor(SeriesModel, PathRegressor):
     """
 
     def __init__(
-        self, penalty: float = 0.01, span: int | None = None, groups: int = 128, random_state: int | None = 0
+        self, penalty: float = 0.01, span: int | None = None, groups: int = 48, random_state: int | None = 0
     ) -> None:
         self.penalty = penalty
         self.span = span
@@ -188,23 +181,18 @@ class RocketRegressor(SeriesModel, PathRegressor):
         self.random_state = random_state
 
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> RocketPath:
-        products, basis, alphas = _dual(self, train, settings)
-        return RocketPath(products, train, ridge_values(basis, train, labellings, alphas))
+        return _dual(self, train, Targets.of_numbers(train, labellings), settings)
 
 
-def _dual(model: Any, train: FoldData, settings: Sequence[Setting]) -> tuple[_Products, Basis, np.ndarray]:
-    """The axes of the rows' products, and each setting's penalty there."""
-    penalties = np.array([positive(setting, "penalty") for setting in completed(model, settings, ["penalty"])])
+def _dual(model: Any, train: FoldData, targets: Targets, settings: Sequence[Setting]) -> RocketPath:
+    penalties = [positive(setting, "penalty") for setting in completed(model, settings, ["penalty"])]
     span = _span(train.X) if model.span is None else whole(vars(model), "span")
-    products = _Products(Hydra(span, whole(vars(model), "groups"), int(model.random_state or 0)))
-    gram, weight = train.pairwise(train, products), train.weights.sum()
-    mean = train.weights @ gram / weight
-    overall = train.weights @ mean / weight
-    centred = gram - mean - (mean - overall)[:, None]
+    hydra = Hydra(span, whole(vars(model), "groups"), int(model.random_state or 0), levels=True)
+    mapped = train.mapped(hydra)
     # Among identical series, centring leaves only rounding error.
-    energy, rotation, cell_sums = gram_axes(centred * (centred.diagonal().max() > 1e-11 * overall), train)
-    basis = Basis(Frame(mean, np.ones_like(mean), None, rotation), energy, cell_sums)
-    return products, basis, penalties * energy.sum() / weight
+    system = train.once(hydra, lambda: System.on_rows(mapped.pairwise(mapped, _products), train, 1e-6))
+    coef, intercepts = zip(*(system.fit(targets, penalty, train.cell) for penalty in penalties), strict=True)
+    return RocketPath(hydra, mapped, np.stack(coef, axis=1), np.stack(intercepts, axis=1))
 
 
 def _span(X: np.ndarray) -> int:
@@ -226,6 +214,8 @@ def rocket_search(shape: Shape) -> Search:
             f"The model 'rocket' compares every pair of rows, and {shape.n_rows:,} are more than the {_MOST_ROWS:,} "
             "that it can take. Use --features convolutions:groups=8 --models ridge, or a longer --window."
         )
+    # The convolutions cost in step with the samples, and their products with the square of the rows.
+    groups = int(np.clip(min(48 * 600 / shape.n_rows, 1e7 / (shape.n_rows * max(shape.length, 1))), 16, 48))
     if shape.of_number:
-        return Search(RocketRegressor(random_state=None), {"penalty": [0.3, 0.01, 3.0, 30.0]})
-    return Search(RocketClassifier(random_state=None), {"penalty": [0.01, 0.3]})
+        return Search(RocketRegressor(groups=groups, random_state=None), {"penalty": [0.3, 0.01, 3.0, 30.0]})
+    return Search(RocketClassifier(groups=groups, random_state=None), {"penalty": [0.1, 0.01, 0.5, 2.0]})

@@ -8,11 +8,12 @@ import numpy as np
 
 from unfool.core.learners import subsets
 from unfool.core.learners.subset_scores import SHRINKAGE, Scorer, scorer
+from unfool.core.sampling import sampled
 from unfool.errors import InputError
 from unfool.fitting.basis import standard_frame
 from unfool.fitting.estimator import Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData
-from unfool.fitting.looped import prior_weights, priors_of, sampled
+from unfool.fitting.looped import prior_weights, priors_of
 from unfool.fitting.parameters import one_of, share, whole
 from unfool.fitting.steps import PipedPath
 from unfool.fitting.validation import SelfValidating, subject_folds

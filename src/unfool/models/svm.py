@@ -9,11 +9,12 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from unfool.core.linear.discriminant import ABSENT
+from unfool.core.sampling import sampled
 from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.estimator import Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.kernels import Support, support
-from unfool.fitting.looped import LoopedClassifier, prior_weights, sampled
+from unfool.fitting.looped import LoopedClassifier, prior_weights
 from unfool.fitting.parameters import positive, whole
 from unfool.fitting.path import Path
 from unfool.fitting.pieces import piecewise

@@ -40,8 +40,6 @@ def verdict(result: Record) -> list[str]:
     lines += [f"Data: {extent(result)}{splits}.", *(note for note in result.notes if isinstance(note, told))]
     lines.append(f"Model: {chosen(result)}.")
     lines += sharing_lines(result)
-    if left_out := result.candidates.left_out:
-        lines.append(f"Left out as too slow for data of this size: {', '.join(left_out)}.")
     if result.test is not None:
         test = result.test
         plain = f"RMSE {test.rmse:.3g}" if test.is_number else f"accuracy {test.accuracy:.3f}"

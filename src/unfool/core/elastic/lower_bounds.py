@@ -3,8 +3,8 @@
 import numpy as np
 
 from unfool.core.elastic.kernels import CEILING, NO_CEILING, TOTAL, cost, interleave, sample_line, warp, workspace
-from unfool.core.simd import WIDTH, load, most, spread, store, where_within
 from unfool.core.learners.neighbours import admit
+from unfool.core.simd import WIDTH, load, most, spread, store, where_within
 from unfool.jit import compiled
 
 # Bounds are added up in another order than totals, and rounding must not lift one above the other.

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from joblib import effective_n_jobs
 from unfool.core.threads import JOBS, thread_budget
 from unfool.evaluation.parallel.checkpoints import Checkpoints
 from unfool.evaluation.parallel.cluster import Cluster
+from unfool.evaluation.parallel.course import Course
 from unfool.pools import thread_pool
 
 T = TypeVar("T")
@@ -51,6 +52,10 @@ class Workers:
             for number, result in enumerate(answers, done + 1):
                 yield result
                 report(stage, number, total)
+
+    def share(self, of_the_rest: float) -> AbstractContextManager[None]:
+        """Around a part of a run, with a guess at its share of the time that is left, for a `Course`."""
+        return self.progress.share(of_the_rest) if isinstance(self.progress, Course) else nullcontext()
 
     def here(self) -> "Workers":
         """For work that costs less than sending or storing it would."""

@@ -1,0 +1,63 @@
+"""How much work the default may spend. The rules go by the study's size, never by the clock or the labels' pattern.
+
+Each is smooth in the size, so that a study a little larger takes a little longer, and none leaves a model out.
+"""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from unfool.data.dataset import Measurements
+from unfool.evaluation.design import Design
+from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS
+
+if TYPE_CHECKING:
+    from unfool.evaluation.candidates import ModelSpec
+
+# One subject's rows of one class are much alike, so beyond some they teach a model little.
+_ROWS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 25, 2_500, 10_000
+_MOST_VALUES = {"naive-bayes": 1e6, "landmark-ridge": 1e7, "forest": 3e7}  # in one fit
+_FEWEST_WIDE_ROWS, _CACHED_VALUES = 500, 2.5e6
+MOST_PAIRED_ROWS = 3_000  # Beyond these, `rocket` would cost more than `ridge` on fewer convolutions.
+MOST_ROWS_TESTED_LATER = 4_000
+
+
+def inner_groups(n_rows: int) -> int:
+    """Into how many groups the folds are merged for the choice. It takes a fit for each pair of them."""
+    return int(np.clip(round(OUTER_FOLDS * (250 / n_rows) ** 0.5), INNER_FOLDS, OUTER_FOLDS))
+
+
+def within(spec: "ModelSpec", design: Design, n_features: int) -> "ModelSpec":
+    """A non-linear model learns from a sample of a large study. Linear ones take every row."""
+    if spec.name not in _MOST_VALUES:
+        return spec
+    n_rows = int(np.clip(_ROWS_PER_BLOCK * len(design.block_sizes), _FEWEST_ROWS, _MOST_ROWS))
+    most = max(_FEWEST_WIDE_ROWS, int(_MOST_VALUES[spec.name] / n_features))
+    if spec.name == "forest":  # Each tree draws its own rows from those.
+        spec.model.set_params(max_rows=min(n_rows, spec.model.max_rows))
+        n_rows = int(np.clip(_CACHED_VALUES / n_features, n_rows, 3 * n_rows))
+    elif spec.name == "landmark-ridge":
+        spec.model.set_params(max_points=int(np.clip(min(len(design.block) / 2, 1e6 / n_features), 100, 400)))
+    return replace(spec, most_rows=min(n_rows, most))
+
+
+def n_tested_first(design: Design) -> int:
+    """How many specs open the test against chance. Their cost grows with the rows and the classes."""
+    return int(np.clip(8_000 // (len(design.block) * len(design.classes)), 1, 4))
+
+
+def lighter(spec: "ModelSpec", design: Design, n_repeats: int) -> "ModelSpec":
+    """For the test against chance, which grows a forest a thousand times. Its repeats share the trees."""
+    if spec.name != "forest":
+        return spec
+    # A regression tree has no pure leaves to stop at.
+    size = {"max_rows": 500} if design.values is None else {"max_rows": 250, "min_split": 8}
+    n_trees = int(np.clip(8_000 / len(design.block), 24, 64)) // n_repeats
+    return replace(spec, settings=[{**one, "n_trees": max(12, n_trees), **size} for one in spec.settings])
+
+
+def share_of_features(data: Measurements, n_repeats: int) -> float:
+    """A guess, for the progress bar, at the features' share of the time that they and the nested run take."""
+    samples = float(np.sum(data.lengths)) * len(data.columns) if data.is_signal else 0.0
+    return samples / (samples + n_repeats * (1e7 + 5e3 * len(data)))

@@ -1,0 +1,83 @@
+"""Ridge regression in a kernel's space, by Cholesky's method, for many labellings at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from unfool.core.linear.discriminant import ABSENT
+from unfool.fitting.estimator import class_priors
+from unfool.fitting.fold_data import FoldData
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """What is fitted. At the mean of the rows by the weights `centre`, the fit gives `base`."""
+
+    centred: np.ndarray  # (labelling, output, cell), with weighted sums of 0
+    centre: np.ndarray  # (labelling or 1, cell)
+    base: np.ndarray  # (labelling, output)
+
+    @classmethod
+    def of_classes(cls, train: FoldData, labellings: np.ndarray, priors: str) -> "Targets":
+        """As in `core.linear.discriminant.ridge`, the priors take the place of the class shares."""
+        members = train.membership(labellings)
+        sizes = members @ train.cell_weights
+        wanted = class_priors(sizes, priors)
+        shares = members * (wanted / np.where(sizes > 0, sizes, 1))[..., None]
+        centre = shares.sum(axis=1)
+        centred = (shares - wanted[..., None] * centre[:, None]) * train.weights.sum()
+        return cls(centred, centre, np.where(sizes > 0, wanted, ABSENT))
+
+    @classmethod
+    def of_numbers(cls, train: FoldData, labellings: np.ndarray) -> "Targets":
+        means, centred = train.centred(labellings)
+        return cls(centred, np.full((1, len(train.cells)), 1 / train.weights.sum()), means)
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """One kernel's label-free part: (gram + alpha metric) coef = the targets' sums of kernel values."""
+
+    gram: np.ndarray  # (point, point)
+    metric: np.ndarray  # (point, point); or where each row is a point, and has its own target, the diagonal
+    sums: np.ndarray  # (cell, point): weighted sums of the rows' kernel values
+    spread: float  # a row's mean square about the mean, in the kernel's space
+
+    @classmethod
+    def on_rows(cls, kernel: np.ndarray, train: FoldData, least_spread: float) -> "System":
+        """From the (row, row) kernel, which is overwritten. `least_spread` is a share of the mean square about 0."""
+        sums, weights = train.cell_sums(kernel), train.weights
+        mean, square = sums.sum(axis=0) / weights.sum(), np.average(kernel.diagonal(), weights=weights)
+        overall = np.average(mean, weights=weights)
+        kernel -= mean
+        kernel -= (mean - overall)[:, None]
+        return cls(kernel, 1 / weights, sums, max(square - overall, least_spread * square) or 1.0)
+
+    @classmethod
+    def on_points(cls, kernel: np.ndarray, among: np.ndarray, train: FoldData, shares: np.ndarray | None) -> "System":
+        """From a Gaussian (row, point) kernel, which is overwritten, and that `among` points with these `shares`."""
+        sums = train.cell_sums(kernel)
+        mean = sums.sum(axis=0) / train.weights.sum()
+        kernel -= mean
+        kernel *= np.sqrt(train.weights)[:, None]
+        gram = kernel.T @ kernel
+        gram[np.diag_indices(len(mean))] += 1e-13 * gram.trace()
+        return cls(gram, among + 1e-8 * np.eye(len(mean)), sums, max(1 - np.average(mean, weights=shares), 1e-6))
+
+    def fit(self, targets: Targets, penalty: float, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(labelling, output, point) coefficients, and (labelling, output) intercepts. `cell` is each row's."""
+        alpha, on_rows = penalty * self.spread, self.metric.ndim == 1
+        if on_rows:
+            matrix = self.gram.copy()
+            matrix[np.diag_indices(len(matrix))] += alpha * self.metric
+        else:
+            matrix = alpha * self.metric
+            matrix += self.gram
+        factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+        flat = targets.centred.reshape(targets.base.size, -1)
+        by_cell = len(flat) > flat.shape[1]
+        wanted = np.eye(flat.shape[1]) if by_cell else flat
+        solved = cho_solve(factor, (wanted[:, cell] if on_rows else wanted @ self.sums).T, check_finite=False).T
+        coef = (flat @ solved if by_cell else solved).reshape(*targets.base.shape, -1)
+        return coef, targets.base - (coef @ (targets.centre @ self.sums)[..., None])[..., 0]
