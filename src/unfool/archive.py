@@ -21,7 +21,7 @@ from unfool.io.size_limits import open_archive, read_npy
 from unfool.stored import STORED, StoredType
 from unfool.version import __version__
 
-FORMAT = 4
+FORMAT = 5
 _CHECKSUM = "sha256"
 _OUTSIDE = "outside/"
 _HOMES = ("features", "fitting", "models", "distances", "evaluation", "signal")

@@ -44,3 +44,8 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 def count(n: int, noun: str, plural: str | None = None) -> str:
     """A number with its noun: `count(1, "row")` is "1 row"."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    unit, size = ("hour", 3600) if seconds >= 7200 else ("minute", 60) if seconds >= 120 else ("second", 1)
+    return "about " + count(max(1, round(seconds / size)), unit)

@@ -23,7 +23,7 @@ from unfool.errors import InputError, count, listing, require_whole
 from unfool.evaluation.nested import Plan, final_model, nested
 from unfool.evaluation.parallel.workers import workers_for
 from unfool.evaluation.questions import Question
-from unfool.evaluation.splits import OUTER_FOLDS, NestedSplits, Partition
+from unfool.evaluation.splits import OUTER_FOLDS, NestedSplits
 
 _PARAMETERS = """
 
@@ -216,8 +216,8 @@ class _Unnested(Question):
     """Without inner folds. They only serve the score: the final choice is made on the outer ones."""
 
     def nested_splits(self, fold: np.ndarray, seed: int, n_groups: int = OUTER_FOLDS) -> NestedSplits:
-        outer = (partition := Partition.of(fold)).folds(fold)
-        return NestedSplits(partition, outer, [], [[] for _ in outer])
+        outer = self.splits(fold)
+        return NestedSplits(outer[0].partition, outer, [], [[] for _ in outer])
 
 
 def _require_counts(owner: SubjectKFold | _Choice) -> None:

@@ -28,6 +28,7 @@ from unfool.audit.wording import tell_of_tests
 from unfool.data.dataset import Dataset
 from unfool.data.prepared import prepared, without_rejected
 from unfool.errors import InputError, require_whole
+from unfool.evaluation import budget
 from unfool.evaluation.importance import measure_importance
 from unfool.evaluation.learning_curve import refit_with_fewer
 from unfool.evaluation.levels import natural_level
@@ -156,8 +157,10 @@ def evaluate(
         study = prepare(described, origin, test, confound, question)
         folds = np.asarray(folds)[study.rows] if np.shape(folds) == (len(data),) else folds
         plan = Plan(models, features, folds, repeats, metric, level, seed, permutations)
-        run = nested(study.data, study.question, plan, workers)
-        permutation = permutation_test(run, permutations, repeats) if permutations else None
+        with workers.share(budget.share_of_validation(study.data)):
+            run = nested(study.data, study.question, plan, workers)
+        with workers.share(0.5 if permutations else 0):
+            permutation = permutation_test(run, permutations, repeats) if permutations else None
         model = final_model(run, level or natural_level(data), data.columns)
         tested = None if study.test is None else score_once(model, study.test, study.dropped, metric)
 

@@ -109,8 +109,7 @@ def _scores(run: Run, context: FoldContext, folds: list[np.ndarray], enough: int
         tasks = fold_tasks(fold, outcome.design.subject * run.result.question.personal)
         tasks = [task for task in tasks if fold[task.split.tests[0][0]] < n_tested]
         worth = outcome.worth(outcome.design.lot_truth[None], fold < n_tested)
-        with run.workers.share(0.5):
-            shares = cross_validate(context, tasks, partial(score_shares, worth=worth), run.workers, STAGE)
+        shares = cross_validate(context, tasks, partial(score_shares, worth=worth), run.workers, STAGE)
         scores.append(score_without_hindsight(np.vstack([np.hstack([*one.values()]) for one in shares])))
     return scores
 

@@ -23,7 +23,7 @@ _MOST_ASKED, _MOST_LEVELS = 2, 100
 def other_questions(run: Run, sites: Sequence[str], plan: Plan) -> tuple[OtherQuestion, ...]:
     """Each from one split, with the run's own candidates. One that the data cannot answer is passed over."""
     question = run.result.question
-    if not question.by_subject or question.adapt is not None:
+    if not question.by_subject or question.adapt is not None or not run.result.tested.all():
         return ()
     return tuple(islice(_answers(run, sites, plan), _MOST_ASKED))
 

@@ -1,6 +1,6 @@
 """Keeping from the evaluation what it must not see, and together what it must not divide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from unfool.audit.findings import Finding
 from unfool.audit.lockbox.protocol import set_aside, summary
 from unfool.audit.provenance import Origin
 from unfool.audit.record import SetAside
-from unfool.core.sampling import n_distinct
+from unfool.core.sampling import n_distinct, representatives
 from unfool.data.dataset import Dataset
 from unfool.data.kinds import VECTOR_KINDS
 from unfool.data.prepared import without_rejected
@@ -52,10 +52,18 @@ class Prepared:
 
 
 def prepare(
-    whole: Dataset, origin: Origin, test: Dataset | None = None, confound: Any = None, asked: Asked | None = None
+    whole: Dataset,
+    origin: Origin,
+    test: Dataset | None = None,
+    confound: Any = None,
+    asked: Asked | None = None,
+    keep_lone: bool = True,
 ) -> Prepared:
-    """Leave out locked subjects, made-up rows, classes that cannot be learned, and columns that measure nothing."""
-    asked = asked or Asked()
+    """Leave out locked subjects, made-up rows, classes that cannot be learned, and columns that measure nothing.
+
+    Among independent rows, a class with just one is learned from and never tested, wherever that leaks nothing.
+    """
+    asked, given_test = asked or Asked(), test
     given = [] if confound is None else [confound_column(whole, confound)]
     if RATE in whole.meta and whole.preparation and RATE not in [one.name for one in given]:
         given.append(confound_column(whole, RATE))
@@ -87,6 +95,8 @@ def prepare(
     keep, data, copied = learnable_rows(data, asked)
     (data, rows), together = only(keep), None if together is None else together[keep]
     keep, dropped = evaluable(data, together)
+    lone = ~keep & (keep_lone and data.independent)
+    keep, dropped = keep | lone, [] if lone.any() else dropped
     data, rows = only(keep)
     design = Design.of_data(data, None if together is None else together[keep])
 
@@ -113,6 +123,11 @@ def prepare(
     }
     plain = Question.of(data, design.joined(*grouping.cells), grouping.held_out, within)
     question, overlapping = question_for(data, plain, asked, grouping.wide)
+    if lone.any():
+        unit = question.design.unit[question.design.subject]
+        if not question.by_subject or np.isin(unit[lone], unit[~lone]).any():
+            return prepare(whole, origin, given_test, confound, asked, keep_lone=False)
+        question = replace(question, lone=lone[representatives(question.design.block)])
     if asked.later and question.known:
         data = without_shared_context(data, np.arange(len(data)))
     findings += [*copies, *copied, *overlapping, *grouping.findings, *(aside.findings if aside else ())]

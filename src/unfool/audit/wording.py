@@ -18,6 +18,7 @@ from unfool.core.sampling import n_distinct
 from unfool.data.dataset import groups
 from unfool.data.notes import ColumnsLeftOut, HowPrepared, RowsLeftOut, ValuesLeftOut
 from unfool.errors import count, listing
+from unfool.evaluation.budget import inner_groups
 from unfool.evaluation.outcomes import METRICS
 from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS
 from unfool.features.catalogue import describe
@@ -157,6 +158,8 @@ def _exclusions(result: Record) -> str:
     ]
     if result.dropped:
         sentences.append(f"Classes seen in only one {unit} ({listing(result.dropped, 40)}) were left out.")
+    if lone := result.question.lone_classes:
+        sentences.append(f"Classes seen in only one {unit} ({listing(lone, 40)}) were trained on, but not scored.")
     if result.lockbox:
         sentences.append(f"A lockbox of {count(result.lockbox.n_subjects, 'further ' + unit)} took no part.")
     return " ".join(sentences + _warnings(result, "duplicates"))
@@ -294,13 +297,17 @@ def _choice(result: Record) -> str:
     elif result.n_folds < INNER_FOLDS:
         inner = f"up to {INNER_FOLDS} inner folds of its training {result.question.unit_name}s"
     else:
-        inner = "the remaining folds" + (f", merged into {OUTER_FOLDS - 1}" if result.n_folds > OUTER_FOLDS else "")
+        n_groups = inner_groups(result.n_rows) if result.candidates.blend else OUTER_FOLDS
+        inner = "the remaining folds" if result.n_folds <= n_groups else f"{n_groups - 1} groups of the remaining folds"
     most = max(len(selection.members) for selection in result.selections)
     used = "the best was used"
     if most > 1:
         outputs = "predictions" if result.is_number else "probabilities"
         used = f"the {outputs} of up to {most} leading models were averaged, the better ones with more weight"
-    return f"For each test fold, the candidates were ranked by cross-validation over {inner}, and {used}."
+    most_rows = {spec.name: spec.most_rows for spec in result.candidates.specs if spec.samples(result.n_rows)}
+    sampled = [f"{name} to at most {n:,}" for name, n in most_rows.items()]
+    sizes = f" Of the training rows, samples were fitted: {_joined(sampled)}." if sampled else ""
+    return f"For each test fold, the candidates were ranked by cross-validation over {inner}, and {used}.{sizes}"
 
 
 def _fitting(result: Record) -> str:

@@ -1,32 +1,42 @@
-"""Progress bars and plain lines."""
+"""The progress bar and plain lines."""
 
+import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from unfool.errors import Notice, count
+from unfool.errors import Notice, count, duration
+
+if TYPE_CHECKING:
+    from unfool.evaluation.parallel.course import Course
 
 
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar per stage, on a terminal only, cleared at the end."""
+def progress_bar() -> Iterator["Course"]:
+    """One bar for a whole run, with the time left. On a terminal only, and cleared at the end."""
     from rich.console import Console
-    from rich.progress import Progress, TaskID
+    from rich.progress import BarColumn, Progress, TaskProgressColumn
 
-    console = Console(stderr=True)
-    tasks: dict[str, TaskID] = {}
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
+    from unfool.evaluation.parallel.course import Course
 
-        def show(stage: str, done: int, total: int) -> None:
-            if stage not in tasks:
-                tasks[stage] = bars.add_task(stage)
-            bars.update(tasks[stage], completed=done, total=total)
+    console, start = Console(stderr=True), time.monotonic()
+    columns = BarColumn(), TaskProgressColumn(), "{task.fields[left]:<22}", "{task.description}"
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Starting", total=1, left="")
 
-        yield show
+        def show(stage: str, done: float) -> None:
+            bar.update(task, description=stage, completed=done, left=time_left(time.monotonic() - start, done))
+
+        yield Course(show)
+
+
+def time_left(seconds: float, done: float) -> str:
+    """At the pace so far. That of the first few percent says too little."""
+    return f"{duration(seconds * (1 - done) / done)} left" if done >= 0.03 else ""
 
 
 @contextmanager

@@ -59,5 +59,15 @@ def lighter(spec: "ModelSpec", design: Design, n_repeats: int) -> "ModelSpec":
 
 def share_of_features(data: Measurements, n_repeats: int) -> float:
     """A guess, for the progress bar, at the features' share of the time that they and the nested run take."""
+    return _load(data) / (_load(data) + n_repeats)
+
+
+def share_of_validation(data: Measurements) -> float:
+    """Likewise of the whole run. The test, the audit and the explanations cost about as much as one repeat."""
+    return (_load(data) + 1.2) / (_load(data) + 2)
+
+
+def _load(data: Measurements) -> float:
+    """The features' time, in repeats of the nested run."""
     samples = float(np.sum(data.lengths)) * len(data.columns) if data.is_signal else 0.0
-    return samples / (samples + n_repeats * (1e7 + 5e3 * len(data)))
+    return samples / (2e7 + 2e4 * len(data))

@@ -62,6 +62,9 @@ class ModelSpec:
     def title(self) -> str:
         return f"{self.name} on {describe(self.features)}"
 
+    def samples(self, n_rows: int) -> bool:
+        return self.most_rows is not None and n_rows > self.most_rows
+
     def describe(self, setting: int) -> str:
         values = [f"{name}={_short(value)}" for name, value in self.settings[setting].items()]
         return self.title + (f" ({', '.join(values)})" if values else "")

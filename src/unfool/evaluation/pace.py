@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from joblib import effective_n_jobs
 
-from unfool.errors import count
+from unfool.errors import count, duration
 from unfool.evaluation.cross_validate import FittedFold, FoldContext, FoldTask, cross_validate
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.questions import Question
@@ -46,7 +46,7 @@ def warn_if_slow(
         remedies += [f"repeats=1 and folds=5 leave {15 * len(spec.settings):,} for the score"] * (n_nested > 15)
         warnings.warn(
             f"{spec.title} is slow: its first fit took {seconds:.2g} s, and about {n_fits:,} fits are planned. Expect "
-            f"{_duration(seconds * n_fits / (1 if workers.cluster else n_threads))} {where}. To shorten that: "
+            f"{duration(seconds * n_fits / (1 if workers.cluster else n_threads))} {where}. To shorten that: "
             f"{'; '.join([*remedies, 'or try fewer settings or a lighter model'])}.",
             stacklevel=4,
         )
@@ -60,8 +60,3 @@ def _seconds(context: FoldContext, task: FoldTask, workers: Workers) -> float:
 
 def _nothing(fold: FittedFold) -> dict[int, None]:
     return {}
-
-
-def _duration(seconds: float) -> str:
-    unit, size = ("hour", 3600) if seconds >= 7200 else ("minute", 60) if seconds >= 120 else ("second", 1)
-    return "about " + count(max(1, round(seconds / size)), unit)

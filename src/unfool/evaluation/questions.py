@@ -42,6 +42,9 @@ class Question:
     later: str | None = None  # the column of time
     gap: int = 0  # the rows that were too near a later period to be learned for it
     permuted: Design | None = None  # in the test against chance, if its blocks are others
+    lone: np.ndarray | bool = (
+        False  # per block: it is all there is of its class, so it is learned from and never tested
+    )
     adapt: tuple[str, ...] | None = None  # each subject is standardised alone, in each level of these columns
 
     @classmethod
@@ -75,24 +78,32 @@ class Question:
         return int(self.design.unit.max()) + 1
 
     @property
+    def lone_classes(self) -> list[str]:
+        return [str(name) for name in self.design.classes[np.unique(self.design.block_label[~self._tested])]]
+
+    @property
     def new_columns(self) -> tuple[str, ...]:
         """Those whose levels are held out."""
         return tuple(name for name in {**dict.fromkeys(self.grouped_by), **self.levels} if name != self.later)
 
     def outer_folds(self, folds: Any, repeats: int | None, rng: np.random.Generator) -> np.ndarray:
         """(repeat, row) folds. `folds` is None, a number, `"subject"`, or each row's fold."""
-        design = self.design
+        design, tested = self.design, self._tested
         if np.ndim(folds):
-            return self._given(folds, repeats, [design.unit[design.subject]])
-        n_folds = self._counted(folds, self.n_units) or _n_folds(design.block_unit, design.block_label, OUTER_FOLDS)
+            fold, rows = self._given(folds, repeats, [design.unit[design.subject]]), tested[design.block]
+            fold[0, ~rows], fold[0, rows] = -1, numbered_folds(fold[0, rows])
+            return fold
+        unit, label, stratum = design.block_unit[tested], design.block_label[tested], design.block_stratum[tested]
+        n_units = len(np.unique(unit))
+        n_folds = self._counted(folds, n_units) or self._n_folds(unit, label, OUTER_FOLDS)
         # With a fold for each unit, every split is the same.
-        n = 1 if n_folds == self.n_units else repeats or self._repeats()
-        drawn = [assign_folds(design.block_unit, n_folds, design.block_stratum, rng) for _ in range(n)]
-        return np.array(drawn)[:, design.block]
+        drawn = np.full((1 if n_folds == n_units else repeats or self._repeats(), len(tested)), -1)
+        drawn[:, tested] = [assign_folds(unit, n_folds, stratum, rng) for _ in drawn]
+        return drawn[:, design.block]
 
     def splits(self, fold: np.ndarray) -> list[Split]:
         """One for each fold."""
-        return Partition.of(fold).folds(fold)
+        return Partition.of(fold).folds(fold, learned=fold < 0)
 
     def nested_splits(self, fold: np.ndarray, seed: int, n_groups: int = OUTER_FOLDS) -> NestedSplits:
         """Under five folds the others would leave too little to train on, so the training subjects get new ones."""
@@ -101,10 +112,12 @@ class Question:
         design = self.design
 
         def inner_fold(k: int) -> np.ndarray:
-            blocks, rng = fold[representatives(design.block)] != k, np.random.default_rng([seed, k])
+            blocks, rng = (fold[representatives(design.block)] != k) & self._tested, np.random.default_rng([seed, k])
             inner = np.full(len(blocks), -1)
             unit, label = design.block_unit[blocks], design.block_label[blocks]
-            inner[blocks] = assign_folds(unit, _n_folds(unit, label, INNER_FOLDS), design.block_stratum[blocks], rng)
+            inner[blocks] = assign_folds(
+                unit, self._n_folds(unit, label, INNER_FOLDS), design.block_stratum[blocks], rng
+            )
             return inner[design.block]
 
         return NestedSplits.of(fold, inner_fold)
@@ -124,6 +137,20 @@ class Question:
         stratum = np.where(mixed, label, len(design.classes) + groups(np.where(mixed, -1, sets)) % _MOST_STRATA)
         n = 1 if self.n_units <= INNER_FOLDS else min(repeats or self._repeats(), _MOST_TEST_REPEATS)
         return np.array([assign_folds(unit, INNER_FOLDS, stratum, rng) for _ in range(n)])[:, design.block]
+
+    @property
+    def _tested(self) -> np.ndarray:
+        return ~np.broadcast_to(self.lone, len(self.design.block_label))
+
+    def _n_folds(self, unit: np.ndarray, label: np.ndarray, most: int) -> int:
+        """With one label per unit, no more than the smallest class has: a fold without it lowers the score.
+
+        Among many classes of independent rows one is nearly always rare, and all others would pay for it.
+        """
+        sizes, n_units = n_distinct(unit, label), len(np.unique(unit))
+        sizes = np.sort(sizes[sizes > 0])
+        small = sizes[0 if self.unit_name == "subject" else (len(sizes) - 1) // 2]
+        return int(min(most, max(2, small if sizes.sum() == n_units else n_units)))
 
     def _counted(self, folds: Any, most: int) -> int | None:
         if folds is None or folds == "subject":
@@ -150,7 +177,8 @@ class Question:
         return InputError(f"folds must be a number from 2 to {most} (the {units}), 'subject', or each row's fold.")
 
     def _repeats(self) -> int:
-        design, weights = self.design, metrics.balanced_weights(self.design)
+        design, weights = self.design, metrics.balanced_weights(self.design) * self._tested
+        weights /= weights.sum()
         needed = _STEADY_SUBJECTS / metrics.spread(design, weights, weights).n_effective
         if not design.one_label:
             needed = min(needed, _STEADY_ROWS / np.minimum(design.block_sizes, _ROWS_PER_BLOCK).sum())
@@ -163,9 +191,3 @@ def numbered_folds(folds: Any) -> np.ndarray:
     if fold.max() == 0:
         raise InputError("Every row is in one fold, so none is left to train on. Use at least two folds.")
     return fold
-
-
-def _n_folds(unit: np.ndarray, label: np.ndarray, most: int) -> int:
-    """With one label per unit, no more than the smallest class has: a fold without it pushes the score below chance."""
-    sizes, n_units = n_distinct(unit, label), len(np.unique(unit))
-    return int(min(most, max(2, sizes[sizes > 0].min() if sizes.sum() == n_units else n_units)))

@@ -36,10 +36,10 @@ class Partition(Memo):
     def whole(self) -> "Split":
         return self.split(np.ones(len(self.part), dtype=bool))
 
-    def folds(self, fold: np.ndarray) -> list["Split"]:
-        """One split for each of the rows' folds. Rows in fold -1 take no part."""
-        fold = self.per_part(fold)
-        return [Split(self, (fold != k) & (fold >= 0), (fold == k,)) for k in range(fold.max() + 1)]
+    def folds(self, fold: np.ndarray, learned: np.ndarray | bool = False) -> list["Split"]:
+        """One split for each of the rows' folds. Rows in fold -1 take no part, unless they are `learned` from."""
+        fold, usable = self.per_part(fold), self.per_part((fold >= 0) | learned)
+        return [Split(self, (fold != k) & usable, (fold == k,)) for k in range(fold.max() + 1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +67,8 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class NestedSplits:
+    """Rows in fold -1 are only ever learned from."""
+
     partition: Partition
     outer: list[Split]
     inner: list[Split]
@@ -79,7 +81,7 @@ class NestedSplits:
         More folds than `n_groups` are merged into so many, and a fold's selection is made without its group.
         """
         partition = Partition.of(fold)
-        outer, group = partition.folds(fold), partition.per_part(fold) % n_groups
+        outer, group = partition.folds(fold, fold < 0), partition.per_part(np.where(fold < 0, -1, fold % n_groups))
         inner: list[Split] = []
         selectors: list[list[tuple[int, int]]] = [[] for _ in outer]
         for a, b in combinations(range(group.max() + 1), 2):
@@ -97,10 +99,10 @@ class NestedSplits:
         inner: list[Split] = []
         selectors = []
         for level in levels:
-            splits = [split for split in partition.folds(level) if split.train_parts.any()]
+            splits = [split for split in partition.folds(level, fold < 0) if split.train_parts.any()]
             selectors.append([(len(inner) + number, 0) for number in range(len(splits))])
             inner += splits
-        return cls(partition, partition.folds(fold), inner, selectors)
+        return cls(partition, partition.folds(fold, fold < 0), inner, selectors)
 
 
 @dataclass(frozen=True, eq=False)

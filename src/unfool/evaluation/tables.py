@@ -42,7 +42,7 @@ def subject_table(result: Evaluation) -> pd.DataFrame:
     """
     if not result.question.by_subject:  # A subject may then lie in several folds, or in none.
         return result.by_subject
-    fold = result.fold[representatives(result.design.subject)]
+    fold = result.fold[result.tested][representatives(result.at("row").design.subject)]
     return result.by_subject.assign(fold=fold, chosen=np.array(fold_choices(result), dtype=object)[fold])
 
 

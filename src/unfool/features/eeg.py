@@ -1,6 +1,7 @@
 """Features of the EEG: band powers, the evoked waveform, flicker, and the windows around."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -151,11 +152,18 @@ class Flicker(SignalFeatures):
         spectrum[..., fft.rfftfreq(n, 1 / rate) < 0.8 * self.low] = 0
         x = fft.irfft(spectrum, n)
         energy, axes = np.linalg.eigh(x @ x.mT)
-        white = (axes / np.sqrt(np.where(energy > 1e-10 * energy[..., -1:], energy, np.inf))[..., None, :]).mT @ x
-        phases = 2 * np.pi * np.outer(np.arange(n), frequencies) / rate
-        cosine, sine = (white @ wave(phases) * np.sqrt(2 / n) for wave in (np.cos, np.sin))
+        whiten = (axes / np.sqrt(np.where(energy > 1e-10 * energy[..., -1:], energy, np.inf))[..., None, :]).mT
+        along = (x.reshape(-1, n) @ _waves(n, tuple(frequencies / rate))).reshape(*x.shape[:2], -1)
+        cosine, sine = np.split(whiten @ along, 2, axis=-1)
         a, b, c = (np.sum(one * other, axis=1) for one, other in ((cosine, cosine), (sine, sine), (cosine, sine)))
         return np.sqrt((a + b) / 2 + np.hypot((a - b) / 2, c))
+
+
+@lru_cache(maxsize=4)
+def _waves(n: int, cycles_per_sample: tuple[float, ...]) -> np.ndarray:
+    """(sample, wave): cosines, then sines, of length 1."""
+    phases = 2 * np.pi * np.outer(np.arange(n), cycles_per_sample)
+    return np.hstack([np.cos(phases), np.sin(phases)]) * np.sqrt(2 / n)
 
 
 @stored("context")

@@ -11,6 +11,7 @@ from unfool.fitting.kernels import Support
 from unfool.models.kernel_ridge import SETTINGS, KernelRidge, KernelRidgeRegressor, Points
 
 _SPREAD = 0.7  # of the landmarks, against the rows'. Nearer the centre, each reaches more rows.
+_MOST_AXES = 500
 
 
 class _OnLandmarks:
@@ -65,6 +66,8 @@ class LandmarkRidgeRegressor(_OnLandmarks, KernelRidgeRegressor):
 
 def _landmarks(train: FoldData, scale: bool, n_points: int) -> Points:
     """Normal numbers times the symmetric root of the covariance, which the signs of its axes do not change."""
+    if min(len(train), train.n_features) > _MOST_AXES:  # More would cost far more than the fit.
+        train = train.sample(_MOST_AXES, np.zeros(len(train), dtype=int))
     basis = principal_basis(train, scale)
     total, n_axes = basis.energy.sum() or train.weights.sum(), len(basis.energy)
     # All the axes of wide rows would span just these rows, and so tell who was among them.

@@ -19,6 +19,15 @@ def caveats(result: Evaluation, dropped: Sequence[str], ladder: pd.DataFrame) ->
             "A class cannot be learned while its only subject is held out. Add subjects with these classes.",
             {"classes": list(dropped)},
         )
+    if lone := result.question.lone_classes:
+        unit = result.question.unit_name
+        yield Finding(
+            "unevaluable-class",
+            "warning",
+            f"These classes have one {unit} each: {listing(lone)}. The model learned them; the score omits them.",
+            f"A class cannot be learned while its only {unit} is held out. Check their spelling, or add {unit}s.",
+            {"classes": lone},
+        )
     yield from flat_channels(result.data)
     question = result.question
     units = count(question.n_units, "group" if question.grouped_by else "subject")

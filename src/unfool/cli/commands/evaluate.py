@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from unfool.cli.console import progress_bars, say
+from unfool.cli.console import progress_bar, say
 from unfool.cli.options import reading_options
 from unfool.cli.origin import origin_of, out_option
 
@@ -76,7 +76,7 @@ def evaluate(
 
     if scheduler:  # Dask logs tracebacks about a loss that the run explains itself.
         logging.disable(logging.ERROR)
-    with progress_bars() as progress, executor_for(jobs, scheduler) as executor:
+    with progress_bar() as progress, executor_for(jobs, scheduler) as executor:
         progress("Reading", 0, 1)
         aside: dict[str, Any] = {"confound": confound or (), "new": new, "later": later}
         large: dict[str, Any] = {"executor": executor, "cache": out / ".features"}
@@ -86,29 +86,29 @@ def evaluate(
         alike |= {"new": new, "later": later, "preparation": study.preparation}
         held_out: Any = test and unfool.read(test, **reading | alike, **large)
         require_writable(out, FILES, [*input_files(data, study), *(input_files(test, held_out) if test else ())])
-        progress("Reading", 1, 1)
-        result = unfool.evaluate(
-            study,
-            models,
-            features,
-            permutations,
-            seed,
-            jobs,
-            folds=folds,
-            repeats=repeats,
-            metric=metric,
-            level=level,
-            new=new,
-            later=later,
-            personal=personal,
-            adapt=adapt,
-            test=held_out,
-            confound=confound,
-            scheduler=scheduler,
-            checkpoints=out / ".checkpoints",
-            progress=progress,
-            origin=origin_of(data, out, reading | aside),
-        )
+        with progress.share(0.95, one_stage=False):
+            result = unfool.evaluate(
+                study,
+                models,
+                features,
+                permutations,
+                seed,
+                jobs,
+                folds=folds,
+                repeats=repeats,
+                metric=metric,
+                level=level,
+                new=new,
+                later=later,
+                personal=personal,
+                adapt=adapt,
+                test=held_out,
+                confound=confound,
+                scheduler=scheduler,
+                checkpoints=out / ".checkpoints",
+                progress=progress,
+                origin=origin_of(data, out, reading | aside),
+            )
         progress("Writing the report", 0, 1)
         try:
             result = result.save(out)
