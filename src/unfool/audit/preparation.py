@@ -122,12 +122,12 @@ def prepare(
         if n_distinct(level, design.subject).max() == 1 and n_distinct(design.truth, level).max() > 1
     }
     plain = Question.of(data, design.joined(*grouping.cells), grouping.held_out, within)
-    question, overlapping = question_for(data, plain, asked, grouping.wide)
     if lone.any():
-        unit = question.design.unit[question.design.subject]
-        if not question.by_subject or np.isin(unit[lone], unit[~lone]).any():
+        unit = plain.design.unit[design.subject]
+        if asked.later or grouping.wide or np.isin(unit[lone], unit[~lone]).any():
             return prepare(whole, origin, given_test, confound, asked, keep_lone=False)
-        question = replace(question, lone=lone[representatives(question.design.block)])
+        plain = replace(plain, lone=lone[representatives(design.block)])
+    question, overlapping = question_for(data, plain, asked, grouping.wide)
     if asked.later and question.known:
         data = without_shared_context(data, np.arange(len(data)))
     findings += [*copies, *copied, *overlapping, *grouping.findings, *(aside.findings if aside else ())]

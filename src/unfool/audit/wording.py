@@ -20,7 +20,7 @@ from unfool.data.notes import ColumnsLeftOut, HowPrepared, RowsLeftOut, ValuesLe
 from unfool.errors import count, listing
 from unfool.evaluation.budget import inner_groups
 from unfool.evaluation.outcomes import METRICS
-from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS
+from unfool.evaluation.splits import INNER_FOLDS
 from unfool.features.catalogue import describe
 from unfool.features.preprocessing import Preprocessing
 from unfool.version import __version__
@@ -297,7 +297,7 @@ def _choice(result: Record) -> str:
     elif result.n_folds < INNER_FOLDS:
         inner = f"up to {INNER_FOLDS} inner folds of its training {result.question.unit_name}s"
     else:
-        n_groups = inner_groups(result.n_rows) if result.candidates.blend else OUTER_FOLDS
+        n_groups = inner_groups(result.candidates.blend)
         inner = "the remaining folds" if result.n_folds <= n_groups else f"{n_groups - 1} groups of the remaining folds"
     most = max(len(selection.members) for selection in result.selections)
     used = "the best was used"

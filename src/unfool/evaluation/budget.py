@@ -20,12 +20,16 @@ _ROWS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 25, 2_500, 10_000
 _MOST_VALUES = {"naive-bayes": 1e6, "landmark-ridge": 1e7, "forest": 3e7}  # in one fit
 _FEWEST_WIDE_ROWS, _CACHED_VALUES = 500, 2.5e6
 MOST_PAIRED_ROWS = 3_000  # Beyond these, `rocket` would cost more than `ridge` on fewer convolutions.
-MOST_ROWS_TESTED_LATER = 4_000
+# The test against chance opens with every fourth setting of a few quick specs. All else is tested later, if need be.
+SETTINGS_APART, MOST_ROWS_TESTED_LATER = 4, 4_000
 
 
-def inner_groups(n_rows: int) -> int:
-    """Into how many groups the folds are merged for the choice. It takes a fit for each pair of them."""
-    return int(np.clip(round(OUTER_FOLDS * (250 / n_rows) ** 0.5), INNER_FOLDS, OUTER_FOLDS))
+def inner_groups(blend: bool) -> int:
+    """Into how many groups the folds are merged for the choice, which takes a fit for each pair of them.
+
+    An average depends far less on that choice than a single winner does.
+    """
+    return INNER_FOLDS if blend else OUTER_FOLDS
 
 
 def within(spec: "ModelSpec", design: Design, n_features: int) -> "ModelSpec":

@@ -19,7 +19,7 @@ from unfool.fitting.fold_data import FoldData, RowGroups, Rows
 from unfool.fitting.path import Path, checked
 
 T = TypeVar("T")
-_BATCH_VALUES = 1 << 21
+_BATCH_VALUES, _SMALL_ROWS, _MANY_TASKS = 1 << 21, 500, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,20 +95,24 @@ def cross_validate(
     context: FoldContext, tasks: Sequence[FoldTask], reducer: Reducer[T], workers: Workers, stage: str
 ) -> list[dict[int, T]]:
     """Per task, what the `reducer` keeps of each spec. With several labellings it must keep an array along them."""
-    pieces = [
-        (number, features)
-        for number, task in enumerate(tasks)
-        for features in dict.fromkeys(context.specs[spec].features for spec in _specs(context, task))
-    ]
+    # Handing out and storing a small study's fits one by one would cost as much as making them.
+    bundled = len(context.outcome.design.block) <= _SMALL_ROWS and len(tasks) >= _MANY_TASKS
+    pieces: list[tuple[int, tuple[FeatureSet, ...]]] = []
+    for number, task in enumerate(tasks):
+        sets = (*dict.fromkeys(context.specs[spec].features for spec in _specs(context, task)),)
+        pieces += [(number, sets)] if bundled else [(number, (features,)) for features in sets]
     kept: list[dict[int, T]] = [{} for _ in tasks]
-    answers = workers.map(stage, _fit_and_reduce, (context, tasks, reducer), pieces)
-    for (number, _), answer in zip(pieces, answers, strict=True):
+    for (number, _), answer in zip(pieces, workers.map(stage, _run, (context, tasks, reducer), pieces), strict=True):
         kept[number] |= answer
     return [dict(sorted(by_spec.items())) for by_spec in kept]
 
 
 def _specs(context: FoldContext, task: FoldTask) -> Sequence[int]:
     return range(len(context.specs)) if task.settings is None else list(task.settings)
+
+
+def _run(shared: tuple[FoldContext, Sequence[FoldTask], Reducer], piece: tuple[int, Sequence[FeatureSet]]) -> dict:
+    return {spec: kept for features in piece[1] for spec, kept in _fit_and_reduce(shared, (piece[0], features)).items()}
 
 
 def _fit_and_reduce(shared: tuple[FoldContext, Sequence[FoldTask], Reducer], piece: tuple[int, FeatureSet]) -> dict:

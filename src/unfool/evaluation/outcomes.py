@@ -180,7 +180,7 @@ class Classes(Outcome):
     def priors(self, rows: np.ndarray) -> np.ndarray | None:
         if self.metric != "accuracy":
             return None
-        counts = np.bincount(self.design.labels[rows], minlength=len(self.design.classes)) + 0.5
+        counts = np.bincount(self.design.labels[np.unique(rows)], minlength=len(self.design.classes)) + 0.5
         return counts / counts.sum()
 
     def worth(self, labellings: np.ndarray, tested: np.ndarray | None = None) -> np.ndarray:

@@ -48,7 +48,7 @@ def permutation_test(run: Run, n_permutations: int, repeats: int | None = None) 
         p_value = _ENOUGH / (len(statistics) - 1)
     else:
         p_value = len({0, *reached, *quick.leaders()}) / len(statistics)
-    tested = tuple(spec.title for stage in stages for spec in stage.context.specs)
+    tested = tuple(dict.fromkeys(spec.title for stage in stages for spec in stage.context.specs))
     return PermutationTest(statistics[0], statistics[1:], max(p_value, floor), floor, tested, len(folds))
 
 
@@ -80,7 +80,8 @@ def _stages(run: Run, n_repeats: int) -> tuple[list[ModelSpec], list[ModelSpec]]
         return quick or specs, [spec for spec in specs if quick and spec not in quick]
     design = run.result.design
     quick = [spec for spec in quick if spec.name not in defaults.TESTED_LATER][: budget.n_tested_first(design)]
-    return quick, [budget.lighter(spec, design, n_repeats) for spec in specs if spec not in quick]
+    thinned = [replace(spec, settings=spec.settings[:: budget.SETTINGS_APART]) for spec in quick]
+    return thinned, [budget.lighter(spec, design, n_repeats) for spec in specs]
 
 
 class _Statistics:

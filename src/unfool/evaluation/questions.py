@@ -18,7 +18,7 @@ from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS, NestedSplits, Par
 
 # Repeats that bring a score's standard deviation over seeds near 0.011 add up to so many subjects of one label, or
 # where subjects have several, to so many rows, of which a block counts a few.
-_STEADY_SUBJECTS, _STEADY_ROWS, _ROWS_PER_BLOCK = 150, 1000, 4
+_STEADY_SUBJECTS, _STEADY_ROWS, _ROWS_PER_BLOCK = 150, 1000, 8
 _MOST_REPEATS, _MOST_TEST_REPEATS, _MOST_REPEATED_ROWS = 10, 5, 20_000
 _MOST_STRATA = 30
 

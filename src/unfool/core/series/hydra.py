@@ -4,15 +4,18 @@ At each sample the kernel with the largest output wins. As in MiniRocket, output
 these are drawn at random or follow the series' own outputs, so nothing is fitted.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import uint64
+from numba import njit, uint64
 
 from unfool.jit import compiled
 
 GROUP_SIZE, N_TAPS = 4, 9
-_LANES = 16
+_LANES = 32  # The compiler unrolls its vectors, and leaves any rest to scalar code.
 # Where a series is flat, only rounding error would tell the kernels apart.
 _DRAW = 1e-5
+_helper: Any = njit(inline="always")
 
 
 def random_kernels(rng: np.random.RandomState, n_groups: int) -> np.ndarray:
@@ -46,44 +49,60 @@ def shares(X: np.ndarray, kernels: np.ndarray, channels: np.ndarray, dilation: i
     return counts / max(n, 1)
 
 
-@compiled(fastmath={"contract", "reassoc"})
+@compiled(fastmath={"contract", "reassoc"}, error_model="numpy")
 def _count(
     padded: np.ndarray, n: int, kernels: np.ndarray, starts: np.ndarray, levels: np.ndarray, counts: np.ndarray
 ) -> None:
-    # Whole vectors and unsigned indices leave the compiler no scalar work.
+    """Whole vectors and unsigned indices leave the compiler no scalar work. Storing outputs would."""
     whole, zero = uint64((n + _LANES - 1) // _LANES * _LANES), np.float32(0)
-    outputs = np.empty((GROUP_SIZE, whole), dtype=np.float32)
     for row in range(len(padded)):
         for group in range(len(kernels)):
-            wins_a = wins_b = wins_c = wins_d = np.int32(0)
+            wins = (np.int32(0), np.int32(0), np.int32(0), np.int32(0))
+            fixed = own = wins
+            squares_a = squares_b = squares_c = squares_d = zero
             for t in range(whole):
-                a = b = c = d = zero
-                for tap in range(N_TAPS):
-                    x = padded[row, starts[group, tap] + t]
-                    a += kernels[group, 0, tap] * x
-                    b += kernels[group, 1, tap] * x
-                    c += kernels[group, 2, tap] * x
-                    d += kernels[group, 3, tap] * x
-                outputs[0, t], outputs[1, t], outputs[2, t], outputs[3, t] = a, b, c, d
+                a, b, c, d = _outputs(padded, row, kernels, starts, group, t)
+                inside, best = np.int32(t) < np.int32(n), max(max(a, b), max(c, d))
+                counted = inside & (best - min(min(a, b), min(c, d)) > np.float32(_DRAW))
+                wins = _added(wins, counted, a == best, b == best, c == best, d == best)
+                a, b, c, d = (a, b, c, d) if inside else (zero, zero, zero, zero)
+                squares_a, squares_b = squares_a + a * a, squares_b + b * b
+                squares_c, squares_d = squares_c + c * c, squares_d + d * d
+            e, f, g, h = levels[group, 0, 0], levels[group, 0, 1], levels[group, 0, 2], levels[group, 0, 3]
+            i, j = _level(levels[group, 1, 0], squares_a, n), _level(levels[group, 1, 1], squares_b, n)
+            k, m = _level(levels[group, 1, 2], squares_c, n), _level(levels[group, 1, 3], squares_d, n)
             for t in range(whole):
-                a, b, c, d = outputs[0, t], outputs[1, t], outputs[2, t], outputs[3, t]
-                best = max(max(a, b), max(c, d))
-                counted = (best - min(min(a, b), min(c, d)) > np.float32(_DRAW)) & (np.int32(t) < np.int32(n))
-                wins_a = np.int32(wins_a + (counted & (a == best)))
-                wins_b = np.int32(wins_b + (counted & (b == best)))
-                wins_c = np.int32(wins_c + (counted & (c == best)))
-                wins_d = np.int32(wins_d + (counted & (d == best)))
-            found = counts[row, group]
-            found[0, 0], found[0, 1], found[0, 2], found[0, 3] = wins_a, wins_b, wins_c, wins_d
-            for kernel in range(GROUP_SIZE):
-                squares = zero
-                for t in range(whole):
-                    squares += outputs[kernel, t] * outputs[kernel, t] if np.int32(t) < np.int32(n) else zero
-                fixed = levels[group, 0, kernel]
-                own = levels[group, 1, kernel] * np.sqrt(squares / np.float32(max(n, 1))) + np.float32(_DRAW)
-                above_fixed = above_own = np.int32(0)
-                for t in range(whole):
-                    inside = np.int32(t) < np.int32(n)
-                    above_fixed = np.int32(above_fixed + (inside & (outputs[kernel, t] > fixed)))
-                    above_own = np.int32(above_own + (inside & (outputs[kernel, t] > own)))
-                found[1, kernel], found[2, kernel] = above_fixed, above_own
+                a, b, c, d = _outputs(padded, row, kernels, starts, group, t)
+                inside = np.int32(t) < np.int32(n)
+                fixed = _added(fixed, inside, a > e, b > f, c > g, d > h)
+                own = _added(own, inside, a > i, b > j, c > k, d > m)
+            for kind, found in enumerate((wins, fixed, own)):
+                for kernel in range(GROUP_SIZE):
+                    counts[row, group, kind, kernel] = found[kernel]
+
+
+@_helper
+def _outputs(padded: np.ndarray, row: int, kernels: np.ndarray, starts: np.ndarray, group: int, t: int) -> Any:
+    a = b = c = d = np.float32(0)
+    for tap in range(N_TAPS):
+        x = padded[row, starts[group, tap] + t]
+        a += kernels[group, 0, tap] * x
+        b += kernels[group, 1, tap] * x
+        c += kernels[group, 2, tap] * x
+        d += kernels[group, 3, tap] * x
+    return a, b, c, d
+
+
+@_helper
+def _added(counts: Any, counted: bool, a: bool, b: bool, c: bool, d: bool) -> Any:
+    return (
+        np.int32(counts[0] + (counted & a)),
+        np.int32(counts[1] + (counted & b)),
+        np.int32(counts[2] + (counted & c)),
+        np.int32(counts[3] + (counted & d)),
+    )
+
+
+@_helper
+def _level(factor: float, squares: float, n: int) -> Any:
+    return factor * np.sqrt(squares / np.float32(max(n, 1))) + np.float32(_DRAW)

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import FunctionTransformer
 
 from unfool.fitting.epochs import as_epochs
 from unfool.fitting.fold_data import Rows
 from unfool.fitting.outside.gaps import takes_gaps
-from unfool.fitting.outside.parts import package_of, parts
+from unfool.fitting.outside.parts import is_by_column, package_of, parts
 from unfool.stored import stored
 
 _REFUSED_BY_LIGHTGBM = re.compile(r'[",:\[\]{}]')
@@ -75,7 +74,7 @@ def _decoded(X: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
 def _prefers_names(estimator: Any, names: list[str], meaningful: bool) -> bool:
     """The rest of scikit-learn does the same with an array, in less time."""
     own = list(parts(estimator))
-    if any(isinstance(part, ColumnTransformer) for part in own):
+    if any(is_by_column(part) for part in own):
         return True
     if "lightgbm" in map(package_of, own):
         return not any(map(_REFUSED_BY_LIGHTGBM.search, names))

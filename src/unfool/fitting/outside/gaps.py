@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone
-from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, TargetEncoder
 from sklearn.utils import _safe_indexing
 
-from unfool.fitting.outside.parts import input_tag, is_estimator
+from unfool.fitting.outside.parts import input_tag, is_by_column, is_estimator
 
 # Their wrappers hand the rows on unchecked, though their tags do not always say so.
 _WRAPPERS = ("model_selection", "calibration", "compose", "ensemble._voting", "ensemble._stacking", "ensemble._bagging")
@@ -32,7 +31,7 @@ def _taken(steps: list[Any], positions: pd.DataFrame | None) -> Any:
         return _taken(rest, positions)
     if isinstance(step, Pipeline):
         return _taken([*(inner for _, inner in step.steps), *rest], positions)
-    if isinstance(step, ColumnTransformer):
+    if is_by_column(step):
         return _by_column(step, rest, positions)
     if branches := _branches(step):
         return np.all(np.broadcast_arrays(*(_taken([branch, *rest], positions) for branch in branches)), axis=0)
@@ -72,7 +71,7 @@ def _branches(step: Any) -> list[Any]:
     return [inner, *(clone(inner).set_params(**swap) for swap in swaps)]
 
 
-def _by_column(step: ColumnTransformer, rest: list[Any], positions: pd.DataFrame | None) -> Any:
+def _by_column(step: Any, rest: list[Any], positions: pd.DataFrame | None) -> Any:
     branches = [*(branch for _, branch, _ in step.transformers), step.remainder]
     if positions is None or (chosen := _chosen(step, positions)) is None:
         return all(_taken([branch, *rest], None) for branch in branches)
@@ -82,7 +81,7 @@ def _by_column(step: ColumnTransformer, rest: list[Any], positions: pd.DataFrame
     return taken
 
 
-def _chosen(step: ColumnTransformer, positions: pd.DataFrame) -> list[np.ndarray] | None:
+def _chosen(step: Any, positions: pd.DataFrame) -> list[np.ndarray] | None:
     """Each branch's columns. None if it names one that is not there: an earlier step may add it."""
     keys = (key(positions) if callable(key) else key for _, _, key in step.transformers)
     try:

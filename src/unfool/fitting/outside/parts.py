@@ -29,3 +29,10 @@ def input_tag(estimator: Any, name: str) -> bool:
         return bool(getattr(get_tags(estimator).input_tags, name))
     except AttributeError:  # It has no tags, or wraps one that has none.
         return False
+
+
+def is_by_column(part: Any) -> bool:
+    # It brings half of scikit-learn along, which a run without outside models should not wait for.
+    from sklearn.compose import ColumnTransformer
+
+    return isinstance(part, ColumnTransformer)
