@@ -1,6 +1,7 @@
 """Copies are found, kept on one side of every split, and told from coincidence."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,9 +12,11 @@ from support import study
 import unfool
 from unfool.audit.checks.noisy_copies import noisy_copies
 from unfool.audit.checks.row_matching import copy_pairs
+from unfool.audit.checks.shared_runs import shared_runs
 from unfool.audit.provenance import fingerprint
 from unfool.audit.values import row_hashes
 from unfool.data.arrays import stack
+from unfool.io.reading import read_measurements
 
 NEAREST = {"1-NN": KNeighborsClassifier(1)}
 
@@ -125,3 +128,39 @@ def test_trimmed_copies_are_found_under_noise_and_a_shared_stimulus_makes_none(s
     copies = [3 * (one[50:] + 0.1 * one.std() * rng.standard_normal(len(one) - 50)) for one in originals]
     assert noisy_copies(stack(originals + copies), np.arange(24)).T.tolist() == [[i, i + 12] for i in range(12)]
     assert not noisy_copies(stack([one + 2 * originals[0] for one in originals[1:]]), np.arange(11)).size
+
+
+def test_hearts_that_beat_alike_are_no_copies():
+    rng, time = np.random.default_rng(0), np.arange(2000)
+    phases = [(time + rng.uniform(0, period)) % period - 40 for period in np.repeat([130, 150, 170, 190, 210, 230], 2)]
+    X = np.array([np.exp(-((one / 4) ** 2)) + 0.5 * np.exp(-(((one - 50) / 15) ** 2)) for one in phases])
+    assert not noisy_copies(X + 1e-4 * rng.standard_normal(X.shape), np.arange(12)).size
+
+
+@pytest.mark.parametrize("window", [2, 60])
+def test_real_ecgs_are_no_copies_until_they_are_copied(public_data, tmp_path, window):
+    files = sorted(public_data.glob("eeg_arithmetic/sub-0[1-6]/eeg/*.edf"))
+    manifest = pd.DataFrame({"file": files, "subject": np.arange(12) // 2, "label": np.arange(12) % 2})
+    manifest.to_csv(tmp_path / "m.csv", index=False)
+    data = unfool.read(tmp_path / "m.csv", kind="ecg", window=window)
+    X, subject = data.X[:: len(data) // 12][:12], np.arange(12) // 2
+    assert not noisy_copies(X, subject).size and not shared_runs(X, subject).size
+    rng = np.random.default_rng(0)
+    copies = [one[:, 50:] + 0.02 * one.std() * rng.standard_normal(one.shape[1] - 50) for one in X]
+    first, second = noisy_copies(stack([*X, *copies]), np.append(subject, subject + 6))
+    assert len(first) >= 6 and (second - first == 12).all()
+
+
+def test_a_device_that_always_starts_alike_makes_no_copies():
+    X = np.random.default_rng(0).standard_normal((8, 1, 1000))
+    X[:, :, :150] = X[0, :, :150]
+    assert not shared_runs(X, np.arange(8)).size
+    for copy in (X[2, :, :600], X[2, :, 400:], np.where(np.arange(1000) // 200 == 2, 0, X[2])):
+        assert shared_runs(stack([*X, copy]), np.arange(9)).T.tolist() == [[2, 8]]
+
+
+def test_the_one_real_duplicate_is_found(public_data):
+    files = pd.read_csv(public_data / "ssvep" / "manifest.csv")["file"]
+    X = stack([read_measurements(public_data / "ssvep" / file, kind="signal").X[0] for file in files])
+    [pair] = shared_runs(X, np.arange(len(X))).T
+    assert "subject03_session2" in files[pair[0]] and "subject07_session1" in files[pair[1]]

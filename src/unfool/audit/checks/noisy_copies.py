@@ -14,9 +14,9 @@ _FEWEST_PAIRS, _LEAST_SHARE = 3, 0.1
 def noisy_copies(X: np.ndarray, subject: np.ndarray) -> np.ndarray:
     """(2, pair) row numbers of series from different subjects whose surprises agree at some lag.
 
-    What a series' own past does not predict is nearly independent from sample to sample, so unrelated series
-    correlate by about 1 / sqrt(samples). A stimulus or a waveform that they share raises that for many pairs, and a
-    copy must stand out from those too. Every pair is compared, on as many first samples as the study's size affords.
+    A surprise is what a series' own past does not predict. A copy agrees at one lag alone, so that must stand out from
+    the pair's other lags. A stimulus or a waveform that series share raises it for many pairs, and a copy must stand
+    out from those too. Every pair is compared, on as many first samples as the study's size affords.
     """
     length = min(_LONGEST, int(2 * _MOST_VALUES / len(X) ** 2))
     if length < _SHORTEST or len(X) <= 2 * _RUNNER_UP:
@@ -27,13 +27,24 @@ def noisy_copies(X: np.ndarray, subject: np.ndarray) -> np.ndarray:
     sizes, agreement = np.array([*map(len, surprises)]), np.zeros((len(X), len(X)))
     for row in range(len(X)):
         others = np.flatnonzero(subject[:row] != subject[row])
-        products = fft.irfft(spectra[others] * spectra[row].conj(), size).max(axis=1)
-        agreement[row, others] = agreement[others, row] = products / np.minimum(sizes[others], sizes[row]) ** 0.5
+        products = fft.irfft(spectra[others] * spectra[row].conj(), size)
+        agreement[row, others] = agreement[others, row] = _standard_errors(products, sizes[others], sizes[row])
     usual = np.sort(agreement, axis=1)[:, -_RUNNER_UP]
     pairs = np.argwhere(np.triu(agreement > np.maximum(_SURE, _LEAD * np.maximum.outer(usual, usual)))).T
     # Among real waveforms a pair or two stand out by luck. Augmentation makes many.
     many = pairs.shape[1] >= _FEWEST_PAIRS and len(np.unique(pairs)) >= _LEAST_SHARE * len(X)
     return pairs if many else pairs[:, :0]
+
+
+def _standard_errors(products: np.ndarray, sizes: np.ndarray, size: int) -> np.ndarray:
+    """How far the best of (pair, lag) sums of products lies from zero, for standardised series of these sizes.
+
+    Independent samples would give a sum the variance of their number. Rhythms such as heartbeats, and filters, multiply
+    that by the sum of the products of the two autocorrelations (Bartlett), which the other lags' squares estimate.
+    """
+    best = products.max(axis=1)
+    inflation = (np.einsum("ij,ij->i", products, products) - best**2) / (sizes * size)
+    return best / np.sqrt(np.minimum(sizes, size) * np.maximum(inflation, 1))
 
 
 def _surprises(series: np.ndarray) -> np.ndarray:

@@ -27,12 +27,21 @@ def shared_runs(X: np.ndarray, subject: np.ndarray) -> np.ndarray:
     matches = pd.DataFrame({"first": row[a], "second": row[b], "shift": b - a, "place": a})
     runs = matches.groupby(["first", "second", "shift"])["place"].agg(["size", "first"])
     runs = runs[runs["size"] > 1].nlargest(_MOST_CHECKED, "size")
+    own = np.split(tokens, np.searchsorted(row, np.arange(1, len(X))))
+    starts = np.cumsum([0, *map(len, own)])
     pairs = [
         (first, second)
         for (first, second, shift), place in runs["first"].items()
         if _bits(tokens, hashes, place, place + shift) >= _SURE_BITS
+        # A device writes the same into every recording, at the same place, as when it starts up. Then they part.
+        and (shift != starts[second] - starts[first] or _mostly_equal(own[first], own[second]))
     ]
     return np.unique(np.array(pairs, dtype=int).reshape(-1, 2), axis=0).T
+
+
+def _mostly_equal(one: np.ndarray, other: np.ndarray) -> bool:
+    n = min(len(one), len(other))
+    return bool(2 * np.count_nonzero(one[:n] == other[:n]) > n)
 
 
 def _tokens(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
