@@ -158,3 +158,17 @@ def test_features_keep_subjects_and_labels(table, tmp_path):
     again = unfool.read(tmp_path / "f.csv")
     assert (list(again.labels), list(again.subjects)) == (list(frame.label), list(frame.subject))
     np.testing.assert_array_equal(again.X, unfool.read(tmp_path / "t.csv").X)
+
+
+def test_inspect_lists_the_features_that_evaluate_uses_and_counts_empty_cells_once(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(90, 3)), columns=list("abc")).assign(
+        site=np.repeat(["north", "south", "west"], 30), pain=rng.choice(["dull", "sharp", "mild"], 90), y=[0, 1] * 45
+    )
+    frame.loc[:4, "pain"] = frame.loc[10:11, "a"] = np.nan
+    frame.to_csv(path := tmp_path / "t.csv", index=False)
+    facts = json.loads(run("inspect", path, "--label", "y", "--independent", "--json"))
+    used = unfool.evaluate(unfool.read(path, label="y", independent=True), "lda", permutations=0).data
+    assert facts["columns"] == list(used.columns) and "site" in facts["other_columns"]
+    assert any(guess.startswith("Not a feature, being a site") for guess in facts["guesses"])
+    assert facts["missing"] == 7

@@ -150,6 +150,14 @@ def require_known_categories(data: Dataset, test: Dataset) -> None:
             )
 
 
+def missing_cells(data: Dataset) -> int:
+    """As the file has them: an empty cell of text is a gap in each of its indicators, and counts once."""
+    if data.X.dtype == object:
+        return sum(int(np.isnan(series).sum()) for series in data.X)
+    repeats = [name for column in _categories(data) for name in column.features[1:]]
+    return int(np.isnan(data.X).sum(axis=0)[~np.isin(data.columns, repeats) if repeats else ...].sum())
+
+
 def _categories(data: Dataset) -> Iterator[Column]:
     """Text columns, from the indicators `name=level` that reading made of them."""
     positions = defaultdict(list)

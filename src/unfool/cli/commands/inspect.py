@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -5,7 +6,7 @@ import click
 
 from unfool.cli.console import say
 from unfool.cli.options import reading_options
-from unfool.errors import count, listing
+from unfool.errors import InputError, count, listing
 
 _PAGE = "inspection.html"
 
@@ -24,6 +25,8 @@ def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None
 
     found = survey(data, **reading)
     study = without_locked(found.data, also=out)
+    if study.kind == "table" and not found.needs:
+        study = _with_features_only(study, found.data, out)
     facts = _facts(study, found.needs)
     if out is not None:
         publish(out, {_PAGE: _page(study).encode()})
@@ -32,6 +35,22 @@ def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None
         click.echo(to_json(facts), nl=False)
     else:
         say(_lines(facts))
+
+
+def _with_features_only(study: Any, whole: Any, out: Path | None) -> Any:
+    """Without the sites, cages and the like that `evaluate` takes out once it sees how they divide the labels."""
+    from unfool.audit.checks.columns import named_column, without
+    from unfool.audit.preparation import prepare
+    from unfool.audit.provenance import Origin
+    from unfool.data.notes import ColumnsLeftOut
+
+    with suppress(InputError):  # Data that cannot be evaluated are still worth a look.
+        whole.require_squarable()
+        used = prepare(whole, Origin(data=whole.source, out=out)).data
+        moved = [named_column(study, name, "set aside") for name in used.meta if name not in study.meta]
+        notes = [note for note in used.notes if isinstance(note, ColumnsLeftOut) and note not in study.notes]
+        return without(study, moved, "").changed(notes=(*study.notes, *notes))
+    return study
 
 
 def _page(data: Any) -> str:
@@ -53,9 +72,9 @@ def _page(data: Any) -> str:
 
 
 def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
-    import numpy as np
     import pandas as pd
 
+    from unfool.audit.checks.columns import missing_cells
     from unfool.data import beats
     from unfool.data.dataset import groups
     from unfool.data.kinds import SERIES_KINDS
@@ -75,9 +94,7 @@ def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
         "other_columns": list(data.meta),
         "rate": data.rate,
         "length": lengths and [min(lengths), max(lengths)],
-        "missing": None
-        if data.on_disk
-        else sum(np.isnan(part).sum() for part in (data.X if data.X.dtype == object else [data.X])),
+        "missing": None if data.on_disk else missing_cells(data),
         "beats": beats.summary(data.judged_beats()) if data.kind == "rr" else None,
         **(_signal_facts(data) if data.recorded else dict.fromkeys(["preparation", "rejections", "quality"])),
         "lockbox": _lockbox(data),
