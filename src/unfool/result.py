@@ -135,7 +135,7 @@ class Result(Record):
         Returns
         -------
         Result
-            As it was written: with the number of analyses of these data that the folder has seen.
+            As it was written: with the number of analyses of these data and this label that the folder has seen.
         """
         from unfool.report.page import render
 
@@ -161,7 +161,8 @@ class Result(Record):
         return counted
 
     def _counted(self, folder: Path) -> "Result":
-        scores = [*earlier_scores(folder, self.provenance.portrait), self.score]
+        classes = () if self.is_number else self.design.classes
+        scores = [*earlier_scores(folder, self.provenance, classes), (self.metric, self.score)]
         others = [finding for finding in self.findings if "analyses" not in finding.evidence]
         findings = in_order([*others, *repeated_analysis(scores)])
         return replace(self, findings=findings, provenance=replace(self.provenance, analyses=len(scores)))

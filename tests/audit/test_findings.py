@@ -139,6 +139,29 @@ def test_the_folder_counts_analyses_of_the_same_data(tmp_path):
     assert "seen 2 analyses" in (tmp_path / "report.html").read_text()
 
 
+def test_only_scores_of_one_label_and_one_metric_are_compared(tmp_path):
+    data, path = table(), tmp_path / "t.csv"
+    frame = pd.DataFrame(data.X, columns=data.columns).assign(ill=data.labels, old=np.arange(120) % 2)
+    frame.to_csv(path, index=False)
+
+    def saved(label, **options):
+        data = unfool.read(path, label=label, independent=True, channels="a,b,c")
+        return unfool.evaluate(data, "ridge", permutations=0, **options).save(tmp_path / "out")
+
+    first, *others = map(saved, ["ill", "old", "e", "f"])
+    assert [one.provenance.analyses for one in others] == [1, 1, 1]
+    again = saved("ill", metric="auc")
+    [finding] = found(again, "repeated-analysis")
+    assert finding.message.endswith(f"scored {first.score:.2f} in balanced accuracy and {again.score:.2f} in AUC.")
+
+
+def test_labels_without_a_name_are_told_apart_by_their_classes(tmp_path):
+    X = table().X
+    for labels, n in ((["a", "b"] * 60, 1), (X.sum(axis=1), 1), (["c", "d"] * 60, 1), (["a", "b", "e"] * 40, 2)):
+        result = unfool.evaluate(unfool.Dataset(X, labels, subjects=None), "ridge", permutations=0)
+        assert result.save(tmp_path).provenance.analyses == n
+
+
 def test_public_data(public_data):
     voices = unfool.read(public_data / "parkinsons" / "parkinsons.data", label="status", independent=True)
     assert found(evaluate(voices), "hidden-groups")

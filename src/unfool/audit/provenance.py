@@ -2,7 +2,7 @@
 
 import hashlib
 import platform
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import metadata
@@ -16,6 +16,7 @@ from unfool.audit.findings import Finding
 from unfool.audit.lockbox.fingerprint import same_study, study_fingerprint
 from unfool.audit.values import row_hashes
 from unfool.data.dataset import Dataset
+from unfool.evaluation.outcomes import METRICS
 from unfool.storage.lockbox import StudyFingerprint
 from unfool.storage.runs import recorded_runs
 from unfool.version import __version__
@@ -52,12 +53,13 @@ class Provenance:
     command: str
     reading: dict[str, Any]
     portrait: StudyFingerprint  # of all that was read, locked subjects included
-    analyses: int | None = None  # of these data that the output folder has seen, with this one; None until saved
+    analyses: int | None = None  # of this label that the output folder has seen, with this one; None until saved
+    label: str = ""  # the name of its column, if it had one
 
     @classmethod
     def of(cls, data: Dataset, origin: Origin, seed: int) -> "Provenance":
         asked = seed, origin.command, dict(origin.reading)
-        return cls(fingerprint(data), versions(), *asked, study_fingerprint(data, origin.data))
+        return cls(fingerprint(data), versions(), *asked, study_fingerprint(data, origin.data), label=data.label_name)
 
 
 def fingerprint(data: Dataset) -> str:
@@ -74,24 +76,47 @@ def versions() -> dict[str, str]:
     return ours | {name: metadata.version(name) for name in _LIBRARIES}
 
 
-def earlier_scores(folder: Path, study: StudyFingerprint) -> list[float]:
-    """Of the analyses of this study that were saved to `folder`, whatever their options."""
+def earlier_analyses(folder: Path, study: StudyFingerprint) -> list[dict[str, Any]]:
+    """The `results.json` of each analysis of this study that was saved to `folder`, whatever its label and options."""
     runs = recorded_runs(folder)
-    return [run["score"] for run in runs if same_study(study, StudyFingerprint(**run["provenance"]["portrait"]))]
+    return [run for run in runs if same_study(study, StudyFingerprint(**run["provenance"]["portrait"]))]
 
 
-def repeated_analysis(scores: list[float]) -> list[Finding]:
-    """`scores` ends with the present analysis. Running the very same one again is harmless."""
-    if len(scores) < 2:
+def earlier_scores(folder: Path, ours: Provenance, classes: Collection[Any]) -> list[tuple[str, float]]:
+    """The metric and the score of those that predicted the same label, whose `classes` are none for a number."""
+
+    def same_label(run: dict[str, Any]) -> bool:
+        if ours.label and (name := run["provenance"].get("label")):
+            return bool(name == ours.label)
+        own, theirs = set(map(str, classes)), set(map(str, run["classes"]))
+        return own == theirs or not own.isdisjoint(theirs)
+
+    runs = filter(same_label, earlier_analyses(folder, ours.portrait))
+    return [(run.get("metric", "balanced"), run["score"]) for run in runs]
+
+
+def repeated_analysis(analyses: list[tuple[str, float]]) -> list[Finding]:
+    """From metrics and scores, of which the present ones come last. Running the very same analysis again is harmless.
+
+    Trying another metric is another chance too, but scores are compared only within one.
+    """
+    if len(analyses) < 2:
         return []
-    varied = max(scores) - min(scores) > 1e-9
+    metrics, scores = map(list, zip(*analyses, strict=True))
+    spans = pd.Series(scores, dtype=float).groupby(np.array(metrics), sort=False).agg(["min", "max"])
+    varied = len(spans) > 1 or (spans["max"] - spans["min"]).max() > 1e-9
+    ranges = [
+        (f"from {low:.2f} to {high:.2f}" if high - low > 1e-9 else f"{low:.2f}")
+        + f" in {METRICS[metric]}" * (len(spans) > 1)
+        for metric, low, high in spans.itertuples()
+    ]
     message = f"This output folder has seen {len(scores)} analyses of these data, "
-    message += f"which scored from {min(scores):.2f} to {max(scores):.2f}." if varied else "all with this score."
+    message += f"which scored {' and '.join(ranges)}." if varied else "all with this score."
     remedy = (
         "The best of several analyses is too hopeful, like the best of several models. Report them all, or give all "
         "the options to one run, or confirm the choice on subjects set aside with `unfool lock`."
     )
-    evidence = {"analyses": len(scores), "scores": scores}
+    evidence = {"analyses": len(scores), "scores": scores, "metrics": metrics}
     return [Finding("repeated-analysis", "warning" if varied else "note", message, remedy, evidence)]
 
 

@@ -302,6 +302,8 @@ class Dataset(Measurements):
         Whether the subjects only stand in for independent rows. `subjects=None` sets it.
     ignored, chosen : tuple of str, optional
         The columns of `meta` that were set aside on purpose, and a table's features that were named as such.
+    label_name : str, optional
+        The column that held the labels. It tells analyses of one label from those of another.
     kind : {"table", "spectra", "signal", "rr", "ecg", "ppg", "eeg", "emg", "multimodal"}, optional
         By default a table if `X` has two dimensions, and else a signal. The last five are raw recordings, which
         `windows` and `evaluate` first prepare as their field does; see `prepared`.
@@ -341,6 +343,7 @@ class Dataset(Measurements):
     independent: bool = False
     ignored: tuple[str, ...] = ()
     chosen: tuple[str, ...] = ()
+    label_name: str = ""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -70,6 +70,7 @@ def labelled(laid: Laid, table: Table, roles: Roles, options: Options) -> Datase
         outcome="number" if values is not None else outcome or "class",
         recordings=of_rows(roles.recording, "recording") if laid.recordings is None else laid.recordings,
         ignored=ignored,
+        label_name=roles.label or "",
         chosen=tuple(rows.columns) if options.channels and rows.kind == "table" else (),
         **rows.changed(notes=(*rows.notes, *asked)).unlabelled,
     )

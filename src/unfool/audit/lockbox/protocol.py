@@ -15,7 +15,7 @@ from unfool.audit.checks.duplicates import keep_copies_together, without_copies_
 from unfool.audit.checks.grouping import find_grouping
 from unfool.audit.lockbox.fingerprint import is_whole, locked_fingerprints, locked_rows, study_fingerprint
 from unfool.audit.lockbox.keeping import set_aside
-from unfool.audit.provenance import Origin, earlier_scores
+from unfool.audit.provenance import Origin, earlier_analyses
 from unfool.audit.record import SetAside
 from unfool.core.sampling import assign_folds
 from unfool.data.dataset import Dataset
@@ -76,7 +76,7 @@ def lock(
         mask = np.isin(design.unit, design.unit[chosen])[design.subject]
         _require_enough(data, design, mask)
         study = study_fingerprint(data, origin.data)
-        before = len(earlier_scores(origin.out, study)) if origin.out else 0
+        before = len(earlier_analyses(origin.out, study)) if origin.out else 0
         box = Lockbox(
             uuid.uuid4().hex[:12], _now(), study, **locked_fingerprints(data, mask, study), analyses_before=before
         )

@@ -21,7 +21,7 @@ def sections(result: Record) -> Iterator[Section]:
     }
     if record.analyses is not None:
         seen = count(record.analyses, "analysis", "analyses")
-        lines["Analyses"] = f"This output folder has seen {seen} of these data, including this one."
+        lines["Analyses"] = f"This output folder has seen {seen} of these data and this label, including this one."
     about = "The fingerprint changes with any value, label or subject, but not with the order of the rows."
     table = Table(pd.DataFrame(lines.items(), columns=["Item", "Value"]))
     yield Section("To repeat it", [table, about], "The command, seed and versions")
