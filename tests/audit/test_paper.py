@@ -49,6 +49,17 @@ def test_two_class_figures_agree_with_scikit_learn(result, digits):
     assert swapped.sensitivity == two.specificity and swapped.auc.value == pytest.approx(two.auc.value)
 
 
+@pytest.mark.parametrize("options", [{"new": "site"}, {"repeats": 5}, {"repeats": 5, "metric": "accuracy"}])
+def test_the_decision_lies_on_the_roc_curve(options):
+    rng, site = np.random.default_rng(0), np.repeat([0, 1, 2], [120, 40, 40])
+    labels = (rng.random(200) < np.array([0.3, 0.5, 0.8])[site]).astype(int)
+    X = rng.normal(size=(200, 10)) + (0.4 * labels + 0.5 * site)[:, None]
+    data = unfool.Dataset(X, labels, subjects=None, meta=pd.DataFrame({"site": site}))
+    result = evaluate(data, "lda", permutations=0, **options)
+    two, (false_rate, true_rate) = two_class(result), roc_points(result)
+    assert np.hypot(false_rate - 1 + two.specificity.value, true_rate - two.sensitivity.value).min() < 1e-9
+
+
 def test_controls_are_not_the_positive_class():
     assert two_class(scored(["case", "Control"] * 3, None, np.full(6, 0.4))).positive == "case"
     assert two_class(scored(["af", "non_af"] * 3, None, np.full(6, 0.4))).positive == "af"

@@ -4,6 +4,7 @@ Within a class every subject counts the same. In calibration and predictive valu
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from scipy.special import expit, logit
 from unfool.errors import InputError, listing
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
+from unfool.evaluation.outcomes import with_priors
 from unfool.evaluation.prevalence import class_shares
 from unfool.evaluation.scored import Scored
 
@@ -150,10 +152,17 @@ def class_rates(result: Scored) -> dict[str, tuple[Estimate, Estimate]]:
 
 
 def roc_points(result: Scored, positive: Any = None) -> tuple[np.ndarray, np.ndarray]:
-    """The false and the true positive rate at each threshold, from (0, 0) to (1, 1)."""
+    """The false and the true positive rate at each threshold, from (0, 0) to (1, 1).
+
+    Subjects, sites and repeats of the split weigh as in `class_rates`, so that the decision made lies on the curve.
+    """
     result, yes = result.answers, _sides(result, positive)[1]
-    rank, labels = np.unique(_probabilities(result)[:, yes], return_inverse=True)[1], result.design.labels
-    masses = np.array([np.bincount(rank, result.design.weights * ((labels == yes) == side)) for side in (False, True)])
+    stated = _probabilities(result)[None]
+    with suppress(InputError):  # An older saved run has only its first split.
+        stated = with_priors(result.held_out, result.prevalence)
+    rank = np.unique(stated[..., yes].ravel(), return_inverse=True)[1]
+    weights, is_yes = (np.tile(one, len(stated)) for one in (result.design.score_weights, result.design.labels == yes))
+    masses = np.array([np.bincount(rank, weights * (is_yes == side)) for side in (False, True)])
     false_rate, true_rate = np.pad(masses[:, ::-1].cumsum(axis=1), ((0, 0), (1, 0))) / masses.sum(axis=1, keepdims=True)
     return false_rate, true_rate
 
