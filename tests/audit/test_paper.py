@@ -77,6 +77,20 @@ def test_reliability_tells_true_probabilities_from_overconfident_ones():
     assert np.abs(bold.stated - bold.observed).max() > 0.1
 
 
+@pytest.mark.parametrize("positive", [0, 1])
+def test_reliability_shows_the_confident_predictions_of_a_rare_class(positive):
+    rng = np.random.default_rng(0)
+    p = np.where(np.arange(20_000) < 600, 1, 0.02) * rng.random(20_000)
+    bins = reliability(scored((rng.random(len(p)) < p).astype(int), None, p), positive)
+    assert np.histogram(bins.stated, [0, 0.1, 0.5, 0.8, 1] if positive else [0, 0.2, 0.5, 0.9, 1])[0].all()
+    assert len(bins.share) <= 8 and np.abs(bins.stated - bins.observed).max() < 0.1
+
+
+def test_no_bin_rests_on_a_stray_row():
+    p = np.append(np.linspace(0, 0.1, 399), 0.99)
+    assert reliability(scored(np.arange(400) % 2, None, p)).share.min() * 400 > 19.9
+
+
 def test_the_paired_interval_follows_its_definition(result):
     gaps = (result.spec_merits[0] - result.spec_merits[2]).reshape(12, 2).mean(axis=1)
     reach = t.ppf(0.975, 11) * np.sqrt(2 * gaps.var(ddof=1) / 12 + 0.25 / 13**2)

@@ -29,7 +29,9 @@ def test_of_those_given_three_in_four_so_many_are_ill(result):
         assert np.mean(new.labels[np.abs(p[:, 1] - 0.75) < 0.05] == "ill") == pytest.approx(0.75, abs=0.08)
         assert p[:, 1].mean() == pytest.approx(0.1, abs=0.015)
     bins = reliability(result)
-    assert bins.share @ bins.observed == pytest.approx(0.1) and np.abs(bins.stated - bins.observed).max() < 0.06
+    assert bins.share @ bins.observed == pytest.approx(0.1)
+    errors = np.sqrt(bins.stated * (1 - bins.stated) / (bins.share * result.n_rows))
+    assert (np.abs(bins.stated - bins.observed) < 2 * errors).all() and bins.stated.max() > 0.75
 
 
 def test_the_decision_is_the_scored_one_at_the_reported_threshold(result):

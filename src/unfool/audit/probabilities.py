@@ -21,6 +21,7 @@ from unfool.evaluation.scored import Scored
 _NEGATIVE = re.compile(
     r"(absent|baseline|benign|controls?|hc|healthy|neg|negative|no[nt]?|normal|rest|resting|well)(\b|_)", re.IGNORECASE
 )
+_FEWEST_IN_BIN = 20
 
 
 @dataclass(frozen=True)
@@ -168,7 +169,10 @@ def roc_points(result: Scored, positive: Any = None) -> tuple[np.ndarray, np.nda
 
 
 def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliability:
-    """Stated probabilities against what came true, in bins of about equal weight.
+    """Stated probabilities against what came true, in bins that are narrow where predictions are many.
+
+    Bins of equal weight would hide the few confident predictions of a rare class among the rest, and bins of equal
+    width would put nearly all rows into one. These are equal in the sum of weight and width.
 
     Parameters
     ----------
@@ -185,9 +189,7 @@ def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliab
     yes = _sides(result, positive)[1] if len(present_classes(result)) == 2 else None
     about = result.predicted if yes is None else yes
     stated, came_true = probabilities[rows, about], design.labels == about
-    level = np.unique(stated, return_inverse=True)[1]
-    mass = np.bincount(level, weights)
-    bins = np.unique(((mass.cumsum() - mass / 2) * n_bins).astype(int), return_inverse=True)[1][level]
+    bins = _bins(stated, weights, n_bins)
     share = np.bincount(bins, weights)
     errors = np.sum(probabilities**2, axis=1) - 2 * probabilities[rows, design.labels] + 1
     return Reliability(
@@ -199,6 +201,18 @@ def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliab
         right=float(np.bincount(design.block, weights) @ result.recalls),
         brier=float(weights @ errors),
     )
+
+
+def _bins(stated: np.ndarray, weights: np.ndarray, n_bins: int) -> np.ndarray:
+    """Each row's, numbered from 0. One with too few rows for a share joins its neighbour."""
+    values, level = np.unique(stated, return_inverse=True)
+    mass = np.bincount(level, weights)
+    bins = ((mass.cumsum() - mass / 2 + values) / 2 * n_bins).astype(int).clip(max=n_bins - 1)[level]
+    fewest, starts = max(1, min(_FEWEST_IN_BIN, len(stated) // n_bins)), [0]
+    for edge in range(1, n_bins):
+        if min(np.sum((starts[-1] <= bins) & (bins < edge)), np.sum(bins >= edge)) >= fewest:
+            starts.append(edge)
+    return np.searchsorted(starts, bins, side="right") - 1
 
 
 def _weights(answers: Scored) -> np.ndarray:
