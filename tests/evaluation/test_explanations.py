@@ -48,6 +48,20 @@ def test_the_one_telling_feature_leads_though_each_fold_has_one_label(width):
     assert table["importance"].iloc[0] > 3 * table["importance"].iloc[1:].abs().max()
 
 
+@pytest.mark.parametrize(("baseline", "axis"), [(0, "R² lost"), (100, "Share of the added error")])
+def test_losses_beyond_any_r2_are_drawn_as_shares(baseline, axis, tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((200, 4))
+    y = X[:, 0] - X[:, 1] + 0.1 * rng.standard_normal(200)
+    result = evaluate(X + baseline * rng.standard_normal((200, 1)), y, None, "pls").save(tmp_path)
+    for one in (result, unfool.load_result(tmp_path)):
+        ax = unfool.plots.importance(one, Figure().add_subplot())
+        bars = [bar.get_width() for bar in ax.patches]
+        assert ax.get_xlabel() == axis and bars[:2] == pytest.approx([0.5 if baseline else 1] * 2, rel=0.3)
+        assert {label.get_text() for label in ax.get_yticklabels()[:2]} == {"x1", "x2"}
+    assert ("share of the squared error" in (tmp_path / "report.html").read_text()) == bool(baseline)
+
+
 def test_a_feature_that_only_marks_subjects_has_no_importance():
     rng, subjects = np.random.default_rng(0), np.arange(400) % 40
     X = np.column_stack([rng.standard_normal(40)[subjects], subjects % 2 + rng.normal(0, 0.4, 400)])

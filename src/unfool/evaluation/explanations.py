@@ -52,6 +52,19 @@ class Importance:
     n_subjects: int
     of_number: bool = False  # whether it is R² that is lost, and not the true class's probability
 
+    def in_shares(self, view: str) -> bool:
+        """Whether the losses are too large to be read as R².
+
+        A model that is right loses at most 2 when it is given another real row. More comes from rows unlike any real
+        one, as when a spectrum's ranges, whose large effects cancel, are taken from different samples.
+        """
+        return self.of_number and bool(self.views[view]["importance"].max() > 2)
+
+    def readable(self, view: str) -> pd.DataFrame:
+        """A view's table; if `in_shares`, as shares of all its losses together."""
+        table = self.views[view]
+        return table / table["importance"].clip(lower=0).sum() if self.in_shares(view) else table
+
 
 @dataclass(frozen=True, eq=False)
 class LatentWeights:

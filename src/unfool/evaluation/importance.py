@@ -45,7 +45,8 @@ def importance(result: "Record") -> Importance:
     Returns
     -------
     Importance
-        Its `views` hold a table for "features", and for signals one for "channels".
+        Its `views` hold a table for "features", and for signals one for "channels". `readable(view)` gives what
+        is plotted: the same, or shares where a number's losses are too large to be read as R².
     """
     return result.importance
 

@@ -17,13 +17,17 @@ def sections(result: Record) -> Iterator[Section]:
     if not found.views:
         return
     lost = "R² was lost" if result.is_number else "probability the true class lost"
+    shown = f"how much {lost}"
+    if in_shares := [view for view in found.views if found.in_shares(view)]:
+        share = "each one's share of the squared error that all these swaps added"
+        shown = share if len(in_shares) == len(found.views) else f"{shown} (for {' and '.join(in_shares)}, {share})"
     about = (
         f"For {count(found.n_subjects, 'held-out subject')}, each feature or group was swapped for that of a random "
-        f"training row. Bars show how much {lost}, and lines one standard error between "
+        f"training row. Bars show {shown}, and lines one standard error between "
         "subjects. Features that repeat each other can all look unimportant, and none is shown to be a cause."
     )
-    if result.is_number and any(table["importance"].max() > 2 for table in found.views.values()):
-        about += " Losses this large come from swaps that made rows unlike any real one, so read only their order."
+    if in_shares:
+        about += " The swaps made rows unlike any real one, so the error's own size would say nothing."
     if found.share < 0.995:
         about += (
             f" This describes the chosen models on the {describe(found.features)} features, which had "
