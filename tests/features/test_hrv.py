@@ -63,6 +63,7 @@ def test_nothing_is_measured_across_a_gap(gap):
     assert found["rmssd_ms"] == pytest.approx(np.sqrt(np.mean(steps**2)))
     assert found["vlf_ms2"] + found["lf_ms2"] < 0.5
     assert "1 longer gap" in beats.summary([beats.judge(series)])
+    assert "gap" not in beats.summary([beats.judge(slow)])
 
 
 def test_deep_breathing_is_not_taken_for_artefact():

@@ -111,10 +111,11 @@ def summary(series: Iterable[Beats]) -> str:
         ectopic += int(beats.ectopic.sum())
         gaps += len(beats.stretches()) - 1
     usual, others = float(np.median(scales)), [one for one in scales if one != 1]
+    stops = f", and stop at the {count(gaps, 'longer gap')}" if gaps else ""
     return (
         f"Of {count(total, 'beat interval')}, {impossible:,} impossible (outside {_limits(usual)}) and {ectopic:,} "
-        f"ectopic were left out. Spectra interpolate over at most {LONGEST_BRIDGE_MS * usual / 1000:.2g} s, and stop "
-        f"at the {count(gaps, 'longer gap')}. The rhythm features keep the ectopic beats. Features other than hrv, "
+        f"ectopic were left out. Spectra interpolate over at most {LONGEST_BRIDGE_MS * usual / 1000:.2g} s{stops}. "
+        "The rhythm features keep the ectopic beats. Features other than hrv, "
         "rhythm and spectrogram take the normal beats as one sequence."
     ) + (_unusual_rates(others) if others else "")
 
