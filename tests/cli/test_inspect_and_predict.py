@@ -172,3 +172,12 @@ def test_inspect_lists_the_features_that_evaluate_uses_and_counts_empty_cells_on
     assert facts["columns"] == list(used.columns) and "site" in facts["other_columns"]
     assert any(guess.startswith("Not a feature, being a site") for guess in facts["guesses"])
     assert facts["missing"] == 7
+
+
+def test_probabilities_are_rounded_on_a_terminal_only(table, tmp_path, monkeypatch):
+    _, path, model = table
+    piped = probabilities(model, path)
+    monkeypatch.setattr("unfool.cli.commands.predict._on_terminal", lambda: True)
+    assert np.array_equal(probabilities(model, path), piped.round(4)) and not np.array_equal(piped, piped.round(4))
+    run("predict", model, path, "--out", tmp_path / "p.csv")
+    assert np.array_equal(pd.read_csv(tmp_path / "p.csv").filter(like="p_"), piped)

@@ -1,5 +1,6 @@
+import sys
 import warnings
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -57,12 +58,15 @@ def predict(
     assumed = {name: value for name, value in trained.items() if not reading.get(name)}
     level = "row" if per_window else model.level
     window = model.window if level == "row" else None
-    read, unread = read_readable(data, partial(conformed, model), **reading | assumed, window=window)
+    conform = lru_cache(1)(partial(conformed, model))  # Reading a manifest has done it already, to try the files.
+    read, unread = read_readable(data, conform, **reading | assumed, window=window)
     rows = without_locked(read, data, model=model_path / MODEL if model_path.is_dir() else model_path)
     group = _groups(rows, data, level if level == "subject" or not model.window else None, reading)
     subjects = _subjects(rows, data, reading) if model.personal or model.adapt is not None else None
     with warnings.catch_warnings(action="ignore", category=WithheldWarning):
-        table = model.table(rows, group, subjects, check=not no_check, prevalence=prevalence)
+        table = model.table(conform(rows), group, subjects, check=not no_check, prevalence=prevalence)
+    if out is None and _on_terminal():
+        table = _for_the_eye(table)
     described = rows.meta.drop(columns=[*table.columns, SOURCE, CODED], errors="ignore")
     if group is not None:
         by_group = described.groupby(group)
@@ -81,6 +85,19 @@ def predict(
                 f"{what}: {mask.sum():,} of {count(len(table), 'line')}. The first: {table['reason'][mask].iloc[0]}."
             )
     say(notes, aside=True)
+
+
+def _on_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
+def _for_the_eye(table: Any) -> Any:
+    """Probabilities to four decimals, and numbers to six digits. Files and pipes get every digit."""
+    rounded = {
+        name: column.round(4) if name.startswith("p_") else column.map(lambda value: float(f"{value:.6g}"))
+        for name, column in table.select_dtypes(float).items()
+    }
+    return table.assign(**rounded)
 
 
 def _subjects(rows: Any, path: Path, reading: dict[str, Any]) -> Any:
