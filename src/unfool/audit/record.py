@@ -1,6 +1,7 @@
 """All that a run found, as numbers and tables. Plots, pages and files derive from this, and fit nothing."""
 
 from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -98,7 +99,7 @@ class Record(Evaluation):
     def conclusion(self) -> Conclusion:
         return conclude(self)
 
-    @property
+    @cached_property
     def levels(self) -> list[str]:
         """Those of "row", "recording" and "subject" that differ in these data."""
         return distinct_levels(self.data, self.design, self.level)

@@ -117,8 +117,8 @@ class Domain:
         coded[coded] = is_code(X[coded])
         return coded
 
-    def withhold_faults(self, data: Measurements, profile: Profile, doubts: Doubts) -> None:
-        """Rows that are too short, flat, coded as missing or mostly empty."""
+    def _withhold_faults(self, data: Measurements, profile: Profile, coded: np.ndarray | None, doubts: Doubts) -> None:
+        """Rows that are too short, flat, coded as missing or mostly empty. Series have no mask of `coded` values."""
         names, absent = data.columns, profile.live < self.live
         if profile.lengths is not None:
             doubts.withhold(
@@ -129,8 +129,8 @@ class Domain:
         if data.is_signal:
             dead = absent & (self.gaps < _RARE)
             doubts.withhold(dead.any(axis=1), lambda row: f"{_first(names, dead[row])} is flat or missing")
-        elif data.kind != "rr":
-            coded, expected = self.codes(data.X), (self.gaps > 0) & self.had_codes
+        elif coded is not None:
+            expected = (self.gaps > 0) & self.had_codes
             unforeseen = coded & ~expected
             doubts.withhold(
                 unforeseen.any(axis=1),
@@ -156,9 +156,10 @@ class Domain:
         `adapted` numbers the groups that are standardised by themselves, which may lie anywhere as a whole.
         """
         profile = Profile.of(data)
-        self.withhold_faults(data, profile, doubts)
+        coded = self.codes(data.X) if profile.lengths is None else None
+        self._withhold_faults(data, profile, coded, doubts)
         values, absent = profile.values, profile.live < self.live
-        if profile.lengths is None and (coded := self.codes(data.X)).any():
+        if coded is not None and coded.any():
             values, absent = values.copy(), absent | coded
             values[:, profile.n_sizes :][coded] = values[coded.any(axis=1), : profile.n_sizes] = np.nan
         far, unusual = _outside(values, self.far) | self._in_other_unit(data, profile), _outside(values, self.usual)

@@ -27,9 +27,10 @@ def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None
     study = without_locked(found.data, also=out)
     if study.kind == "table" and not found.needs:
         study = _with_features_only(study, found.data, out)
-    facts = _facts(study, found.needs)
+    faults = _faults(study) if study.recorded else None
+    facts = _facts(study, found.needs, faults)
     if out is not None:
-        publish(out, {_PAGE: _page(study).encode()})
+        publish(out, {_PAGE: _page(study, faults).encode()})
         facts["report"] = str(out / _PAGE)
     if as_json:
         click.echo(to_json(facts), nl=False)
@@ -53,25 +54,32 @@ def _with_features_only(study: Any, whole: Any, out: Path | None) -> Any:
     return study
 
 
-def _page(data: Any) -> str:
+def _faults(data: Any) -> tuple[Any, Any]:
+    """The tables of the recordings' quality and of the rejected rows."""
     from unfool.audit.checks.rejections import rejections
+    from unfool.evaluation.quality import recording_quality
+
+    return recording_quality(data, lost=not _lockbox(data)), rejections(data)
+
+
+def _page(data: Any, faults: tuple[Any, Any] | None) -> str:
     from unfool.data.labels import in_ranges
     from unfool.evaluation.overview import overview
-    from unfool.evaluation.quality import recording_quality
     from unfool.evaluation.signal_view import view_and_sample
     from unfool.report.inspection import render
     from unfool.report.sections.signal import signal_section
 
     data.require_squarable()
     shown = data.changed(labels=in_ranges(data.labels)) if data.outcome == "number" else data
-    if data.recorded is None:
+    if faults is None:
         return render(shown, overview(shown))
-    view, sample = view_and_sample(data, recording_quality(data, lost=not _lockbox(data)))
+    quality, rejections = faults
+    view, sample = view_and_sample(data, quality)
     look = overview(sample if data.on_disk else shown) if len(sample) else None
-    return render(shown, look, signal_section(view, rejections(data)))
+    return render(shown, look, signal_section(view, rejections))
 
 
-def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
+def _facts(data: Any, needs: dict[str, str], faults: tuple[Any, Any] | None) -> dict[str, Any]:
     import pandas as pd
 
     from unfool.audit.checks.columns import missing_cells
@@ -96,7 +104,7 @@ def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
         "length": lengths and [min(lengths), max(lengths)],
         "missing": None if data.on_disk else missing_cells(data),
         "beats": beats.summary(data.judged_beats()) if data.kind == "rr" else None,
-        **(_signal_facts(data) if data.recorded else dict.fromkeys(["preparation", "rejections", "quality"])),
+        **(_signal_facts(data, *faults) if faults else dict.fromkeys(["preparation", "rejections", "quality"])),
         "lockbox": _lockbox(data),
         "guesses": data.notes,
         "needs": needs,
@@ -109,18 +117,16 @@ def _lockbox(data: Any) -> str | None:
     return next((note for note in data.notes if isinstance(note, LockedOut)), None)
 
 
-def _signal_facts(data: Any) -> dict[str, Any]:
-    from unfool.audit.checks.rejections import rejections
-    from unfool.evaluation.quality import quality_line, recording_quality
+def _signal_facts(data: Any, quality: Any, table: Any) -> dict[str, Any]:
+    from unfool.evaluation.quality import quality_line
     from unfool.signal.description import described
 
-    n_rejected, table = len(data.recorded.rejected), rejections(data)
-    n_rejected = int(table["rejected"].sum()) if _lockbox(data) else n_rejected
+    n_rejected = int(table["rejected"].sum()) if _lockbox(data) else len(data.recorded.rejected)
     by_subject = table[table["rejected"] > 0].to_dict("records")
     return {
         "preparation": described(data.preparation) or None,
         "rejections": {"rows": len(data) + n_rejected, "rejected": n_rejected, "by_subject": by_subject},
-        "quality": quality_line(recording_quality(data, lost=not _lockbox(data))),
+        "quality": quality_line(quality),
     }
 
 
