@@ -49,6 +49,17 @@ def test_two_class_figures_agree_with_scikit_learn(result, digits):
     assert swapped.sensitivity == two.specificity and swapped.auc.value == pytest.approx(two.auc.value)
 
 
+@pytest.mark.parametrize("options", [{"new": "site"}, {"repeats": 5}, {"repeats": 5, "metric": "accuracy"}])
+def test_the_decision_lies_on_the_roc_curve(options):
+    rng, site = np.random.default_rng(0), np.repeat([0, 1, 2], [120, 40, 40])
+    labels = (rng.random(200) < np.array([0.3, 0.5, 0.8])[site]).astype(int)
+    X = rng.normal(size=(200, 10)) + (0.4 * labels + 0.5 * site)[:, None]
+    data = unfool.Dataset(X, labels, subjects=None, meta=pd.DataFrame({"site": site}))
+    result = evaluate(data, "lda", permutations=0, **options)
+    two, (false_rate, true_rate) = two_class(result), roc_points(result)
+    assert np.hypot(false_rate - 1 + two.specificity.value, true_rate - two.sensitivity.value).min() < 1e-9
+
+
 def test_controls_are_not_the_positive_class():
     assert two_class(scored(["case", "Control"] * 3, None, np.full(6, 0.4))).positive == "case"
     assert two_class(scored(["af", "non_af"] * 3, None, np.full(6, 0.4))).positive == "af"
@@ -64,6 +75,20 @@ def test_reliability_tells_true_probabilities_from_overconfident_ones():
     true, bold = (reliability(scored(labels, None, stated)) for stated in (p, p**3 / (p**3 + (1 - p) ** 3)))
     assert np.abs(true.stated - true.observed).max() < 0.03
     assert np.abs(bold.stated - bold.observed).max() > 0.1
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_reliability_shows_the_confident_predictions_of_a_rare_class(positive):
+    rng = np.random.default_rng(0)
+    p = np.where(np.arange(20_000) < 600, 1, 0.02) * rng.random(20_000)
+    bins = reliability(scored((rng.random(len(p)) < p).astype(int), None, p), positive)
+    assert np.histogram(bins.stated, [0, 0.1, 0.5, 0.8, 1] if positive else [0, 0.2, 0.5, 0.9, 1])[0].all()
+    assert len(bins.share) <= 8 and np.abs(bins.stated - bins.observed).max() < 0.1
+
+
+def test_no_bin_rests_on_a_stray_row():
+    p = np.append(np.linspace(0, 0.1, 399), 0.99)
+    assert reliability(scored(np.arange(400) % 2, None, p)).share.min() * 400 > 19.9
 
 
 def test_the_paired_interval_follows_its_definition(result):

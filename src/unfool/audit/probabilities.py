@@ -4,6 +4,7 @@ Within a class every subject counts the same. In calibration and predictive valu
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,12 +14,14 @@ from scipy.special import expit, logit
 from unfool.errors import InputError, listing
 from unfool.evaluation import metrics
 from unfool.evaluation.design import Design
+from unfool.evaluation.outcomes import with_priors
 from unfool.evaluation.prevalence import class_shares
 from unfool.evaluation.scored import Scored
 
 _NEGATIVE = re.compile(
     r"(absent|baseline|benign|controls?|hc|healthy|neg|negative|no[nt]?|normal|rest|resting|well)(\b|_)", re.IGNORECASE
 )
+_FEWEST_IN_BIN = 20
 
 
 @dataclass(frozen=True)
@@ -150,16 +153,26 @@ def class_rates(result: Scored) -> dict[str, tuple[Estimate, Estimate]]:
 
 
 def roc_points(result: Scored, positive: Any = None) -> tuple[np.ndarray, np.ndarray]:
-    """The false and the true positive rate at each threshold, from (0, 0) to (1, 1)."""
+    """The false and the true positive rate at each threshold, from (0, 0) to (1, 1).
+
+    Subjects, sites and repeats of the split weigh as in `class_rates`, so that the decision made lies on the curve.
+    """
     result, yes = result.answers, _sides(result, positive)[1]
-    rank, labels = np.unique(_probabilities(result)[:, yes], return_inverse=True)[1], result.design.labels
-    masses = np.array([np.bincount(rank, result.design.weights * ((labels == yes) == side)) for side in (False, True)])
+    stated = _probabilities(result)[None]
+    with suppress(InputError):  # An older saved run has only its first split.
+        stated = with_priors(result.held_out, result.prevalence)
+    rank = np.unique(stated[..., yes].ravel(), return_inverse=True)[1]
+    weights, is_yes = (np.tile(one, len(stated)) for one in (result.design.score_weights, result.design.labels == yes))
+    masses = np.array([np.bincount(rank, weights * (is_yes == side)) for side in (False, True)])
     false_rate, true_rate = np.pad(masses[:, ::-1].cumsum(axis=1), ((0, 0), (1, 0))) / masses.sum(axis=1, keepdims=True)
     return false_rate, true_rate
 
 
 def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliability:
-    """Stated probabilities against what came true, in bins of about equal weight.
+    """Stated probabilities against what came true, in bins that are narrow where predictions are many.
+
+    Bins of equal weight would hide the few confident predictions of a rare class among the rest, and bins of equal
+    width would put nearly all rows into one. These are equal in the sum of weight and width.
 
     Parameters
     ----------
@@ -176,9 +189,7 @@ def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliab
     yes = _sides(result, positive)[1] if len(present_classes(result)) == 2 else None
     about = result.predicted if yes is None else yes
     stated, came_true = probabilities[rows, about], design.labels == about
-    level = np.unique(stated, return_inverse=True)[1]
-    mass = np.bincount(level, weights)
-    bins = np.unique(((mass.cumsum() - mass / 2) * n_bins).astype(int), return_inverse=True)[1][level]
+    bins = _bins(stated, weights, n_bins)
     share = np.bincount(bins, weights)
     errors = np.sum(probabilities**2, axis=1) - 2 * probabilities[rows, design.labels] + 1
     return Reliability(
@@ -190,6 +201,18 @@ def reliability(result: Scored, positive: Any = None, n_bins: int = 8) -> Reliab
         right=float(np.bincount(design.block, weights) @ result.recalls),
         brier=float(weights @ errors),
     )
+
+
+def _bins(stated: np.ndarray, weights: np.ndarray, n_bins: int) -> np.ndarray:
+    """Each row's, numbered from 0. One with too few rows for a share joins its neighbour."""
+    values, level = np.unique(stated, return_inverse=True)
+    mass = np.bincount(level, weights)
+    bins = ((mass.cumsum() - mass / 2 + values) / 2 * n_bins).astype(int).clip(max=n_bins - 1)[level]
+    fewest, starts = max(1, min(_FEWEST_IN_BIN, len(stated) // n_bins)), [0]
+    for edge in range(1, n_bins):
+        if min(np.sum((starts[-1] <= bins) & (bins < edge)), np.sum(bins >= edge)) >= fewest:
+            starts.append(edge)
+    return np.searchsorted(starts, bins, side="right") - 1
 
 
 def _weights(answers: Scored) -> np.ndarray:

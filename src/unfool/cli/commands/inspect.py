@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -5,7 +6,7 @@ import click
 
 from unfool.cli.console import say
 from unfool.cli.options import reading_options
-from unfool.errors import count, listing
+from unfool.errors import InputError, count, listing
 
 _PAGE = "inspection.html"
 
@@ -24,9 +25,12 @@ def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None
 
     found = survey(data, **reading)
     study = without_locked(found.data, also=out)
-    facts = _facts(study, found.needs)
+    if study.kind == "table" and not found.needs:
+        study = _with_features_only(study, found.data, out)
+    faults = _faults(study) if study.recorded else None
+    facts = _facts(study, found.needs, faults)
     if out is not None:
-        publish(out, {_PAGE: _page(study).encode()})
+        publish(out, {_PAGE: _page(study, faults).encode()})
         facts["report"] = str(out / _PAGE)
     if as_json:
         click.echo(to_json(facts), nl=False)
@@ -34,28 +38,51 @@ def inspect(data: Path, as_json: bool, out: Path | None, **reading: Any) -> None
         say(_lines(facts))
 
 
-def _page(data: Any) -> str:
+def _with_features_only(study: Any, whole: Any, out: Path | None) -> Any:
+    """Without the sites, cages and the like that `evaluate` takes out once it sees how they divide the labels."""
+    from unfool.audit.checks.columns import named_column, without
+    from unfool.audit.preparation import prepare
+    from unfool.audit.provenance import Origin
+    from unfool.data.notes import ColumnsLeftOut
+
+    with suppress(InputError):  # Data that cannot be evaluated are still worth a look.
+        whole.require_squarable()
+        used = prepare(whole, Origin(data=whole.source, out=out)).data
+        moved = [named_column(study, name, "set aside") for name in used.meta if name not in study.meta]
+        notes = [note for note in used.notes if isinstance(note, ColumnsLeftOut) and note not in study.notes]
+        return without(study, moved, "").changed(notes=(*study.notes, *notes))
+    return study
+
+
+def _faults(data: Any) -> tuple[Any, Any]:
+    """The tables of the recordings' quality and of the rejected rows."""
     from unfool.audit.checks.rejections import rejections
+    from unfool.evaluation.quality import recording_quality
+
+    return recording_quality(data, lost=not _lockbox(data)), rejections(data)
+
+
+def _page(data: Any, faults: tuple[Any, Any] | None) -> str:
     from unfool.data.labels import in_ranges
     from unfool.evaluation.overview import overview
-    from unfool.evaluation.quality import recording_quality
     from unfool.evaluation.signal_view import view_and_sample
     from unfool.report.inspection import render
     from unfool.report.sections.signal import signal_section
 
     data.require_squarable()
     shown = data.changed(labels=in_ranges(data.labels)) if data.outcome == "number" else data
-    if data.recorded is None:
+    if faults is None:
         return render(shown, overview(shown))
-    view, sample = view_and_sample(data, recording_quality(data, lost=not _lockbox(data)))
+    quality, rejections = faults
+    view, sample = view_and_sample(data, quality)
     look = overview(sample if data.on_disk else shown) if len(sample) else None
-    return render(shown, look, signal_section(view, rejections(data)))
+    return render(shown, look, signal_section(view, rejections))
 
 
-def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
-    import numpy as np
+def _facts(data: Any, needs: dict[str, str], faults: tuple[Any, Any] | None) -> dict[str, Any]:
     import pandas as pd
 
+    from unfool.audit.checks.columns import missing_cells
     from unfool.data import beats
     from unfool.data.dataset import groups
     from unfool.data.kinds import SERIES_KINDS
@@ -75,11 +102,9 @@ def _facts(data: Any, needs: dict[str, str]) -> dict[str, Any]:
         "other_columns": list(data.meta),
         "rate": data.rate,
         "length": lengths and [min(lengths), max(lengths)],
-        "missing": None
-        if data.on_disk
-        else sum(np.isnan(part).sum() for part in (data.X if data.X.dtype == object else [data.X])),
+        "missing": None if data.on_disk else missing_cells(data),
         "beats": beats.summary(data.judged_beats()) if data.kind == "rr" else None,
-        **(_signal_facts(data) if data.recorded else dict.fromkeys(["preparation", "rejections", "quality"])),
+        **(_signal_facts(data, *faults) if faults else dict.fromkeys(["preparation", "rejections", "quality"])),
         "lockbox": _lockbox(data),
         "guesses": data.notes,
         "needs": needs,
@@ -92,18 +117,16 @@ def _lockbox(data: Any) -> str | None:
     return next((note for note in data.notes if isinstance(note, LockedOut)), None)
 
 
-def _signal_facts(data: Any) -> dict[str, Any]:
-    from unfool.audit.checks.rejections import rejections
-    from unfool.evaluation.quality import quality_line, recording_quality
+def _signal_facts(data: Any, quality: Any, table: Any) -> dict[str, Any]:
+    from unfool.evaluation.quality import quality_line
     from unfool.signal.description import described
 
-    n_rejected, table = len(data.recorded.rejected), rejections(data)
-    n_rejected = int(table["rejected"].sum()) if _lockbox(data) else n_rejected
+    n_rejected = int(table["rejected"].sum()) if _lockbox(data) else len(data.recorded.rejected)
     by_subject = table[table["rejected"] > 0].to_dict("records")
     return {
         "preparation": described(data.preparation) or None,
         "rejections": {"rows": len(data) + n_rejected, "rejected": n_rejected, "by_subject": by_subject},
-        "quality": quality_line(recording_quality(data, lost=not _lockbox(data))),
+        "quality": quality_line(quality),
     }
 
 
