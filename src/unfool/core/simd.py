@@ -119,6 +119,17 @@ def load(typing: Any, array: Any, line: Any) -> Any:
 
 
 @intrinsic
+def load_from(typing: Any, array: Any, start: Any) -> Any:
+    """The values from any position of a contiguous float64 array on. Bounds are not checked."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        return builder.load(builder.bitcast(builder.gep(data, [values[1]]), _VECTOR.as_pointer()), align=8)
+
+    return _LANES(array, types.intp), build
+
+
+@intrinsic
 def store(typing: Any, array: Any, line: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values), align=8)

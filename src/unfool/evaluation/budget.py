@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from unfool.evaluation.candidates import ModelSpec
 
 # One subject's rows of one class are much alike, so beyond some they teach a model little.
-_ROWS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 25, 2_500, 10_000
+_ROWS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 50, 2_500, 10_000
 _MOST_VALUES = {"naive-bayes": 1e6, "landmark-ridge": 1e7, "forest": 3e7}  # in one fit
 _FEWEST_WIDE_ROWS, _CACHED_VALUES = 500, 2.5e6
 MOST_PAIRED_ROWS = 3_000  # Beyond these, `rocket` would cost more than `ridge` on fewer convolutions.

@@ -58,7 +58,8 @@ def lineup(data: Measurements, outcome: str = "class") -> Lineup:
     sets: Lineup = {"summary": (linear, pls, "landmark-ridge", "forest")}
     if data.on_disk:  # The other sets are as wide as the samples that there was no room for.
         return sets
-    sets["quantiles"] = ("forest",)
+    # A window begins just anywhere, so its parts tell little more than the whole. Few channels can afford them.
+    sets["quantiles" + ":depth=1" * (data.window is not None and len(data.columns) > 3)] = ("forest",)
     if data.X.ndim == 3 and len(data.columns) == 1 and data.window is None:
         sets["raw"] = (linear,)
     if len(data) > MOST_PAIRED_ROWS:
