@@ -50,6 +50,23 @@ def test_rocket_is_ridge_on_convolutions_also_through_shared_products():
     assert path.scores(Rows(matrix, np.arange(24, 32)))[0, 0] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(("n_train", "most_paired"), [(250, 3000), (250, 10), (320, 3000)])
+def test_rocket_gives_one_fit_whichever_system_it_solves(monkeypatch, n_train, most_paired):
+    monkeypatch.setattr("unfool.models.rocket._MOST_PAIRED", most_paired)
+    rng = np.random.default_rng(0)
+    X, labels, weights = rng.standard_normal((340, 1, 30)), np.arange(340) % 3, rng.uniform(0.5, 2, 340)
+    features, own = Convolutions(groups=1, levels=True)(Measurements(X, kind="signal")), slice(n_train)
+    centred = features[own] - np.average(features[own], axis=0, weights=weights[own])
+    alpha = 0.3 * np.average(np.sum(centred**2, axis=1), weights=weights[own])
+    expected = RidgeClassifier(alpha).fit(features[own], labels[own], weights[own]).decision_function(features[320:])
+    matrix = FeatureMatrix(X)
+    cell = labels + 3 * (np.arange(340) >= n_train)
+    train = FoldData(matrix, RowGroups(np.arange(3), weights, cell, np.arange(340)), np.arange(n_train))
+    path = RocketClassifier(0.3, groups=1, priors="proportional").fit_path(train, np.arange(3)[None], [{}])
+    for fitted in (path, path.rule()):
+        assert 2 * fitted.scores(Rows(matrix, np.arange(320, 340)))[0, 0] - 1 == pytest.approx(expected)
+
+
 def test_identical_series_fall_back_on_the_priors():
     X = np.tile(np.sin(np.arange(50)), (7, 1))
     assert RocketClassifier().fit(X, [0, 0, 0, 1, 1, 1, 1]).predict_proba(X) == pytest.approx(0.5)

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from unfool.evaluation.candidates import ModelSpec
 
 # One subject's rows of one class are much alike, so beyond some they teach a model little.
-_ROWS_PER_BLOCK, _FEWEST_ROWS, _MOST_ROWS = 50, 2_500, 10_000
+_ROWS_PER_BLOCK = {"naive-bayes": 50, "landmark-ridge": 50, "forest": 25}
+_FEWEST_ROWS, _MOST_ROWS = 2_500, 10_000
 _MOST_VALUES = {"naive-bayes": 1e6, "landmark-ridge": 1e7, "forest": 3e7}  # in one fit
 _FEWEST_WIDE_ROWS, _CACHED_VALUES = 500, 2.5e6
-MOST_PAIRED_ROWS = 3_000  # Beyond these, `rocket` would cost more than `ridge` on fewer convolutions.
 # The test against chance opens with every fourth setting of a few quick specs. All else is tested later, if need be.
 SETTINGS_APART, MOST_ROWS_TESTED_LATER = 4, 4_000
 
@@ -36,13 +36,14 @@ def within(spec: "ModelSpec", design: Design, n_features: int) -> "ModelSpec":
     """A non-linear model learns from a sample of a large study. Linear ones take every row."""
     if spec.name not in _MOST_VALUES:
         return spec
-    n_rows = int(np.clip(_ROWS_PER_BLOCK * len(design.block_sizes), _FEWEST_ROWS, _MOST_ROWS))
+    n_rows = int(np.clip(_ROWS_PER_BLOCK[spec.name] * len(design.block_sizes), _FEWEST_ROWS, _MOST_ROWS))
     most = max(_FEWEST_WIDE_ROWS, int(_MOST_VALUES[spec.name] / n_features))
     if spec.name == "forest":  # Each tree draws its own rows from those.
         spec.model.set_params(max_rows=min(n_rows, spec.model.max_rows))
         n_rows = int(np.clip(_CACHED_VALUES / n_features, n_rows, 3 * n_rows))
     elif spec.name == "landmark-ridge":
-        spec.model.set_params(max_points=int(np.clip(min(len(design.block) / 2, 1e6 / n_features), 100, 400)))
+        n = len(design.block)
+        spec.model.set_params(max_points=int(np.clip(min(n / 2, 10 * n**0.5, 1e6 / n_features), 100, 500)))
     return replace(spec, most_rows=min(n_rows, most))
 
 

@@ -11,7 +11,6 @@ from unfool.core.sampling import evenly
 from unfool.core.series.corrections import bridged, detrend
 from unfool.core.series.spikes import spikes
 from unfool.data.dataset import Measurements
-from unfool.evaluation.budget import MOST_PAIRED_ROWS
 
 Lineup = dict[str, tuple[str, ...]]
 MODELS = {
@@ -62,8 +61,6 @@ def lineup(data: Measurements, outcome: str = "class") -> Lineup:
     sets["quantiles" + ":depth=1" * (data.window is not None and len(data.columns) > 3)] = ("forest",)
     if data.X.ndim == 3 and len(data.columns) == 1 and data.window is None:
         sets["raw"] = (linear,)
-    if len(data) > MOST_PAIRED_ROWS:
-        sets["convolutions:groups=2:levels=1"] = ("ridge",)
     return sets
 
 
@@ -73,7 +70,7 @@ def series_models(data: Measurements, outcome: str = "class") -> tuple[str, ...]
         return ()
     if data.kind == "eeg" and _are_trials(data) and len(data.columns) > 1 and outcome == "class":
         return ("xdawn",)
-    return () if len(data) > MOST_PAIRED_ROWS or _of_the_field(data, "", False) else ("rocket",)
+    return () if _of_the_field(data, "", False) else ("rocket",)
 
 
 def _like_raman(X: np.ndarray) -> bool:

@@ -61,7 +61,7 @@ def measure_importance(run: Run) -> Importance:
     # Predicting a series costs far more than predicting a row of features.
     budget = np.clip(len(X), 150, 400) if is_series else min(np.clip(3 * len(X), 5000, 40_000), 10**7 // X.shape[1])
     n_rows = np.clip(budget // max(1, sum(map(len, views.values()))), 12 if is_series else 60, 1000)
-    folds = _folds(result, weights, 2 if is_series else None) if views else []
+    folds = _folds(run, weights, 2 if is_series else None) if views else []
     fits = [(run.splits.outer[fold], _members(result, fold, features)) for fold in folds]
     samples = [
         _Sample.of(result, X, members, run.splits.outer[fold], -(-n_rows // len(folds)), rng)
@@ -144,9 +144,10 @@ def _members(result: Evaluation, fold: int, features: FeatureSet) -> list[Member
     return [replace(member, weight=member.weight / sum(other.weight for other in members)) for member in members]
 
 
-def _folds(result: Evaluation, weights: np.ndarray, n: int | None) -> list[int]:
+def _folds(run: Run, weights: np.ndarray, n: int | None) -> list[int]:
     """Folds in which the features have weight, as many as the run's size affords, taken so as to cover the classes."""
-    run_fits = len(result.candidates.specs) * min(result.n_folds, 10) * (result.n_folds + 1) / 2
+    result = run.result
+    run_fits = len(result.candidates.specs) * run.n_fits * result.n_repeats
     n = n or int(np.clip(run_fits / _FITS_PER_REFIT / len(result.final.members), 3, 20))
     design, blocks = result.design, np.zeros((result.n_folds + 1, len(result.design.classes)))
     np.add.at(blocks, (result.fold, design.labels), design.weights)

@@ -67,6 +67,11 @@ class Rows(Memo):
         return np.where(columns, unfilled.X.take(self._index, axis=0), self.X)
 
     @property
+    def n_all(self) -> int:
+        """The rows of the matrix that these are taken from."""
+        return len(self._matrix.X)
+
+    @property
     def n_features(self) -> int:
         return self._matrix.X.shape[1]
 

@@ -10,13 +10,13 @@ import numpy as np
 from unfool.core.linear.discriminant import best_classes
 from unfool.core.sampling import sampled
 from unfool.features.pipeline import FeatureMatrix
-from unfool.fitting.dual import System, Targets
 from unfool.fitting.estimator import PathClassifier, PathRegressor, Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.kernels import Support, support
 from unfool.fitting.parameters import completed, positive, whole
 from unfool.fitting.path import Path
 from unfool.fitting.pieces import piecewise
+from unfool.fitting.ridge_system import System, Targets
 from unfool.stored import stored
 
 Points = tuple[Support, np.ndarray | None]  # with the training rows that they are, if any

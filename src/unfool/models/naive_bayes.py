@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unfool.core.learners import bins
 from unfool.core.linear.discriminant import log_priors
 from unfool.core.sampling import chunks
 from unfool.fitting.estimator import PathClassifier, Search, Setting, Shape, class_priors
@@ -26,7 +27,9 @@ class BinnedPath(Path):
     last: np.ndarray  # (setting,): the last rank that each uses
 
     def scores(self, test: Rows) -> np.ndarray:
-        terms = _memberships(test.X.T[self.kept], self.knots).mT @ self.log_ratios
+        knots, n = self.knots.reshape(self.kept.size, -1), len(test)
+        shares = bins.shares(test.X[:, self.kept.ravel()], knots, np.arange(n), np.ones(n))
+        terms = np.moveaxis(shares.reshape(n, *self.knots.shape), 0, 2) @ self.log_ratios
         return terms.cumsum(axis=1)[:, self.last] + self.log_priors[:, None, None]
 
 
@@ -80,21 +83,8 @@ class NaiveBayes(PathClassifier):
 
 def _binned(train: FoldData, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
     """The bins' (feature, bin) centres, and each cell's weight in every bin of every feature."""
-    order = np.argsort(train.X.T, axis=1)
-    # A centre is the mean of two quantiles, since one alone is a row's own value.
-    wanted = (np.arange(2 * n_bins) + 0.5) / (2 * n_bins) * train.weights.sum() * (1 - _TINY)
-    places = np.sum(train.weights[order].cumsum(axis=1)[:, None] < wanted[:, None], axis=2)
-    quantiles = np.take_along_axis(train.X.T, np.take_along_axis(order, places, axis=1), axis=1)
-    knots = (quantiles[:, ::2] + quantiles[:, 1::2]) / 2
-    return knots, train.cell_sums(_memberships(train.X.T, knots).reshape(knots.size, -1).T)
-
-
-def _memberships(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """From (..., row) values and (..., bin) centres: (..., bin, row) shares that add up to 1."""
-    low, high = knots[..., :-1, None], knots[..., 1:, None]
-    beyond = values[..., None, :] - (low + high) / 2
-    passed = np.divide(beyond, high - low, out=np.sign(beyond), where=high > low).clip(-0.5, 0.5)
-    return -np.diff(passed, axis=-2, prepend=0.5, append=-0.5)
+    knots = bins.centres(np.ascontiguousarray(train.X.T), train.weights, n_bins)
+    return knots, bins.shares(train.X, knots, train.cell, train.weights).reshape(len(train.cells), -1)
 
 
 def naive_bayes_search(shape: Shape) -> Search:

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 
 from unfool.core.linear.discriminant import best_classes
-from unfool.errors import InputError
 from unfool.features.convolutions import Hydra
 from unfool.features.minirocket import FilterRecipe
-from unfool.fitting.dual import System, Targets
 from unfool.fitting.estimator import PathClassifier, PathModel, PathRegressor, Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.parameters import completed, positive, whole
 from unfool.fitting.path import LinearRule, Path
+from unfool.fitting.ridge_system import System, Targets
 from unfool.fitting.series import SeriesModel
 from unfool.fitting.steps import PipedPath
 from unfool.models.linear import Ridge
 from unfool.models.regression import RidgeRegressor
 
-_MOST_ROWS = 10_000
+_MOST_PAIRED = 3_000  # rows, all of whose products the folds may share
+_ROUNDING = 1e-6  # Among identical series, centring leaves less than this share.
 
 
 class MiniRocketClassifier(SeriesModel, PathClassifier):
@@ -98,8 +98,8 @@ def _products(A: np.ndarray, B: np.ndarray | None = None) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class RocketPath(Path):
     hydra: Hydra
-    train: FoldData  # of convolutions
-    coef: np.ndarray  # (labelling, setting, output, training row)
+    support: FoldData | None  # the training rows' convolutions, if the weights are on the products with those
+    coef: np.ndarray  # (labelling, setting, output, training row or convolution)
     intercept: np.ndarray  # (labelling, setting, output)
 
     def scores(self, test: Rows) -> np.ndarray:
@@ -109,16 +109,17 @@ class RocketPath(Path):
         return best_classes(self._sums(test), np.ones_like(self.intercept), self.intercept, running=False)
 
     def rule(self) -> PipedPath:
-        coef = self.coef[0, 0] @ self.train.X
+        coef = self.coef[0, 0] if self.support is None else self.coef[0, 0] @ self.support.X
         return PipedPath(self.hydra, LinearRule(np.zeros(coef.shape[1]), coef, self.intercept[0, 0]))
 
     def _sums(self, test: Rows) -> np.ndarray:
-        products = test.mapped(self.hydra).pairwise(self.train, _products)
-        return (self.coef.reshape(-1, len(self.train)) @ products.T).reshape(*self.intercept.shape, -1)
+        mapped = test.mapped(self.hydra)
+        X = mapped.X if self.support is None else mapped.pairwise(self.support, _products)
+        return (self.coef.reshape(-1, X.shape[1]) @ X.T).reshape(*self.intercept.shape, -1)
 
 
 class RocketClassifier(SeriesModel, PathClassifier):
-    """Ridge regression on `unfool.features.Convolutions(levels=True)`, through one matrix of products that folds share.
+    """Ridge regression on `unfool.features.Convolutions(levels=True)`, through products that folds share.
 
     Parameters
     ----------
@@ -154,7 +155,7 @@ class RocketClassifier(SeriesModel, PathClassifier):
         self.random_state = random_state
 
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> RocketPath:
-        return _dual(self, train, Targets.of_classes(train, labellings, self.priors), settings)
+        return _ridge(self, train, Targets.of_classes(train, labellings, self.priors), settings)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -181,18 +182,25 @@ class RocketRegressor(SeriesModel, PathRegressor):
         self.random_state = random_state
 
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> RocketPath:
-        return _dual(self, train, Targets.of_numbers(train, labellings), settings)
+        return _ridge(self, train, Targets.of_numbers(train, labellings), settings)
 
 
-def _dual(model: Any, train: FoldData, targets: Targets, settings: Sequence[Setting]) -> RocketPath:
+def _ridge(model: Any, train: FoldData, targets: Targets, settings: Sequence[Setting]) -> RocketPath:
     penalties = [positive(setting, "penalty") for setting in completed(model, settings, ["penalty"])]
     span = _span(train.X) if model.span is None else whole(vars(model), "span")
     hydra = Hydra(span, whole(vars(model), "groups"), int(model.random_state or 0), levels=True)
-    mapped = train.mapped(hydra)
-    # Among identical series, centring leaves only rounding error.
-    system = train.once(hydra, lambda: System.on_rows(mapped.pairwise(mapped, _products), train, 1e-6))
+    system, support = train.once(("system", hydra), lambda: _system(train.mapped(hydra)))
     coef, intercepts = zip(*(system.fit(targets, penalty, train.cell) for penalty in penalties), strict=True)
-    return RocketPath(hydra, mapped, np.stack(coef, axis=1), np.stack(intercepts, axis=1))
+    return RocketPath(hydra, support, np.stack(coef, axis=1), np.stack(intercepts, axis=1))
+
+
+def _system(train: FoldData) -> tuple[System, FoldData | None]:
+    """The smaller of the two that give the same fit."""
+    if len(train) > train.n_features:
+        return System.on_features(train, _ROUNDING), None
+    if train.n_all > _MOST_PAIRED:
+        train = train.with_values(train.X)
+    return System.on_rows(train.pairwise(train, _products), train, _ROUNDING), train
 
 
 def _span(X: np.ndarray) -> int:
@@ -209,13 +217,10 @@ def minirocket_search(shape: Shape) -> Search:
 
 
 def rocket_search(shape: Shape) -> Search:
-    if shape.n_rows > _MOST_ROWS:
-        raise InputError(
-            f"The model 'rocket' compares every pair of rows, and {shape.n_rows:,} are more than the {_MOST_ROWS:,} "
-            "that it can take. Use --features convolutions:groups=8 --models ridge, or a longer --window."
-        )
-    # The convolutions cost in step with the samples, and their products with the square of the rows.
-    groups = int(np.clip(min(48 * 600 / shape.n_rows, 1e7 / (shape.n_rows * max(shape.length, 1))), 16, 48))
+    # Convolutions cost in step with the samples, and a fit with the cube of the rows or the features, if fewer.
+    n = shape.n_rows
+    groups = int(np.clip(min(30_000 / n, 2e7 / (n * max(shape.length, 1))), 16, 48))
+    groups = groups if n <= 2_000 else int(np.clip(25_000 / n, 2, 6))
     if shape.of_number:
         return Search(RocketRegressor(groups=groups, random_state=None), {"penalty": [0.3, 0.01, 3.0, 30.0]})
     return Search(RocketClassifier(groups=groups, random_state=None), {"penalty": [0.1, 0.01, 0.5, 2.0]})

@@ -229,6 +229,7 @@ RULES: dict[str, Callable[[Any], Any]] = {
     "preparation": _preparation,
     "joined": lambda joined: joined.parts,
     "forest": _forest,
+    "naive-bayes": lambda path: _floats(path.knots, *path.kept.shape, None) and path.knots.size > 0,
     "neighbours": lambda rule: (
         _neighbours(rule, rule.votes)
         and rule.n_classes < 2**20

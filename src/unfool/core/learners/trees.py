@@ -54,13 +54,13 @@ def grow(
     n_used, n_rows, n_teams = np.count_nonzero(weights), len(labels), len(teams.features)
     n_features = int(teams.features.max()) + 1
     feature, child = np.empty((2, 2 * n_used), dtype=np.int32)
-    threshold = np.zeros(2 * n_used)
+    threshold = np.empty(2 * n_used)
     # Pure leaves, which are nearly all, share the first lines.
-    shares = np.zeros((n_classes + n_used // 2, n_classes))
+    shares = np.empty((n_classes + n_used // 2, n_classes))
     shares[:n_classes] = np.eye(n_classes)
     order = np.argsort(labels, kind="stable")
     table = teams.values, teams.features, order * n_teams % len(teams.values), _DRAWS, _turns(min(n_features, WIDTH))
-    data = labels[order].astype(np.uint32), np.ascontiguousarray(weights[:, order])
+    data = labels[order].astype(np.uint32), weights.take(order, axis=1)
     options = (min(int(n_tried), n_features), int(min_split), bool(best_cuts), int(seed))
     work = (
         np.empty((5, n_rows + n_classes), np.uint32),
@@ -99,7 +99,7 @@ def _grow(  # type: ignore[no-untyped-def]
         while depth:
             depth -= 1
             node, start, n = stack[depth, 0], np.uint64(stack[depth, 1]), np.uint64(stack[depth, 2])
-            feature[node], child[node] = -1, labels[rows[start]]
+            feature[node], threshold[node], child[node] = -1, 0.0, labels[rows[start]]
             if labels[rows[start]] == labels[rows[start + n - np.uint64(1)]]:
                 continue
             n_present, total, label, running = 0, 0.0, -1, 0.0
@@ -155,6 +155,7 @@ def _grow(  # type: ignore[no-untyped-def]
                     break
 
             if top == 0:
+                shares[n_lines] = 0.0
                 for c in range(n_present):
                     shares[n_lines, labels[rows[start + edges[c]]]] = totals[c] / total
                 child[node] = n_lines

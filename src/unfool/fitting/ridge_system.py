@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_solve
 
 from unfool.core.linear.discriminant import ABSENT
 from unfool.fitting.estimator import class_priors
@@ -40,9 +40,10 @@ class System:
     """One kernel's label-free part: (gram + alpha metric) coef = the targets' sums of kernel values."""
 
     gram: np.ndarray  # (point, point)
-    metric: np.ndarray  # (point, point); or where each row is a point, and has its own target, the diagonal
+    metric: np.ndarray  # (point, point), or its diagonal
     sums: np.ndarray  # (cell, point): weighted sums of the rows' kernel values
     spread: float  # a row's mean square about the mean, in the kernel's space
+    per_row: bool = False  # each row is a point, and has its own target
 
     @classmethod
     def on_rows(cls, kernel: np.ndarray, train: FoldData, least_spread: float) -> "System":
@@ -52,7 +53,7 @@ class System:
         overall = np.average(mean, weights=weights)
         kernel -= mean
         kernel -= (mean - overall)[:, None]
-        return cls(kernel, 1 / weights, sums, max(square - overall, least_spread * square) or 1.0)
+        return cls(kernel, 1 / weights, sums, max(square - overall, least_spread * square) or 1.0, per_row=True)
 
     @classmethod
     def on_points(cls, kernel: np.ndarray, among: np.ndarray, train: FoldData, shares: np.ndarray | None) -> "System":
@@ -65,19 +66,28 @@ class System:
         gram[np.diag_indices(len(mean))] += 1e-13 * gram.trace()
         return cls(gram, among + 1e-8 * np.eye(len(mean)), sums, max(1 - np.average(mean, weights=shares), 1e-6))
 
+    @classmethod
+    def on_features(cls, train: FoldData, least_spread: float) -> "System":
+        """For the plain product of rows, where they outnumber the features, which are then the points."""
+        found = train.moments()
+        spread = found.products.trace() / found.weight
+        least = least_spread * (spread + found.mean @ found.mean)
+        sums = train.cell_means() * train.cell_weights[:, None]
+        return cls(found.products, np.ones(train.n_features), sums, max(spread, least) or 1.0)
+
     def fit(self, targets: Targets, penalty: float, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(labelling, output, point) coefficients, and (labelling, output) intercepts. `cell` is each row's."""
-        alpha, on_rows = penalty * self.spread, self.metric.ndim == 1
-        if on_rows:
+        alpha = penalty * self.spread
+        if self.metric.ndim == 1:
             matrix = self.gram.copy()
             matrix[np.diag_indices(len(matrix))] += alpha * self.metric
         else:
             matrix = alpha * self.metric
             matrix += self.gram
-        factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+        factor = np.linalg.cholesky(matrix.T).T, False  # scipy's holds the interpreter's lock
         flat = targets.centred.reshape(targets.base.size, -1)
         by_cell = len(flat) > flat.shape[1]
         wanted = np.eye(flat.shape[1]) if by_cell else flat
-        solved = cho_solve(factor, (wanted[:, cell] if on_rows else wanted @ self.sums).T, check_finite=False).T
+        solved = cho_solve(factor, (wanted[:, cell] if self.per_row else wanted @ self.sums).T, check_finite=False).T
         coef = (flat @ solved if by_cell else solved).reshape(*targets.base.shape, -1)
         return coef, targets.base - (coef @ (targets.centre @ self.sums)[..., None])[..., 0]
