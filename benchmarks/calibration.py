@@ -163,13 +163,13 @@ def summarise(runs):
         harness.table(headings, lines)
     worst = runs.groupby("cell").covered.mean().idxmin()
     bias = runs[runs.subjects >= 10].groupby("cell").error.mean().abs()
-    targets = [("Coverage, worst cell", "at least 92", f"{mean(runs.covered[runs.cell == worst])} ({worst})")]
+    figures = [("Coverage, worst cell", f"{mean(runs.covered[runs.cell == worst])} ({worst})")]
     if len(bias):
         measured = f"{mean(runs.error[runs.cell == bias.idxmax()], True)} ({bias.idxmax()})"
-        targets.append(("Bias from 10 subjects up, worst cell", "within 2", measured))
-    targets.append(("Significant on noise", "at most 5", mean(runs.significant[runs.noise])))
-    targets.append(("False warnings", "at most 5", mean(runs.alarm)))
-    harness.table(["Figure", "Target", "Measured"], targets)
+        figures.append(("Bias from 10 subjects up, worst cell", measured))
+    figures.append(("Significant on noise", mean(runs.significant[runs.noise])))
+    figures.append(("False warnings", mean(runs.alarm)))
+    harness.table(["Figure", "Measured"], figures)
 
 
 def chosen_cells(words):

@@ -53,7 +53,7 @@ def false_alarms():
         plain = [np.mean([len(change_points(draw(n))) > 0 for _ in range(REPEATS)]) for n in lengths]
         split = [np.mean([len(segment(draw(n)).change_points) > 0 for _ in range(REPEATS)]) for n in lengths[2:]]
         lines.append([name, *(100 * share for share in plain + split)])
-    lines.append(["all (target: at most 5)", *np.mean([line[1:] for line in lines], axis=0)])
+    lines.append(["all", *np.mean([line[1:] for line in lines], axis=0)])
     headings = [*(f"change_points, {n}" for n in lengths), *(f"segment, {n}" for n in lengths[2:])]
     harness.table([f"False alarms in {REPEATS} series, %", *headings], lines)
 
@@ -86,7 +86,7 @@ def detections():
         ("1 to 2", 1, 2),
         ("2 to 3", 2, 3),
         ("3 or more", 3, np.inf),
-        ("clear: 2 or more (target: 90)", 2, np.inf),
+        ("clear: 2 or more", 2, np.inf),
     ):
         chosen = (low <= apart) & (apart < high)
         lines.append([name, int(chosen.sum()), 100 * hit[chosen].mean(), 100 * extra[chosen].mean()])

@@ -54,7 +54,7 @@ def svm(*shape):
     ours, a = timed(partial(our_search, Search(SVM(), {"C": costs, "gamma": gammas}), X, y, fold), 2)
     theirs, b = timed(partial(their_search, SVC(), {"C": costs, "gamma": gammas / X.shape[1]}, X, y, fold), 1)
     assert np.abs(a - b).max() < 0.02
-    return f"SVM, 16 settings x 5 folds, {_size(X, y)}", "GridSearchCV", theirs, ours, 2, b.max(), a.max()
+    return f"SVM, 16 settings x 5 folds, {_size(X, y)}", "GridSearchCV", theirs, ours, b.max(), a.max()
 
 
 def network(*shape):
@@ -70,7 +70,6 @@ def network(*shape):
         "MLPClassifier, 5 penalties",
         theirs,
         ours,
-        2,
         b.max(),
         a.max(),
     )
@@ -88,7 +87,7 @@ def mixture(*shape):
     theirs, b = timed(peer)
     a, b = np.mean(a == y[~seen]), np.mean(b == y[~seen])
     assert a > b - 0.03
-    return f"Mixture, 3 components, {_size(X, y)}", "BayesianGaussianMixture", theirs, ours, 3, b, a
+    return f"Mixture, 3 components, {_size(X, y)}", "BayesianGaussianMixture", theirs, ours, b, a
 
 
 def forward(*shape):
@@ -102,7 +101,7 @@ def forward(*shape):
     scores = [their_search(LinearDiscriminantAnalysis(), {}, X[:, kept], y, folds.test_fold)[0] for kept in (b, a)]
     assert abs(scores[0] - scores[1]) < 0.01
     work = f"Forward selection of 8 with LDA ({len(set(a) & set(b))} the same), {_size(X, y)}"
-    return work, "SequentialFeatureSelector", theirs, ours, 50, *scores
+    return work, "SequentialFeatureSelector", theirs, ours, *scores
 
 
 def forest(*shape):
@@ -115,7 +114,7 @@ def forest(*shape):
     ours, a = timed(partial(accuracy, Forest()))
     theirs, b = timed(partial(accuracy, ExtraTreesClassifier(random_state=0)), 2)
     assert a > b - 0.05
-    return f"Forest, 100 trees, {_size(X, y)}", "ExtraTreesClassifier", theirs, ours, 2, b, a
+    return f"Forest, 100 trees, {_size(X, y)}", "ExtraTreesClassifier", theirs, ours, b, a
 
 
 def _size(X, y):
@@ -135,5 +134,5 @@ if __name__ == "__main__":
         forest(*sensors),
         forest(10, 5, 100, 100, 0.3),
     ]
-    headings = ["Work", "Peer", "Peer, s", "unfool, s", "Ratio", "Target", "Peer's accuracy", "unfool's accuracy"]
+    headings = ["Work", "Peer", "Peer, s", "unfool, s", "Ratio", "Peer's accuracy", "unfool's accuracy"]
     table(headings, [(work, peer, t, o, t / o, *rest) for work, peer, t, o, *rest in lines])

@@ -30,12 +30,12 @@ def batches():
         timed(partial(epsilon_complexity, X, method), 5)[0] * 1e6 / len(X) for method in ("cspline", "lift", "bspline")
     )
     table(
-        ["1000-sample series", "µs a series", "Ratio", "Target"],
+        ["1000-sample series", "µs a series", "Ratio"],
         [
-            ["scipy's CubicSpline in a loop (200 of the 2000)", loop, "", ""],
-            ["cspline", cubic, f"{loop / cubic:.0f}x faster than the loop", "at least 100x"],
-            ["lift", lift, f"{lift / cubic:.2f}x cspline's time", "at most 2x"],
-            ["bspline", bspline, f"{bspline / cubic:.1f}x cspline's time", "at most 30x"],
+            ["scipy's CubicSpline in a loop (200 of the 2000)", loop, ""],
+            ["cspline", cubic, f"{loop / cubic:.0f}x faster than the loop"],
+            ["lift", lift, f"{lift / cubic:.2f}x cspline's time"],
+            ["bspline", bspline, f"{bspline / cubic:.1f}x cspline's time"],
         ],
     )
 
@@ -47,7 +47,7 @@ def growth():
             x = RNG.standard_normal(n).cumsum()
             seconds, _ = timed(partial(epsilon_complexity, x, method), 3 if n < 10**6 else 1)
             lines.append([method, f"{n:,}", seconds, 1e9 * seconds / n])
-    table(["One series (target: linear)", "Samples", "Seconds", "ns a sample"], lines)
+    table(["One series", "Samples", "Seconds", "ns a sample"], lines)
 
 
 def memory():
@@ -59,7 +59,7 @@ def memory():
             epsilon_complexity(x, method)
             lines.append([method, f"{n:,}", tracemalloc.get_traced_memory()[1] / n])
             tracemalloc.stop()
-    table(["Peak memory (target: linear)", "Samples", "Bytes a sample"], lines)
+    table(["Peak memory", "Samples", "Bytes a sample"], lines)
 
 
 if __name__ == "__main__":

@@ -1,42 +1,32 @@
-"""The default run on eight public grouped data sets: its score, and its time against scikit-learn.
+"""The default run on public grouped studies: its time against scikit-learn, and against a git revision of unfool.
 
-Both sides are whole programs, on one core and on two. The peer is handed unfool's first feature set ready-made,
-and gives the score alone. With --scores, only unfool's score is measured, over five seeds.
+All are whole programs on two cores. scikit-learn is handed unfool's first feature set ready-made, splits once and gives
+the score alone. With --scores, unfool's score on every study is set beside the field's standard method.
 """
 
+import argparse
 import json
+import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from harness import data_folder, table, timed
+from harness import ROOT, table
 
 import numpy as np
+from studies import SMALL, STUDIES, Study
 
-# Per set: the file, the options that describe it, and the best stock model's score, picked in hindsight.
-SETS = {
-    "gudb": ("gudb/manifest.csv", {"kind": "peaks", "rate": 250}, 0.56),
-    "chf_nsr": ("chf_nsr/manifest.csv", {"kind": "rr"}, 0.86),
-    "watch": ("watch/manifest.csv", {"rate": 50}, 0.88),
-    "eeg_alcohol": ("eeg_alcohol/manifest.csv", {"rate": 256}, 0.65),
-    "daily_sports": ("daily_sports/manifest.csv", {"rate": 25}, 0.79),
-    "parkinsons": ("parkinsons/parkinsons_with_subject.csv", {"label": "status"}, 0.67),
-    "tablets_nir": (
-        "tablets_nir/tablets.csv",
-        {"kind": "spectra", "label": "type", "subject": "batch", "ignore": "tablet,active_pct,scale"},
-        0.93,
-    ),
-    "mayonnaise": (
-        "mayonnaise/mayonnaise.csv",
-        {"kind": "spectra", "label": "oil_type", "subject": "sample", "ignore": "set"},
-        0.99,
-    ),
+TIMED = SMALL | {
+    "watch, 4 s windows": Study("watch/manifest.csv", {"rate": 50, "window": 4}, np.nan),
+    "myo, 0.25 s windows": Study("myo/manifest.csv", {"rate": 200, "window": 0.25}, np.nan),
 }
 
 
-def stock_search(path, n_jobs):
+def stock_search(path):
+    from joblib import parallel_config
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.impute import SimpleImputer
@@ -55,61 +45,80 @@ def stock_search(path, n_jobs):
     ]
     pipeline = Pipeline([("fill", SimpleImputer()), ("scale", StandardScaler()), ("model", SVC())])
     search = GridSearchCV(pipeline, grid, scoring="balanced_accuracy", cv=StratifiedGroupKFold(5))
-    predicted = cross_val_predict(search, X, y, cv=PredefinedSplit(fold), params={"groups": subjects}, n_jobs=n_jobs)
+    # Processes that are children of this one, so that their CPU time counts.
+    with parallel_config("multiprocessing"):
+        predicted = cross_val_predict(search, X, y, cv=PredefinedSplit(fold), params={"groups": subjects}, n_jobs=2)
     np.save(path.with_name("predicted.npy"), predicted)
 
 
-def wall_time(*words):
-    command = [sys.executable, *map(str, words)]
-    return timed(lambda: subprocess.run(command, check=True, capture_output=True), 2, time.perf_counter)[0]
+def seconds(*words, source=ROOT / "src"):
+    """Wall and CPU seconds of a Python program."""
+    start, cpu = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    environment = os.environ | {"PYTHONPATH": str(source)}
+    subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True, env=environment)
+    return time.perf_counter() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu
 
 
-def times():
+def timed_study(study, folder, earlier):
+    """Each program's wall seconds, CPU seconds and score. They take turns, and the best of up to three counts."""
     import unfool
     from unfool.evaluation import metrics
     from unfool.evaluation.candidates import feature_sets
 
-    lines = []
-    for name, (file, options, _) in SETS.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            flags = [word for option, value in options.items() for word in (f"--{option}", value)]
-            plain = unfool.evaluate(unfool.read(data_folder() / file, **options), "constant", permutations=0)
-            design, X = plain.design, feature_sets(plain.data, "auto")[0](plain.data)
-            np.savez(folder / "features.npz", X, design.labels, design.subject, plain.fold)
-            figures = []
-            for n_jobs in (1, 2):
-                command = ["evaluate", data_folder() / file, *flags, "--jobs", n_jobs, "--out", folder]
-                ours = wall_time("-m", "unfool.cli", *command)
-                peer = wall_time(__file__, "--peer", folder / "features.npz", n_jobs)
-                figures += [ours, peer, peer / ours]
-            theirs = metrics.score(design, metrics.block_recalls(design, np.load(folder / "predicted.npy")))
-            score = json.loads((folder / "results.json").read_text())["score"]
-        lines.append([name, f"{score:.2f}", f"{theirs:.2f}", *figures])
-    seconds = [(f"{cores}: unfool, s", "scikit-learn, s", "Ratio") for cores in ("One core", "Two cores")]
-    table(["Data", "unfool's score", "scikit-learn's", *seconds[0], *seconds[1]], lines)
+    plain = unfool.evaluate(study.read(), "constant", permutations=0)
+    design, X = plain.design, feature_sets(plain.data, "auto")[0](plain.data)
+    np.savez(folder / "features.npz", X, design.labels, design.subject, plain.fold)
+
+    def ours(source):
+        out = Path(tempfile.mkdtemp(dir=folder))
+        spent = seconds("-m", "unfool.cli", "evaluate", *study.words(), "--jobs", 2, "--out", out, source=source)
+        return *spent, json.loads((out / "results.json").read_text())["score"]
+
+    def peer():
+        spent = seconds(__file__, "--peer", folder / "features.npz")
+        return *spent, metrics.score(design, metrics.block_recalls(design, np.load(folder / "predicted.npy")))
+
+    runs = {lambda: ours(ROOT / "src"): [], lambda: ours(earlier): [], peer: []}
+    for _ in range(3):
+        for program, found in runs.items():
+            found += [program()] if not found or found[0][0] < 60 else []
+    return [np.min(found, axis=0).tolist() for found in runs.values()]
 
 
-def scores():
+def times(revision, names):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        archive = subprocess.check_output(["git", "archive", revision, "src"], cwd=ROOT)
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        subprocess.run([sys.executable, "-m", "compileall", "-q", folder, ROOT / "src"], check=True)
+        lines = ([name, *np.ravel(timed_study(TIMED[name], folder, folder / "src")).tolist()] for name in names)
+        programs = "unfool", revision, "scikit-learn"
+        table(["Data", *(f"{one}: {what}" for one in programs for what in ("s", "CPU s", "score"))], lines)
+
+
+def scores(n_seeds):
     import unfool
 
-    found = []
-    for file, options, _ in SETS.values():
-        data = unfool.read(data_folder() / file, **options)
-        found.append([unfool.evaluate(data, permutations=0, seed=seed).score for seed in range(5)])
-    stock = [best for *_, best in SETS.values()]
-    rows = zip([*SETS, "mean"], [*found, np.mean(found, axis=0)], [*stock, np.mean(stock)], strict=True)
-    table(
-        ["Data", "Seed 0", "Mean of 5 seeds", "Standard deviation", "Best stock model in hindsight"],
-        [
-            [name, f"{seeds[0]:.3f}", f"{np.mean(seeds):.3f}", f"{np.std(seeds, ddof=1):.3f}", f"{best:.2f}"]
-            for name, seeds, best in rows
-        ],
-    )
+    for aside in (False, True):
+        lines = []
+        for name, study in STUDIES.items():
+            if study.is_set_aside == aside:
+                data, asking = study.read(), study.asking
+                found = [unfool.evaluate(data, permutations=0, seed=seed, **asking).score for seed in range(n_seeds)]
+                lines.append([name, np.mean(found), np.std(found, ddof=1), study.standard])
+        lines.append(["mean", *np.mean([line[1:] for line in lines], axis=0)])
+        headings = ["Set aside" if aside else "Had a say", f"Mean of {n_seeds} seeds", "Standard deviation", "Standard"]
+        table(headings, [[name, *(f"{one:.3f}" for one in figures)] for name, *figures in lines])
 
 
 if __name__ == "__main__":
-    if "--peer" in sys.argv:
-        stock_search(Path(sys.argv[-2]), int(sys.argv[-1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(TIMED), help="the studies to time")
+    parser.add_argument("--against", default="bcc9833", help="a git revision; by default the first release")
+    parser.add_argument("--scores", type=int, nargs="?", const=5, metavar="SEEDS")
+    parser.add_argument("--peer", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.peer:
+        stock_search(options.peer)
     else:
-        scores() if "--scores" in sys.argv else times()
+        scores(options.scores) if options.scores else times(options.against, options.names)

@@ -11,8 +11,7 @@ import numpy as np
 
 ENVIRONMENTS = {"wildboar": "wildboar", "aeon": "aeon", "dtaidistance": "main", "tslearn": "main"}
 # The published record, UltraFastWWSearch, halved, as shares of wildboar's time for one unbanded matrix.
-WINDOW_TARGETS = {"OSULeaf": 0.28, "Fish": 0.15, "SwedishLeaf": 0.33}
-TARGETS = {"matrix": 8, "pair": "", "1-NN": 6}
+SEARCHED = ("OSULeaf", "Fish", "SwedishLeaf")
 ENOUGH_SECONDS = 0.1
 
 
@@ -153,15 +152,15 @@ def against_peers():
         times = [unit * peers[name][0] if name in peers else "" for name in ENVIRONMENTS]
         ratio = min(peer[0] for peer in peers.values()) / seconds
         title = f"{metric.upper()} {job}, {size}"
-        lines.append([title, X.shape[1], radius or "none", unit * seconds, *times, ratio, TARGETS[job]])
+        lines.append([title, X.shape[1], radius or "none", unit * seconds, *times, ratio])
     print("CPU milliseconds. Peers are timed on part of each job, and scaled. Series of length 5000 are simulated.")
     print("All DTW answers agree. The peers' ERP is another quantity at the table's borders, so is not compared.\n")
-    table(["Job", "Length", "Radius", "unfool", *ENVIRONMENTS, "Speed-up", "Target"], lines)
+    table(["Job", "Length", "Radius", "unfool", *ENVIRONMENTS, "Speed-up"], lines)
 
 
 def unbanded_matrices():
     seconds = []
-    for name in WINDOW_TARGETS:
+    for name in SEARCHED:
         X = read(name, "TRAIN")[0]
         n = 20_000 // X.shape[1]
         part = timed(partial(wildboar("dtw", None, 0)[0], X[:n]), repeats=1)[0]
@@ -173,10 +172,10 @@ def window_search():
     from unfool.distances import search_window
 
     lines = []
-    for (name, target), matrix in zip(WINDOW_TARGETS.items(), in_peer("wildboar", unbanded_matrices), strict=True):
+    for name, matrix in zip(SEARCHED, in_peer("wildboar", unbanded_matrices), strict=True):
         seconds, found = timed(partial(search_window, *read(name, "TRAIN"), n_jobs=1), repeats=2)
-        lines.append([name, found.percent, seconds, matrix, seconds / matrix, target])
-    table(["Window search", "Percent", "unfool, s", "wildboar's matrix, s (scaled)", "Share", "At most"], lines)
+        lines.append([name, found.percent, seconds, matrix, seconds / matrix])
+    table(["Window search", "Percent", "unfool, s", "wildboar's matrix, s (scaled)", "Share"], lines)
 
 
 def two_threads():
@@ -187,8 +186,8 @@ def two_threads():
         for X in (read("ItalyPowerDemand", "TEST")[0], read("OSULeaf", "TRAIN")[0][:100], walks(8, 0)):
             matrices = [partial(pairwise, X, X, metric, n_jobs=n_jobs) for n_jobs in (1, 2)]
             one, two = (timed(matrix, clock=time.perf_counter)[0] for matrix in matrices)
-            lines.append([f"{metric.upper()}, {len(X)} x {len(X)}", X.shape[1], one, two, one / two, 1.7])
-    table([f"Wall seconds, {os.cpu_count()} cores", "Length", "One thread", "Two", "Speed-up", "Target"], lines)
+            lines.append([f"{metric.upper()}, {len(X)} x {len(X)}", X.shape[1], one, two, one / two])
+    table([f"Wall seconds, {os.cpu_count()} cores", "Length", "One thread", "Two", "Speed-up"], lines)
 
 
 if __name__ == "__main__":

@@ -50,19 +50,19 @@ def curves():
         estimator = model(COMPONENTS, scale=False, priors="proportional")
         timings[model] = timed(lambda estimator=estimator: unfool.error_curve(estimator, data, folds=fold), 7)
     (ours, curve), lines = timings[PLSLDA], []
-    for solver, name, target in (("svd", "default", "150x"), ("lsqr", "quickest", "")):
+    for solver, name in (("svd", "default"), ("lsqr", "quickest")):
         peer, errors = in_peer("main", ikpls_curves, X, y, fold, solver)
         # A solver that divides the scatter by n, not n - classes, moves a row in 10,000 across a boundary.
         gap = np.abs([curve.train_error, curve.test_error] - errors / [[54_000], [6000]]).max()
         assert gap < 5e-4, gap
         against = f"ikpls + scikit-learn's LDA, its {name} solver ({solver})"
-        lines.append(["PLS + LDA", ours, against, peer, f"{peer / ours:.0f}x faster", target])
+        lines.append(["PLS + LDA", ours, against, peer, f"{peer / ours:.0f}x faster"])
     table(
-        ["Error curves, 6000 x 128", "unfool, s", "Against", "s", "Ratio", "Target"],
+        ["Error curves, 6000 x 128", "unfool, s", "Against", "s", "Ratio"],
         [
             *lines,
             *(
-                [name, timings[model][0], "unfool's PLS", ours, f"{timings[model][0] / ours:.2f} of it", "at most 2"]
+                [name, timings[model][0], "unfool's PLS", ours, f"{timings[model][0] / ours:.2f} of it"]
                 for name, model in (("PCR + LDA", PCRLDA), ("CPPLS + LDA", CPPLSLDA))
             ),
         ],
@@ -114,8 +114,8 @@ def nested():
     assert gap < 0.005, gap
     peer = estimate * result.n_folds / 2 + test * (PERMUTATIONS + 1) / TIMED_PERMUTATIONS
     table(
-        ["Nested search, 1200 x 64", "unfool, s", "scikit-learn, s", "Ratio", "Target"],
-        [["PLS + LDA, 30 counts, 199 permutations", ours, peer, f"{peer / ours:.0f}x", "500x"]],
+        ["Nested search, 1200 x 64", "unfool, s", "scikit-learn, s", "Ratio"],
+        [["PLS + LDA, 30 counts, 199 permutations", ours, peer, f"{peer / ours:.0f}x"]],
     )
     print(f"Predictions that agree: {agreement:.1%}; largest difference in a permuted score: {gap:.1e}\n")
 

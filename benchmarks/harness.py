@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"):
@@ -55,7 +56,7 @@ def in_peer(environment, function, *arguments):
 
 def table(headings, lines):
     """Print Markdown, with floats to three significant digits."""
-    for line in (headings, ["---"] * len(headings), *lines):
+    for line in chain([headings, ["---"] * len(headings)], lines):
         cells = [(f"{c:.3g}" if abs(c) < 1000 else f"{c:,.0f}") if isinstance(c, float) else str(c) for c in line]
         print("| " + " | ".join(cells) + " |", flush=True)
     print()

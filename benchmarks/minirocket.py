@@ -47,9 +47,9 @@ def main():
     for shape, (mine, size, quartiles), (peer, peer_size, peer_quartiles) in zip(SHAPES, ours, theirs, strict=True):
         # The two draw different examples for their biases, so their features agree only in distribution.
         assert size == peer_size and np.allclose(quartiles, peer_quartiles, atol=0.05), (quartiles, peer_quartiles)
-        lines.append(["transform, {} x {} x {}".format(*shape), mine, peer, peer / mine, 2.5])
-    lines.append(["compiling, from an empty cache", our_compiling, their_compiling, their_compiling / our_compiling, 5])
-    harness.table(["MiniRocket", "unfool, s", "aeon, s", "ratio", "target"], lines)
+        lines.append(["transform, {} x {} x {}".format(*shape), mine, peer, peer / mine])
+    lines.append(["compiling, from an empty cache", our_compiling, their_compiling, their_compiling / our_compiling])
+    harness.table(["MiniRocket", "unfool, s", "aeon, s", "ratio"], lines)
 
 
 if __name__ == "__main__":

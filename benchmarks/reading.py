@@ -70,7 +70,6 @@ def tables(folder, scale, rng):
             ours,
             theirs,
             ours / theirs,
-            "1.3 at most",
         )
 
 
@@ -90,7 +89,7 @@ def recordings(folder, scale, rng):
         ours, data = timed(lambda path=path, kind=kind: unfool.read(path, kind=kind), repeats=2)
         theirs, arrays = timed(loop, repeats=1)
         np.testing.assert_allclose(data.X.ravel(), np.transpose(arrays, (0, 2, 1)).ravel(), rtol=1e-12)
-        yield f"{n_files:,} files of {name}", ours, theirs, theirs / ours, "2 at least"
+        yield f"{n_files:,} files of {name}", ours, theirs, theirs / ours
 
 
 def growth(folder, scale, rng):
@@ -111,8 +110,8 @@ if __name__ == "__main__":
     scale, rng = parser.parse_args().scale, np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        table(["Table", "unfool, s", "pandas.read_csv, s", "Time ratio", "Target"], tables(folder, scale, rng))
-        table(["Recordings", "unfool, s", "pandas loop, s", "Speed-up", "Target"], recordings(folder, scale, rng))
+        table(["Table", "unfool, s", "pandas.read_csv, s", "Time ratio"], tables(folder, scale, rng))
+        table(["Recordings", "unfool, s", "pandas loop, s", "Speed-up"], recordings(folder, scale, rng))
         table(
             ["Growth", "unfool, s", "Peak memory added, MB"],
             sorted(growth(folder, scale, rng), key=lambda line: line[0][-1]),

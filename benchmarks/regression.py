@@ -1,37 +1,13 @@
-"""A number: the default's R² on four public sets of spectra, and a nested PLS search against ikpls.
+"""A nested PLS search for a number, against ikpls.
 
-With --scores, the former over five seeds. Else the latter: ikpls's fast cross-validation chooses the components inside
-each outer fold, and scores each permutation.
+Its fast cross-validation chooses the components inside each outer fold, and scores each permutation.
 """
 
-import sys
-
-from harness import data_folder, in_peer, table, timed
+from harness import in_peer, table, timed
 
 import numpy as np
 
-SETS = {
-    "corn": ("corn/corn.csv", {"label": "protein", "subject": "sample"}, 0.93),
-    "cassava": ("cassava/cassava.csv", {"label": "tbc", "subject": "year"}, 0.86),
-    "porkfat": ("porkfat/porkfat.csv", {"label": "IV", "subject": "pig"}, 0.63),
-    "tablets_nir": ("tablets_nir/tablets.csv", {"label": "active_pct", "subject": "batch"}, 0.93),
-}
 COMPONENTS, PERMUTATIONS, TIMED_PERMUTATIONS = 30, 199, 4
-
-
-def scores():
-    import unfool
-
-    found = []
-    for file, options, _ in SETS.values():
-        data = unfool.read(data_folder() / file, kind="spectra", **options)
-        found.append([unfool.evaluate(data, permutations=0, seed=seed).score for seed in range(5)])
-    best = [one[-1] for one in SETS.values()]
-    lines = zip([*SETS, "mean"], [*found, np.mean(found, axis=0)], [*best, np.mean(best)], strict=True)
-    table(
-        ["Data", "Mean R² of 5 seeds", "Standard deviation", "PLS with the best preprocessing in hindsight"],
-        [[name, f"{np.mean(seeds):.3f}", f"{np.std(seeds, ddof=1):.3f}", f"{peer:.2f}"] for name, seeds, peer in lines],
-    )
 
 
 def ikpls_search(X, y, fold, labellings, test_fold):
@@ -101,4 +77,4 @@ def times():
 
 
 if __name__ == "__main__":
-    scores() if "--scores" in sys.argv else times()
+    times()

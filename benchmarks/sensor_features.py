@@ -95,5 +95,5 @@ if __name__ == "__main__":
                         ours[f"channel1 {measure}"], same, rtol=1e-8, err_msg=f"{peer} {measure}"
                     )
                 times.append(peer_seconds * len(X) / part)
-            lines.append([f"{features.name}, {len(X)} {shape}", seconds, *times, min(times) / seconds, "10"])
-    table(["6 channels at 50 Hz", "unfool, s", "tsfresh, s", "TSFEL, s", "Ratio to the faster", "Target"], lines)
+            lines.append([f"{features.name}, {len(X)} {shape}", seconds, *times, min(times) / seconds])
+    table(["6 channels at 50 Hz", "unfool, s", "tsfresh, s", "TSFEL, s", "Ratio to the faster"], lines)

@@ -84,7 +84,7 @@ def main():
     print(f"CPU seconds to validate 1 to {MOST} components over {FOLDS} folds, on simulated rows. Only unfool's time")
     print("includes the final fit. At 5000 rows the peers are timed on 2 folds, and scaled. The held-out residuals")
     print("agree. The last column is SIMCA().fit, which autoscales and validates up to 20 components.\n")
-    headings = ["Data", "Classes", "unfool", "scikit-learn", "Ratio (target 10)", "ddsimca", "Ratio (target 2)"]
+    headings = ["Data", "Classes", "unfool", "scikit-learn", "Ratio", "ddsimca", "Ratio"]
     table([*headings, "Default fit"], lines)
 
     lines = []

@@ -51,9 +51,7 @@ def rejected(n, p, kind):
 
 if __name__ == "__main__":
     print(f"Percent rejected of new members / near non-members / far non-members, over {N_SETS} training sets.")
-    print(
-        "The target for members is 2 to 8. SIMCA() autoscales and chooses its components; the rest centre and use 2.\n"
-    )
+    print("SIMCA() autoscales and chooses its components; the rest centre and use 2.\n")
     lines = [
         [f"{n} x {p}", kind, *("{:.1f} / {:.0f} / {:.0f}".format(*100 * shares) for shares in rejected(n, p, kind))]
         for kind in KINDS

@@ -1,7 +1,7 @@
 """Accuracy on the UCR archive's own splits: trained on TRAIN, scored once on TEST.
 
-Without options: MiniRocket with scikit-learn's ridge, as in its paper, averaged over seeds. With `--default`, or
-with `--models NAMES`: the model that `unfool.evaluate` chooses and hands over. That takes a few minutes.
+By default the model that `unfool.evaluate` hands over with `metric="accuracy"`. `--models paper` is MiniRocket with
+scikit-learn's ridge, as in its paper.
 """
 
 import argparse
@@ -17,10 +17,13 @@ from sklearn.preprocessing import StandardScaler
 import unfool
 
 PUBLISHED = ["MiniROCKET", "MR-Hydra", "HC2"]
+# Whole families, drawn at random before the default was last tuned. Its relatives FaceAll and FaceFour were not used.
+SET_ASIDE = ("ACSF1", "BME", "Car", "ECGFiveDays", "FacesUCR", "Haptics", "HouseTwenty", "MedicalImages", "PowerCons")
+SET_ASIDE += ("UMD", "Worms", "WormsTwoClass")
 
 
-def read(name, part):
-    table = np.loadtxt(harness.data_folder() / "ucr" / name / f"{name}_{part}.tsv")
+def read(folder, part):
+    table = np.loadtxt(next(folder.glob(f"*_{part}.tsv*")))
     return unfool.Dataset(table[:, 1:], table[:, 0].astype(int), subjects=None, kind="signal")
 
 
@@ -32,26 +35,39 @@ def as_in_the_paper(train, test, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--default", dest="models", action="store_const", const="auto")
-    parser.add_argument("--models")
-    parser.add_argument("--seeds", type=int, help="how many to average over: by default 5 for the paper's way, else 1")
+    parser.add_argument("--models", default="auto")
+    parser.add_argument("--seeds", type=int, default=3, help="how many to average over")
     options = parser.parse_args()
 
-    def accuracy(train, test, seed):
-        if options.models is None:
-            return as_in_the_paper(train, test, seed)
-        return unfool.evaluate(train, options.models, permutations=0, seed=seed, test=test).test.accuracy
+    def accuracies(folder):
+        train, test = read(folder, "TRAIN"), read(folder, "TEST")
+        for seed in range(options.seeds):
+            if options.models == "paper":
+                yield as_in_the_paper(train, test, seed)
+            else:
+                result = unfool.evaluate(train, options.models, permutations=0, seed=seed, metric="accuracy", test=test)
+                yield result.test.accuracy
 
-    folder, seeds = harness.data_folder(), range(options.seeds or (1 if options.models else 5))
-    published = pd.read_csv(folder / "ucr_results" / "default_split_accuracy.csv", index_col=0)[PUBLISHED].dropna()
+    data = harness.data_folder()
     # The published figures leave out the sets with missing values or unequal lengths.
-    results = published[[(folder / "ucr" / name).is_dir() for name in published.index]]
-    ours = [[accuracy(read(name, "TRAIN"), read(name, "TEST"), seed) for seed in seeds] for name in results.index]
-    results.insert(0, f"unfool, {options.models or 'MiniRocket'}", np.mean(ours, axis=1))
-    results.loc[f"mean of {len(results)}"] = results.mean()
-    harness.table(["data set", *results], results.map("{:.4f}".format).itertuples())
-    print("Mean by seed:", ", ".join(f"{mean:.4f}" for mean in np.mean(ours, axis=0)))
-    print("Targets: MiniRocket within 0.005 of its published mean; the default at least MR-Hydra's.")
+    published = pd.read_csv(data / "ucr_results" / "default_split_accuracy.csv", index_col=0)[PUBLISHED].dropna()
+    folders = {
+        one.name: one for one in sorted([*data.glob("ucr/*"), *data.glob("ucr_more/*")]) if one.name in published.index
+    }
+    by_seed = pd.DataFrame({name: [*accuracies(folder)] for name, folder in folders.items()}).T
+    results = pd.concat([by_seed.mean(axis=1).rename("unfool"), published], axis=1, join="inner")
+    harness.table(["Data set", *results], results.map("{:.3f}".format).itertuples())
+    parts = {part: [name for name, one in folders.items() if one.parent.name == part] for part in ("ucr", "ucr_more")}
+    lines = [
+        [
+            title,
+            len(names),
+            *results.loc[names].mean().map("{:.4f}".format),
+            by_seed.loc[names].mean().round(4).tolist(),
+        ]
+        for title, names in (parts | {"Set aside": list(SET_ASIDE)}).items()
+    ]
+    harness.table(["Mean", "Sets", *results, "unfool by seed"], lines)
 
 
 if __name__ == "__main__":

@@ -41,6 +41,8 @@ class Hydra:
                 f"Convolutions need span >= 0, groups >= 1 and 0 <= seed < 2^32, not {self.span}, {self.groups} "
                 f"and {self.seed}."
             )
+        if self.levels not in (False, True):
+            raise InputError(f"The convolutions' levels are on (1) or off (0), not {self.levels!r}.")
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         found = np.empty((len(X), N_SCALES * len(_VIEWS) * self.groups * (1 + 2 * self.levels) * GROUP_SIZE))
