@@ -75,6 +75,8 @@ def timed_study(study, folder, earlier):
         return *spent, json.loads((out / "results.json").read_text())["score"]
 
     def peer():
+        if len(X) > 5000:  # Its support vector machines would take many minutes.
+            return np.nan, np.nan, np.nan
         spent = seconds(__file__, "--peer", folder / "features.npz")
         return *spent, metrics.score(design, metrics.block_recalls(design, np.load(folder / "predicted.npy")))
 

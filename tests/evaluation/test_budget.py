@@ -49,8 +49,7 @@ def test_non_linear_models_take_part_in_a_study_beyond_their_budget(small_budget
     result = unfool.evaluate(rings(), permutations=39, repeats=1)
     assert {member["model"] for member in result.selected["members"]} == {"landmark-ridge", "forest", "naive-bayes"}
     assert result.score > 0.98 and result.permutation.p_value <= 0.05
-    assert any("'forest'" in note and "sample" in note for note in result.notes)
-    assert "forest to at most 150" in methods_paragraph(result)
+    assert "150 for forest" in " ".join(result.notes) and "150 for forest" in methods_paragraph(result)
 
 
 def test_a_named_model_takes_every_row(small_budget):

@@ -24,7 +24,7 @@ from unfool.models.linear import LDA
 from unfool.models.regression import PLSRegressor, RidgeRegressor
 
 STAGE = "Scoring it the wrong ways"
-_MOST_ROWS, _ENOUGH_ROWS = 10_000, 600
+_MOST_ROWS, _ENOUGH = 10_000, 600
 _COMPONENTS = 10
 
 RUNGS = {
@@ -101,17 +101,14 @@ def score_without_hindsight(shares: np.ndarray) -> float:
     return float(shares[np.arange(len(shares)), others.argmax(axis=1)].sum())
 
 
-def _scores(run: Run, context: FoldContext, folds: list[np.ndarray], enough: int | None = None) -> list[float]:
-    """With `enough`, only so many folds are tested as hold that many rows, and at least two."""
-    outcome, scores = context.outcome, []
-    for fold in map(groups, folds):
-        n_tested = max(2, -(-enough * (fold.max() + 1) // len(fold))) if enough else len(fold)
-        tasks = fold_tasks(fold, outcome.design.subject * run.result.question.personal)
-        tasks = [task for task in tasks if fold[task.split.tests[0][0]] < n_tested]
-        worth = outcome.worth(outcome.design.lot_truth[None], fold < n_tested)
-        shares = cross_validate(context, tasks, partial(score_shares, worth=worth), run.workers, STAGE)
-        scores.append(score_without_hindsight(np.vstack([np.hstack([*one.values()]) for one in shares])))
-    return scores
+def _score(run: Run, context: FoldContext, fold: np.ndarray, n_tested: int = OUTER_FOLDS) -> float:
+    """Of the rows in the first `n_tested` folds."""
+    outcome, fold = context.outcome, groups(fold)
+    tasks = fold_tasks(fold, outcome.design.subject * run.result.question.personal)
+    tasks = [task for task in tasks if fold[task.split.tests[0][0]] < n_tested]
+    worth = outcome.worth(outcome.design.lot_truth[None], fold < n_tested)
+    shares = cross_validate(context, tasks, partial(score_shares, worth=worth), run.workers, STAGE)
+    return score_without_hindsight(np.vstack([np.hstack([*one.values()]) for one in shares]))
 
 
 def _random_splits(run: Run, rows: np.ndarray) -> dict[str, float]:
@@ -122,10 +119,12 @@ def _random_splits(run: Run, rows: np.ndarray) -> dict[str, float]:
     if n_subjects < recording.max() + 1 < len(rows):
         items["recordings"] = recording
     rng, n_folds = np.random.default_rng([result.seed, 1 << 21]), n_random_folds(result)
-    folds = [assign_folds(item, n_folds, result.design.labels[rows], rng) for item in items.values()]
-    context = run.context.only(_affordable(run, len(folds) * n_folds))
-    enough = _ENOUGH_ROWS if result.candidates.blend else None
-    return dict(zip(items, _scores(run, context.take(rows), folds, enough), strict=True)) if items else {}
+    context, scores = run.context.only(_affordable(run, len(items) * n_folds)).take(rows), {}
+    for rung, item in items.items():
+        # Of very many rows or recordings, two folds' worth give the default's score closely enough.
+        enough = max(2, -(-_ENOUGH * n_folds // len(np.unique(item)))) if result.candidates.blend else n_folds
+        scores[rung] = _score(run, context, assign_folds(item, n_folds, result.design.labels[rows], rng), enough)
+    return scores
 
 
 def _affordable(run: Run, n_fits: int) -> list[ModelSpec]:
@@ -151,7 +150,7 @@ def _projected_first(run: Run, X: np.ndarray, rows: np.ndarray) -> float:
     context = FoldContext.on_table(X, outcome, Search(first)).take(rows)
     [kept] = cross_validate(context, [FoldTask(Partition.of(0 * rows).whole())], _projection, run.workers.here(), STAGE)
     context = FoldContext.on_table(kept[0], context.outcome, second)
-    return _scores(run, context, [fold])[0]
+    return _score(run, context, fold)
 
 
 def _projection(fold: FittedFold) -> dict[int, np.ndarray]:

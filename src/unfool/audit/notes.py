@@ -16,8 +16,7 @@ from unfool.fitting.outside.groups import splitting_rows
 def run_notes(run: Run) -> tuple[str, ...]:
     data = run.result.data
     notes = [*data.notes, *([beats.summary(data.judged_beats())] if data.kind == "rr" else [])]
-    if sampled := {spec.name: None for spec in run.context.specs if spec.samples(len(data))}:
-        notes.append(f"To save time, {listing(sampled)} learned from a sample of the training rows.")
+    notes += filter(None, [run.result.candidates.sampling(len(data))])
     for features, gaps in _gaps(run).items():
         notes.append(
             f"{count(int(gaps.sum()), 'missing value')} in {count(int(gaps.any(axis=1).sum()), 'row')} of the "

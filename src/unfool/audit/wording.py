@@ -297,17 +297,15 @@ def _choice(result: Record) -> str:
     elif result.n_folds < INNER_FOLDS:
         inner = f"up to {INNER_FOLDS} inner folds of its training {result.question.unit_name}s"
     else:
-        n_groups = inner_groups(result.candidates.blend)
+        n_groups = inner_groups(result.candidates.blend, result.n_rows)
         inner = "the remaining folds" if result.n_folds <= n_groups else f"{n_groups - 1} groups of the remaining folds"
     most = max(len(selection.members) for selection in result.selections)
     used = "the best was used"
     if most > 1:
         outputs = "predictions" if result.is_number else "probabilities"
         used = f"the {outputs} of up to {most} leading models were averaged, the better ones with more weight"
-    most_rows = {spec.name: spec.most_rows for spec in result.candidates.specs if spec.samples(result.n_rows)}
-    sampled = [f"{name} to at most {n:,}" for name, n in most_rows.items()]
-    sizes = f" Of the training rows, samples were fitted: {_joined(sampled)}." if sampled else ""
-    return f"For each test fold, the candidates were ranked by cross-validation over {inner}, and {used}.{sizes}"
+    ranked = f"For each test fold, the candidates were ranked by cross-validation over {inner}, and {used}."
+    return f"{ranked} {result.candidates.sampling(result.n_rows)}".strip()
 
 
 def _fitting(result: Record) -> str:

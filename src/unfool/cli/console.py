@@ -29,6 +29,8 @@ def progress_bar() -> Iterator["Course"]:
         task = bar.add_task("Starting", total=1, left="")
 
         def show(stage: str, done: float) -> None:
+            nonlocal start
+            start = start if done else time.monotonic()  # How long reading took says nothing of the rest.
             bar.update(task, description=stage, completed=done, left=time_left(time.monotonic() - start, done))
 
         yield Course(show)

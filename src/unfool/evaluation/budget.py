@@ -1,6 +1,6 @@
 """How much work the default may spend. The rules go by the study's size, never by the clock or the labels' pattern.
 
-Each is smooth in the size, so that a study a little larger takes a little longer, and none leaves a model out.
+None leaves a model out, so a study a little larger gets about the same models in about the same time.
 """
 
 from dataclasses import replace
@@ -17,19 +17,19 @@ if TYPE_CHECKING:
 
 # One subject's rows of one class are much alike, so beyond some they teach a model little.
 _ROWS_PER_BLOCK = {"naive-bayes": 50, "landmark-ridge": 50, "forest": 25}
-_FEWEST_ROWS, _MOST_ROWS = 2_500, 10_000
+_FEWEST_ROWS, _MOST_ROWS, _FEW_ROWS = 2_500, 10_000, 1_000
 _MOST_VALUES = {"naive-bayes": 1e6, "landmark-ridge": 1e7, "forest": 3e7}  # in one fit
 _FEWEST_WIDE_ROWS, _CACHED_VALUES = 500, 2.5e6
 # The test against chance opens with every fourth setting of a few quick specs. All else is tested later, if need be.
 SETTINGS_APART, MOST_ROWS_TESTED_LATER = 4, 4_000
 
 
-def inner_groups(blend: bool) -> int:
+def inner_groups(blend: bool, n_rows: int) -> int:
     """Into how many groups the folds are merged for the choice, which takes a fit for each pair of them.
 
-    An average depends far less on that choice than a single winner does.
+    An average depends far less on that choice than a single winner does, and least where rows are many.
     """
-    return INNER_FOLDS if blend else OUTER_FOLDS
+    return INNER_FOLDS + (n_rows <= _FEW_ROWS) if blend else OUTER_FOLDS
 
 
 def within(spec: "ModelSpec", design: Design, n_features: int) -> "ModelSpec":

@@ -62,9 +62,6 @@ class ModelSpec:
     def title(self) -> str:
         return f"{self.name} on {describe(self.features)}"
 
-    def samples(self, n_rows: int) -> bool:
-        return self.most_rows is not None and n_rows > self.most_rows
-
     def describe(self, setting: int) -> str:
         values = [f"{name}={_short(value)}" for name, value in self.settings[setting].items()]
         return self.title + (f" ({', '.join(values)})" if values else "")
@@ -79,6 +76,14 @@ class Candidates:
     def favour(self) -> np.ndarray | None:
         """In an average, each spec's weight before the held-out subjects have their say."""
         return np.array([defaults.FAVOUR.get(spec.name, 1.0) for spec in self.specs]) if self.blend else None
+
+    def sampling(self, n_rows: int) -> str:
+        """In words, which models may not have learned from all of so many rows."""
+        capped = sorted(
+            (spec.most_rows, spec.name) for spec in self.specs if spec.most_rows and spec.most_rows < n_rows
+        )
+        most = ", ".join(f"{n:,} for {name}" for name, n in {name: n for n, name in capped}.items())
+        return f"To save time, training rows were sampled down to {most}." if capped else ""
 
     @property
     def n_candidates(self) -> int:

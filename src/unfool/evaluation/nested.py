@@ -107,7 +107,7 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers, earl
                 data, question, plan.models, plan.features, outcome.metric, plan.seed, workers
             )
     context, specs = FoldContext(outcome, candidates.specs, pipelines), range(len(candidates.specs))
-    repeats, n_groups = [], budget.inner_groups(candidates.blend)
+    repeats, n_groups = [], budget.inner_groups(candidates.blend, len(data))
     for number, fold in enumerate(folds, 1):
         splits = question.nested_splits(fold, plan.seed, n_groups)
         which = f" ({number} of {len(folds)})" * (len(folds) > 1)

@@ -42,9 +42,7 @@ class Question:
     later: str | None = None  # the column of time
     gap: int = 0  # the rows that were too near a later period to be learned for it
     permuted: Design | None = None  # in the test against chance, if its blocks are others
-    lone: np.ndarray | bool = (
-        False  # per block: it is all there is of its class, so it is learned from and never tested
-    )
+    lone: np.ndarray | bool = False  # per block: all there is of its class, so learned from and never tested
     adapt: tuple[str, ...] | None = None  # each subject is standardised alone, in each level of these columns
 
     @classmethod

@@ -79,10 +79,11 @@ def select(
     design, blend = outcome.design, favour is not None
     weights, priors = outcome.total_weights(tested, 2 if design.block_level is None else 0), outcome.priors(tested)
     rows, counted = np.concatenate([fold.calibration_rows for fold in held_out[0]]), weights > 0
-    if counted.sum() < 2 or not counted[design.labels[rows]].any():
-        return replace(default_selection(outcome, [len(folds[0].totals) for folds in held_out]), priors=priors)
     # For plain accuracy, the members of an average were fitted with the classes as common as they are.
     natural = blend and outcome.metric == "accuracy"
+    if counted.sum() < 2 or not counted[design.labels[rows]].any():
+        first = default_selection(outcome, [len(folds[0].totals) for folds in held_out])
+        return replace(first, priors=None if natural else priors)
     say = counted * (np.bincount(design.labels[tested], design.weights[tested], len(counted)) if natural else 1)
     say = say * len(np.unique(design.block[tested])) / say.sum() if natural else say
     scores = [sum(fold.totals for fold in folds) @ weights for folds in held_out]
