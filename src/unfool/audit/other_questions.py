@@ -43,7 +43,8 @@ def _answers(run: Run, sites: Sequence[str], plan: Plan) -> Iterator[OtherQuesti
         new_subjects = crosses and (
             design.mostly_one_label or bool(copies_across(result.data, groups(design.subject, column.level)).size)
         )
-        with suppress(ValueError):  # ours, or that of an outside estimator with too few rows
+        # The error is ours, or that of an outside estimator with too few rows.
+        with suppress(ValueError), run.workers.share(0.3):
             asked = NewLevels.asked(result.question, {column.name: column.written}, new_subjects, personal=False)
             folds = min(INNER_FOLDS, max(n_levels, new_subjects * result.question.n_units))
             found = nested(result.data, asked, replace(plan, folds=folds, repeats=1), run.workers, run).result

@@ -367,8 +367,9 @@ def permutation_sentence(result: Record) -> str:
         if result.is_number:
             moves = ["as series that leave each subject's mean in place, mirroring half of those"]
     n_specs, among = len(result.candidates.specs), "all candidates"
-    if len(test.tested) < n_specs:
-        among = f"the candidates of {len(test.tested)} of the {n_specs} models"
+    if len(test.tested) < n_specs:  # The default's test opens with some of their settings.
+        which = "some candidates" if result.candidates.blend else "the candidates"
+        among = f"{which} of {len(test.tested)} of the {n_specs} models"
     splits = f", averaged over {test.n_repeats} splits," * (test.n_repeats > 1)
     how, metric = (", " if result.is_number else " or ").join(moves), METRICS[result.outcome.summed.metric]
     return (
