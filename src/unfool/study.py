@@ -28,12 +28,12 @@ from unfool.audit.wording import tell_of_tests
 from unfool.data.dataset import Dataset
 from unfool.data.prepared import prepared, without_rejected
 from unfool.errors import InputError, require_whole
-from unfool.evaluation import budget
 from unfool.evaluation.importance import measure_importance
 from unfool.evaluation.learning_curve import refit_with_fewer
 from unfool.evaluation.levels import natural_level
 from unfool.evaluation.model import score_once
 from unfool.evaluation.nested import Plan, final_model, nested
+from unfool.evaluation.pace import share_of_validation
 from unfool.evaluation.parallel.workers import Progress, workers_for
 from unfool.evaluation.permutation import permutation_test
 from unfool.evaluation.signal_view import signal_view
@@ -157,7 +157,7 @@ def evaluate(
         study = prepare(described, origin, test, confound, question)
         folds = np.asarray(folds)[study.rows] if np.shape(folds) == (len(data),) else folds
         plan = Plan(models, features, folds, repeats, metric, level, seed, permutations)
-        with workers.share(budget.share_of_validation(study.data)):
+        with workers.share(share_of_validation(study.data)):
             run = nested(study.data, study.question, plan, workers)
         with workers.share(0.5 if permutations else 0):
             permutation = permutation_test(run, permutations, repeats) if permutations else None

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unfool.data.dataset import Measurements
 from unfool.evaluation.design import Design
 from unfool.evaluation.splits import INNER_FOLDS, OUTER_FOLDS
 
@@ -60,19 +59,3 @@ def lighter(spec: "ModelSpec", design: Design, n_repeats: int) -> "ModelSpec":
     size = {"max_rows": 500} if design.values is None else {"max_rows": 250, "min_split": 8}
     n_trees = int(np.clip(8_000 / len(design.block), 24, 64)) // n_repeats
     return replace(spec, settings=[{**one, "n_trees": max(12, n_trees), **size} for one in spec.settings])
-
-
-def share_of_features(data: Measurements, n_repeats: int) -> float:
-    """A guess, for the progress bar, at the features' share of the time that they and the nested run take."""
-    return _load(data) / (_load(data) + n_repeats)
-
-
-def share_of_validation(data: Measurements) -> float:
-    """Likewise of the whole run. The test, the audit and the explanations cost about as much as one repeat."""
-    return (_load(data) + 1.2) / (_load(data) + 2)
-
-
-def _load(data: Measurements) -> float:
-    """The features' time, in repeats of the nested run."""
-    samples = float(np.sum(data.lengths)) * len(data.columns) if data.is_signal else 0.0
-    return samples / (2e7 + 2e4 * len(data))

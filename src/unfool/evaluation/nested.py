@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from unfool.evaluation.levels import distinct_levels, level_groups
 from unfool.evaluation.measuring import measure
 from unfool.evaluation.model import FittedMember, Model, NumberModel, Predictor
 from unfool.evaluation.outcomes import Outcome
-from unfool.evaluation.pace import fits_to_test, warn_if_slow
+from unfool.evaluation.pace import fits_to_test, share_of_features, warn_if_slow
 from unfool.evaluation.parallel.workers import Workers
 from unfool.evaluation.prevalence import class_shares
 from unfool.evaluation.questions import Question
@@ -45,7 +46,7 @@ class Run:
     @property
     def n_fits(self) -> int:
         """Of one spec in one repeat, for a study that holds out at most ten folds."""
-        return min(len(self.splits.inner), 45) + min(len(self.splits.outer), OUTER_FOLDS)
+        return min(len(self.splits.inner), comb(OUTER_FOLDS, 2)) + min(len(self.splits.outer), OUTER_FOLDS)
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def nested(data: Dataset, question: Question, plan: Plan, workers: Workers, earl
     if earlier:
         candidates, pipelines = earlier.result.candidates, earlier.context.pipelines
     else:
-        with data.naming_gaps(), workers.share(budget.share_of_features(data, len(folds))):
+        with data.naming_gaps(), workers.share(share_of_features(data, len(folds))):
             candidates, pipelines = assemble(
                 data, question, plan.models, plan.features, outcome.metric, plan.seed, workers
             )

@@ -1,4 +1,7 @@
-"""Telling the user, before the work, that a model from outside will take long. No result depends on it."""
+"""Guessing how long work will take: for the progress bar, and to warn of a slow outside model.
+
+No result depends on it.
+"""
 
 import time
 import warnings
@@ -7,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from joblib import effective_n_jobs
 
+from unfool.data.dataset import Measurements
 from unfool.errors import count, duration
 from unfool.evaluation.cross_validate import FittedFold, FoldContext, FoldTask, cross_validate
 from unfool.evaluation.parallel.workers import Workers
@@ -60,3 +64,19 @@ def _seconds(context: FoldContext, task: FoldTask, workers: Workers) -> float:
 
 def _nothing(fold: FittedFold) -> dict[int, None]:
     return {}
+
+
+def share_of_features(data: Measurements, n_repeats: int) -> float:
+    """A guess, for the progress bar, at the features' share of the time that they and the nested run take."""
+    return _load(data) / (_load(data) + n_repeats)
+
+
+def share_of_validation(data: Measurements) -> float:
+    """Likewise of the whole run. The test, the audit and the explanations cost about as much as one repeat."""
+    return (_load(data) + 1.2) / (_load(data) + 2)
+
+
+def _load(data: Measurements) -> float:
+    """The features' time, in repeats of the nested run."""
+    samples = float(np.sum(data.lengths)) * len(data.columns) if data.is_signal else 0.0
+    return samples / (2e7 + 2e4 * len(data))

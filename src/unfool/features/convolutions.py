@@ -64,7 +64,7 @@ class Hydra:
                 smooth = uniform_filter1d(centred, max(1, dilation // 2), mode="nearest")
                 for view, values in enumerate((smooth, np.diff(smooth))):
                     groups = kernels[scale, view], channels[scale, view], dilation, levels[scale, view]
-                    found[rows, scale, view] = shares(_unit_power(values), *groups)[:, :, :n_kinds]
+                    found[rows, scale, view] = shares(_unit_power(values), *groups, n_kinds)
         # The root and its angle even out the variances of small and large shares, so nothing is scaled to other rows.
         np.sqrt(found, out=found)
         found[..., 1:, :] = np.arcsin(found[..., 1:, :])

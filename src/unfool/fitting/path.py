@@ -45,18 +45,30 @@ class LinearRule(Path):
         return ((test.X - self.mean) @ self.coef.T + self.intercept)[None, None]
 
 
+class AffinePath(Path):
+    """Its scores are sums over a row, plus an intercept."""
+
+    intercept: np.ndarray  # (labelling, setting, output)
+
+    def sums(self, test: Rows) -> np.ndarray:
+        """(labelling, setting, output, row)."""
+        raise NotImplementedError
+
+    def scores(self, test: Rows) -> np.ndarray:
+        return self.sums(test).mT + self.intercept[:, :, None]
+
+    def predict(self, test: Rows) -> np.ndarray:
+        return best_classes(self.sums(test), np.ones_like(self.intercept), self.intercept, running=False)
+
+
 @dataclass(frozen=True, eq=False)
-class LinearPath(Path):
+class LinearPath(AffinePath):
     frame: Frame
     coef: np.ndarray  # (labelling, setting, class, axis)
     intercept: np.ndarray  # (labelling, setting, class)
 
-    def scores(self, test: Rows) -> np.ndarray:
-        return self.frame.along(self.coef, test).mT + self.intercept[:, :, None]
-
-    def predict(self, test: Rows) -> np.ndarray:
-        slopes = np.ones_like(self.intercept)
-        return best_classes(self.frame.along(self.coef, test), slopes, self.intercept, running=False)
+    def sums(self, test: Rows) -> np.ndarray:
+        return self.frame.along(self.coef, test)
 
     def rule(self) -> LinearRule:
         coef = self.frame.in_features(self.coef[0, 0]) * self.frame.inverse_scale

@@ -9,6 +9,8 @@ from unfool.core.linear.discriminant import ABSENT
 from unfool.fitting.estimator import class_priors
 from unfool.fitting.fold_data import FoldData
 
+_LEAST_SPREAD = 1e-6  # of the mean square about 0. Among identical rows, centring leaves only rounding error.
+
 
 @dataclass(frozen=True, eq=False)
 class Targets:
@@ -46,14 +48,14 @@ class System:
     per_row: bool = False  # each row is a point, and has its own target
 
     @classmethod
-    def on_rows(cls, kernel: np.ndarray, train: FoldData, least_spread: float) -> "System":
-        """From the (row, row) kernel, which is overwritten. `least_spread` is a share of the mean square about 0."""
+    def on_rows(cls, kernel: np.ndarray, train: FoldData) -> "System":
+        """From the (row, row) kernel, which is overwritten."""
         sums, weights = train.cell_sums(kernel), train.weights
         mean, square = sums.sum(axis=0) / weights.sum(), np.average(kernel.diagonal(), weights=weights)
         overall = np.average(mean, weights=weights)
         kernel -= mean
         kernel -= (mean - overall)[:, None]
-        return cls(kernel, 1 / weights, sums, max(square - overall, least_spread * square) or 1.0, per_row=True)
+        return cls(kernel, 1 / weights, sums, max(square - overall, _LEAST_SPREAD * square) or 1.0, per_row=True)
 
     @classmethod
     def on_points(cls, kernel: np.ndarray, among: np.ndarray, train: FoldData, shares: np.ndarray | None) -> "System":
@@ -64,14 +66,16 @@ class System:
         kernel *= np.sqrt(train.weights)[:, None]
         gram = kernel.T @ kernel
         gram[np.diag_indices(len(mean))] += 1e-13 * gram.trace()
-        return cls(gram, among + 1e-8 * np.eye(len(mean)), sums, max(1 - np.average(mean, weights=shares), 1e-6))
+        return cls(
+            gram, among + 1e-8 * np.eye(len(mean)), sums, max(1 - np.average(mean, weights=shares), _LEAST_SPREAD)
+        )
 
     @classmethod
-    def on_features(cls, train: FoldData, least_spread: float) -> "System":
+    def on_features(cls, train: FoldData) -> "System":
         """For the plain product of rows, where they outnumber the features, which are then the points."""
         found = train.moments()
         spread = found.products.trace() / found.weight
-        least = least_spread * (spread + found.mean @ found.mean)
+        least = _LEAST_SPREAD * (spread + found.mean @ found.mean)
         sums = train.cell_means() * train.cell_weights[:, None]
         return cls(found.products, np.ones(train.n_features), sums, max(spread, least) or 1.0)
 

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from unfool.core.linear.discriminant import best_classes
 from unfool.core.sampling import sampled
 from unfool.features.pipeline import FeatureMatrix
 from unfool.fitting.estimator import PathClassifier, PathRegressor, Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.kernels import Support, support
 from unfool.fitting.parameters import completed, positive, whole
-from unfool.fitting.path import Path
+from unfool.fitting.path import AffinePath
 from unfool.fitting.pieces import piecewise
 from unfool.fitting.ridge_system import System, Targets
 from unfool.stored import stored
@@ -26,20 +25,13 @@ SETTINGS = tuple({"penalty": penalty, "gamma": gamma} for penalty, gamma in _PAI
 
 @stored("kernel-ridge")
 @dataclass(frozen=True, eq=False)
-class KernelPath(Path):
+class KernelPath(AffinePath):
     support: Support
     gammas: tuple[float, ...]  # per setting
     coef: np.ndarray  # (setting, labelling, output, point)
     intercept: np.ndarray  # (labelling, setting, output)
 
-    def scores(self, test: Rows) -> np.ndarray:
-        return self._sums(test).mT + self.intercept[:, :, None]
-
-    def predict(self, test: Rows) -> np.ndarray:
-        return best_classes(self._sums(test), np.ones_like(self.intercept), self.intercept, running=False)
-
-    def _sums(self, test: Rows) -> np.ndarray:
-        """(labelling, setting, class, row)."""
+    def sums(self, test: Rows) -> np.ndarray:
         return piecewise(lambda rows: self._piece(rows).T, test, len(self.support.points)).T
 
     def _piece(self, test: Rows) -> np.ndarray:
@@ -145,7 +137,7 @@ def _system(train: FoldData, points: Support, rows: np.ndarray | None, gamma: fl
     if rows is None:
         return System.on_points(kernel, _among(points, gamma), train, None)
     if len(rows) == len(train):
-        return System.on_rows(kernel, train, 1e-6)
+        return System.on_rows(kernel, train)
     return System.on_points(kernel, kernel[rows], train, train.weights[rows])
 
 

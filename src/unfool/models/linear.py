@@ -8,7 +8,7 @@ import numpy as np
 
 from unfool.core.linear.discriminant import log_priors, ridge, shrinkage_lda
 from unfool.errors import InputError
-from unfool.fitting.basis import Basis, principal_basis
+from unfool.fitting.basis import principal_basis
 from unfool.fitting.estimator import PathClassifier, PathModel, Search, Setting, Shape, class_priors
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.parameters import completed
@@ -82,7 +82,9 @@ class Ridge(PathClassifier):
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> LinearPath:
         basis = principal_basis(train, self.scale)
         alphas = ridge_penalties(self, settings) * basis.energy.sum() / train.n_features
-        return ridge_scores(basis, train, labellings, alphas, self.priors)
+        members = train.membership(labellings)
+        sums, sizes = basis.covariances(train, members), members @ train.cell_weights
+        return LinearPath(basis.frame, *ridge(basis.energy, sums, sizes, class_priors(sizes, self.priors), alphas))
 
 
 def ridge_penalties(model: PathModel, settings: Sequence[Setting]) -> np.ndarray:
@@ -90,12 +92,6 @@ def ridge_penalties(model: PathModel, settings: Sequence[Setting]) -> np.ndarray
     if not np.all(penalties >= 0):
         raise InputError(f"penalty must not be negative, but is {penalties.tolist()}.")
     return penalties
-
-
-def ridge_scores(basis: Basis, train: FoldData, labellings: np.ndarray, alphas: np.ndarray, priors: str) -> LinearPath:
-    members = train.membership(labellings)
-    sums, sizes = basis.covariances(train, members), members @ train.cell_weights
-    return LinearPath(basis.frame, *ridge(basis.energy, sums, sizes, class_priors(sizes, priors), alphas))
 
 
 @stored("constant", fixed="log_priors")

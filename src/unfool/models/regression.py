@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from unfool.core.linear.latent import Components, partial_least_squares
-from unfool.fitting.basis import Basis, Frame, principal_basis, response_axes
+from unfool.fitting.basis import Frame, principal_basis, response_axes
 from unfool.fitting.estimator import PathRegressor, Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData
 from unfool.fitting.parameters import completed
@@ -42,13 +42,9 @@ class RidgeRegressor(PathRegressor):
     def fit_path(self, train: FoldData, labellings: np.ndarray, settings: Sequence[Setting]) -> LinearPath:
         basis = principal_basis(train, self.scale)
         alphas = ridge_penalties(self, settings) * basis.energy.sum() / train.n_features
-        return ridge_values(basis, train, labellings, alphas)
-
-
-def ridge_values(basis: Basis, train: FoldData, labellings: np.ndarray, alphas: np.ndarray) -> LinearPath:
-    means, centred = train.centred(labellings)
-    coef = basis.covariances(train, centred)[:, None] / (basis.energy + alphas[:, None, None])
-    return LinearPath(basis.frame, coef, np.broadcast_to(means[:, None], coef.shape[:3]))
+        means, centred = train.centred(labellings)
+        coef = basis.covariances(train, centred)[:, None] / (basis.energy + alphas[:, None, None])
+        return LinearPath(basis.frame, coef, np.broadcast_to(means[:, None], coef.shape[:3]))
 
 
 class MeanRegressor(PathRegressor):

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from unfool.core.linear.discriminant import best_classes
 from unfool.features.convolutions import Hydra
 from unfool.features.minirocket import FilterRecipe
 from unfool.fitting.estimator import PathClassifier, PathModel, PathRegressor, Search, Setting, Shape
 from unfool.fitting.fold_data import FoldData, Rows
 from unfool.fitting.parameters import completed, positive, whole
-from unfool.fitting.path import LinearRule, Path
+from unfool.fitting.path import AffinePath, LinearRule
 from unfool.fitting.ridge_system import System, Targets
 from unfool.fitting.series import SeriesModel
 from unfool.fitting.steps import PipedPath
@@ -20,7 +19,6 @@ from unfool.models.linear import Ridge
 from unfool.models.regression import RidgeRegressor
 
 _MOST_PAIRED = 3_000  # rows, all of whose products the folds may share
-_ROUNDING = 1e-6  # Among identical series, centring leaves less than this share.
 
 
 class MiniRocketClassifier(SeriesModel, PathClassifier):
@@ -96,23 +94,17 @@ def _products(A: np.ndarray, B: np.ndarray | None = None) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class RocketPath(Path):
+class RocketPath(AffinePath):
     hydra: Hydra
     support: FoldData | None  # the training rows' convolutions, if the weights are on the products with those
     coef: np.ndarray  # (labelling, setting, output, training row or convolution)
     intercept: np.ndarray  # (labelling, setting, output)
 
-    def scores(self, test: Rows) -> np.ndarray:
-        return self._sums(test).mT + self.intercept[:, :, None]
-
-    def predict(self, test: Rows) -> np.ndarray:
-        return best_classes(self._sums(test), np.ones_like(self.intercept), self.intercept, running=False)
-
     def rule(self) -> PipedPath:
         coef = self.coef[0, 0] if self.support is None else self.coef[0, 0] @ self.support.X
         return PipedPath(self.hydra, LinearRule(np.zeros(coef.shape[1]), coef, self.intercept[0, 0]))
 
-    def _sums(self, test: Rows) -> np.ndarray:
+    def sums(self, test: Rows) -> np.ndarray:
         mapped = test.mapped(self.hydra)
         X = mapped.X if self.support is None else mapped.pairwise(self.support, _products)
         return (self.coef.reshape(-1, X.shape[1]) @ X.T).reshape(*self.intercept.shape, -1)
@@ -197,10 +189,10 @@ def _ridge(model: Any, train: FoldData, targets: Targets, settings: Sequence[Set
 def _system(train: FoldData) -> tuple[System, FoldData | None]:
     """The smaller of the two that give the same fit."""
     if len(train) > train.n_features:
-        return System.on_features(train, _ROUNDING), None
+        return System.on_features(train), None
     if train.n_all > _MOST_PAIRED:
         train = train.with_values(train.X)
-    return System.on_rows(train.pairwise(train, _products), train, _ROUNDING), train
+    return System.on_rows(train.pairwise(train, _products), train), train
 
 
 def _span(X: np.ndarray) -> int:

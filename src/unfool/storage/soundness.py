@@ -170,7 +170,7 @@ def _minirocket(filters: Any) -> bool:
 
 
 def _hydra(hydra: Any) -> bool:
-    return hydra.span <= _LONGEST and hydra.groups <= 2**12 and hydra.levels in (False, True)
+    return hydra.span <= _LONGEST and hydra.groups <= 2**12
 
 
 def _preparation(prepared: Any) -> bool:

@@ -34,8 +34,10 @@ def random_levels(rng: np.random.RandomState, n_groups: int) -> np.ndarray:
     return levels.astype(np.float32)
 
 
-def shares(X: np.ndarray, kernels: np.ndarray, channels: np.ndarray, dilation: int, levels: np.ndarray) -> np.ndarray:
-    """The share of samples that each kernel wins, then where it exceeds its two levels: (row, group, 3, kernel).
+def shares(
+    X: np.ndarray, kernels: np.ndarray, channels: np.ndarray, dilation: int, levels: np.ndarray, n_kinds: int = 3
+) -> np.ndarray:
+    """The share of samples that each kernel wins, then where it exceeds its two levels: (row, group, kind, kernel).
 
     `X` is (row, channel, sample), of about unit size, and zero beyond its ends. Each of a group's taps
     reads the channel that `channels`, (group, tap), names.
@@ -44,7 +46,7 @@ def shares(X: np.ndarray, kernels: np.ndarray, channels: np.ndarray, dilation: i
     padded = np.zeros((*X.shape[:2], n + 2 * margin + _LANES), dtype=np.float32)
     padded[..., margin : margin + n] = X
     starts = (channels * padded.shape[2] + np.arange(N_TAPS) * dilation).astype(np.uint64)
-    counts = np.empty((len(X), len(kernels), 3, GROUP_SIZE), dtype=np.int32)
+    counts = np.empty((len(X), len(kernels), n_kinds, GROUP_SIZE), dtype=np.int32)
     _count(padded.reshape(len(X), -1), n, kernels, starts, levels, counts)
     return counts / max(n, 1)
 
@@ -71,14 +73,14 @@ def _count(
             e, f, g, h = levels[group, 0, 0], levels[group, 0, 1], levels[group, 0, 2], levels[group, 0, 3]
             i, j = _level(levels[group, 1, 0], squares_a, n), _level(levels[group, 1, 1], squares_b, n)
             k, m = _level(levels[group, 1, 2], squares_c, n), _level(levels[group, 1, 3], squares_d, n)
-            for t in range(whole):
+            for t in range(whole if counts.shape[2] > 1 else uint64(0)):
                 a, b, c, d = _outputs(padded, row, kernels, starts, group, t)
                 inside = np.int32(t) < np.int32(n)
                 fixed = _added(fixed, inside, a > e, b > f, c > g, d > h)
                 own = _added(own, inside, a > i, b > j, c > k, d > m)
-            for kind, found in enumerate((wins, fixed, own)):
+            for kind in range(counts.shape[2]):
                 for kernel in range(GROUP_SIZE):
-                    counts[row, group, kind, kernel] = found[kernel]
+                    counts[row, group, kind, kernel] = (wins, fixed, own)[kind][kernel]
 
 
 @_helper
